@@ -1,0 +1,1 @@
+"""Reads, checks and edits the text files that people write."""

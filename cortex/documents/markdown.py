@@ -1,0 +1,64 @@
+"""A quick scan of Markdown's lines: which are code, and what they link to.
+
+It is for checks that run over every file. Pages are rendered by a full parser.
+"""
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from urllib.parse import unquote
+
+_FENCE = re.compile(r"([ \t>]*(?:[-*+] +|[0-9]{1,9}[.)] +)?)(`{3,}|~{3,})(.*)")
+CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)(.{1,2000}?)(?<!`)\1(?!`)")
+_LINK = re.compile(
+    r"\]\( ?(?:<([^<>]{1,500})>|((?:[^\s()]|\([^\s()]{0,100}\)){1,500}))(?: [\"'][^)]{0,200})?\)"
+    r"|^ {0,3}\[[^\]^]{1,200}\]: +(\S{1,500})$"
+)
+_NOT_A_FILE = re.compile(r"^[a-zA-Z][a-zA-Z0-9+.-]*:|^[/#~]|[{}$<>*\[\]|]|\.\.\.")
+
+
+class LineKind(Enum):
+    PROSE = auto()
+    FENCE = auto()
+    CODE = auto()
+
+
+def scan_lines(text: str) -> Iterator[tuple[LineKind, str]]:
+    """Each line with its kind. A fence comes as its language, and code less the fence's indent."""
+    marker, indent = "", 0
+    for line in text.split("\n"):
+        fence = _FENCE.fullmatch(line) if "```" in line or "~~~" in line else None
+        if not marker and fence and not (fence[2][0] == "`" and "`" in fence[3]):
+            marker, indent = fence[2], len(fence[1])
+            yield LineKind.FENCE, fence[3].strip()
+        elif not marker:
+            yield LineKind.PROSE, line
+        elif fence and fence[2].startswith(marker) and _closes(fence, indent):
+            marker = ""
+            yield LineKind.FENCE, ""
+        else:
+            yield LineKind.CODE, line[:indent].lstrip(" \t>") + line[indent:]
+
+
+def _closes(fence: re.Match[str], indent: int) -> bool:
+    return not fence[3].strip() and not fence[1].strip(" \t>") and len(fence[1]) < indent + 4
+
+
+def prose_lines(text: str) -> Iterator[tuple[int, str]]:
+    """The lines outside fenced code, each with its index from 0."""
+    for number, (kind, line) in enumerate(scan_lines(text)):
+        if kind is LineKind.PROSE:
+            yield number, line
+
+
+def relative_links(text: str) -> Iterator[tuple[int, str]]:
+    """The files that the text links to, by line index. Placeholders such as `(url)` are not."""
+    if "](" not in text and "]: " not in text:
+        return
+    for number, line in prose_lines(text):
+        if "](" not in line and "]: " not in line:
+            continue
+        for link in _LINK.finditer(CODE_SPAN.sub("code", line)):
+            target = re.split(r"[#?]", link[1] or link[2] or link[3])[0]
+            if ("." in target or "/" in target) and not _NOT_A_FILE.search(target):
+                yield number, unquote(target)

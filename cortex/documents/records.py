@@ -1,0 +1,53 @@
+"""The JSON files that Cortex writes once: their format number, layout and checksum."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from cortex.documents.text import decode
+from cortex.problems import Unreadable
+
+FORMAT = 1
+_RESTORE = "Restore it from git: a record is written once and never edited."
+
+
+def canonical_json(value: object) -> bytes:
+    """Sorted keys, no spaces, UTF-8."""
+    text = json.dumps(value, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+    return text.encode("utf-8", "surrogatepass")
+
+
+def digest(data: bytes) -> str:
+    return "sha256:" + hashlib.sha256(data).hexdigest()
+
+
+def write_record(content: Mapping[str, Any]) -> bytes:
+    record = {"format": FORMAT, **content}
+    record["checksum"] = digest(canonical_json(record))
+    text = json.dumps(record, ensure_ascii=False, indent=2) + "\n"
+    return text.encode("utf-8", "backslashreplace")
+
+
+def read_record(data: bytes) -> dict[str, Any]:
+    """A record's content. Reformatting a record is harmless; changing a value is not."""
+    try:
+        record = json.loads(decode(data).text)
+    except (ValueError, RecursionError) as fault:
+        conflict = b"\n=======" in data
+        cause = "holds a merge conflict" if conflict else "is not valid JSON"
+        hint = "Keep the side that the main branch has." if conflict else _RESTORE
+        line = getattr(fault, "lineno", 1)
+        raise Unreadable("record-altered", f"the record {cause}", line, hint) from None
+    if not isinstance(record, dict):
+        raise Unreadable("record-altered", "the record is not a JSON object", 1, _RESTORE)
+    check_format(record.get("format"))
+    if record.pop("checksum", None) != digest(canonical_json(record)):
+        raise Unreadable("record-altered", "the record does not match its checksum", 1, _RESTORE)
+    return record
+
+
+def check_format(number: object, line: int = 1) -> None:
+    if str(number).isdecimal() and float(str(number)) > FORMAT:
+        message = f"the file has format {number}, and this Cortex reads up to format {FORMAT}"
+        raise Unreadable("format-too-new", message, line, "Upgrade Cortex.")

@@ -1,0 +1,103 @@
+"""Checks values against the JSON Schemas that ship with Cortex, and words the faults."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from cortex.documents.spelling import did_you_mean
+from cortex.problems import Finding, error
+from cortex.shipped import shipped
+
+if TYPE_CHECKING:
+    from jsonschema import Draft202012Validator, ValidationError
+
+_TYPE_NAMES = {
+    "string": "text",
+    "array": "a list",
+    "object": "a mapping",
+    "boolean": "true or false",
+    "integer": "a whole number",
+    "number": "a number",
+    "null": "empty",
+}
+
+
+@cache
+def schema(name: str) -> Mapping[str, Any]:
+    text = shipped(f"schemas/{name}.schema.json").read_text(encoding="utf-8")
+    loaded: Mapping[str, Any] = json.loads(text)
+    return loaded
+
+
+@cache
+def _validator(name: str) -> "Draft202012Validator":
+    # Imported here, because a catalogue of adopted files never needs it.
+    from jsonschema import Draft202012Validator
+    from referencing import Registry, Resource
+
+    @cache
+    def retrieve(uri: str) -> Resource[Any]:
+        return Resource.from_contents(schema(uri.removesuffix(".schema.json")))
+
+    registry: Registry[Any] = Registry(retrieve=retrieve)  # type: ignore[call-arg]
+    return Draft202012Validator(schema(name), registry=registry)
+
+
+def check_schema(
+    name: str, value: object, path: str, line: Callable[..., int] = lambda *_: 1
+) -> list[Finding]:
+    """Every fault of `value`. `line` gives the line of a key path, as `Header.line` does."""
+    findings = []
+    for fault in _validator(name).iter_errors(value):
+        for code, where, message, hint in _describe(fault):
+            findings.append(error(code, message, path, line(*where), hint))
+    return list(dict.fromkeys(findings))
+
+
+def faulty_keys(name: str, value: Mapping[str, Any]) -> set[str | int]:
+    """The top-level keys whose values break the schema."""
+    faults = _validator(name).iter_errors(value)
+    return {fault.absolute_path[0] for fault in faults if fault.absolute_path}
+
+
+def _describe(fault: "ValidationError") -> Iterator[tuple[str, tuple[str | int, ...], str, str]]:
+    where = tuple(fault.absolute_path)
+    name = '"' + ".".join(str(part) for part in where if isinstance(part, str)) + '"'
+    subject = f"an entry of {name}" if where and isinstance(where[-1], int) else name
+    rules: Any = fault.schema
+    expected: Any = fault.validator_value
+    instance: Any = fault.instance
+    about = rules.get("description", "") if isinstance(rules, dict) else ""
+    shown = json.dumps(instance, ensure_ascii=False, default=str)[:60]
+    match fault.validator:
+        case "required":
+            for key in (key for key in expected if key not in instance):
+                meaning = rules.get("properties", {}).get(key, {})
+                detail = meaning.get("description", "") if isinstance(meaning, dict) else ""
+                place = f" from {subject}" if where else ""
+                hint = f'Add "{key}". {detail}'.strip()
+                yield "missing-field", where, f'"{key}" is missing{place}', hint
+        case "additionalProperties":
+            known = rules.get("properties", {})
+            for key in (key for key in instance if key not in known):
+                hint = did_you_mean(key, known, f"The keys here are: {', '.join(known)}.")
+                yield "unknown-key", (*where, key), f'"{key}" is not a known key', hint
+        case "enum":
+            choices = [str(choice) for choice in expected]
+            hint = f"{did_you_mean(str(instance), choices)} Use one of: {', '.join(choices)}."
+            yield "invalid-value", where, f"{subject} cannot be {shown}", hint.strip()
+        case "type":
+            kinds = [expected] if isinstance(expected, str) else expected
+            wanted = " or ".join(_TYPE_NAMES[kind] for kind in kinds)
+            quote = isinstance(instance, dict) and "string" in kinds
+            hint = "If it is text with a colon in it, put it in quotes." if quote else about
+            yield "invalid-value", where, f"{subject} must be {wanted}, not {shown}", hint
+        case "minLength" | "minItems" if not instance:
+            yield "invalid-value", where, f"{subject} is empty", about or "Fill it in."
+        case "maxLength":
+            yield "invalid-value", where, f"{subject} is over {expected} characters", "Shorten it."
+        case "pattern" | "anyOf" | "oneOf" | "not" | "const":
+            yield "invalid-value", where, f"{subject} cannot be {shown}", about
+        case _:
+            yield "invalid-value", where, f"{subject}: {fault.message[:200]}", about

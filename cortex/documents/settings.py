@@ -1,0 +1,95 @@
+"""Reads `cortex.yml`."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from cortex.documents.document import Syntax, read_document
+from cortex.documents.header import Header
+from cortex.documents.records import FORMAT, check_format
+from cortex.documents.schemas import check_schema, schema
+from cortex.documents.spelling import did_you_mean
+from cortex.documents.vocabulary import conform
+from cortex.problems import Finding, Refusal, Unreadable, refusal_for, warning
+
+SETTINGS_PATH = "cortex.yml"
+
+
+@dataclass(frozen=True)
+class Settings:
+    values: Mapping[str, Any] = field(default_factory=dict)
+    """The file's content, valid against the `settings` schema."""
+    findings: tuple[Finding, ...] = ()
+    header: Header = field(default_factory=Header)
+
+    def section(self, name: str) -> Mapping[str, Any]:
+        section: Mapping[str, Any] = self.values.get(name, {})
+        return section
+
+    def includes(self, path: str) -> bool:
+        return not self.values.get("include") or self._included(path)
+
+    def excludes(self, path: str) -> bool:
+        return self._excluded(path)
+
+    def dialect_for(self, path: str) -> str | None:
+        """The dialect that the last matching glob sets."""
+        return next((name for matches, name in reversed(self._dialects) if matches(path)), None)
+
+    @cached_property
+    def _included(self) -> Callable[[str], bool]:
+        return glob_matcher(self.values.get("include", ()))
+
+    @cached_property
+    def _excluded(self) -> Callable[[str], bool]:
+        return glob_matcher(self.values.get("exclude", ()))
+
+    @cached_property
+    def _dialects(self) -> list[tuple[Callable[[str], bool], str]]:
+        return [(glob_matcher([glob]), name) for glob, name in self.section("dialects").items()]
+
+
+def glob_matcher(globs: Iterable[str]) -> Callable[[str], bool]:
+    """Match paths as `.gitignore` does. Windows' backslashes and a leading `./` are understood."""
+    patterns = [glob.replace("\\", "/") for glob in globs]
+    if not patterns:
+        return lambda _: False
+    from pathspec import GitIgnoreSpec
+
+    try:
+        spec = GitIgnoreSpec.from_lines(p[1:] if p.startswith("./") else p for p in patterns)
+    except Exception as fault:  # pathspec lets `re.error` through as well as its own.
+        message = f"{SETTINGS_PATH}: a glob among {', '.join(patterns)} is not valid: {fault}"
+        raise Refusal("invalid-value", 422, message, "Write globs as in .gitignore.") from None
+    return spec.match_file
+
+
+def read_settings(data: bytes | None) -> Settings:
+    """Faulty settings are refused: any answer given without them could be wrong."""
+    if data is None:
+        return Settings()
+    try:
+        header = read_document(data, Syntax.YAML).header
+        conformed = conform(header, "settings")
+        check_format(conformed.values.get("format"), conformed.line("format"))
+    except Unreadable as fault:
+        raise fault.refusal(SETTINGS_PATH) from None
+    values = conformed.values
+    # The file that `init` writes is common enough to be spared the import of jsonschema.
+    if values != {"format": FORMAT}:
+        for finding in check_schema("settings", values, SETTINGS_PATH, conformed.line):
+            raise refusal_for(finding)
+    known = schema("settings")["properties"]
+    findings = [
+        warning(
+            "unknown-key",
+            f'"{key}" is not a setting, so it has no effect',
+            SETTINGS_PATH,
+            header.line(key),
+            did_you_mean(key, known, f"The settings are: {', '.join(known)}."),
+        )
+        for key in values
+        if key not in known
+    ]
+    return Settings(values, tuple(findings), header)
