@@ -1,0 +1,26 @@
+"""A change to files, as plain data that can be shown before it is applied."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    path: str
+    data: bytes
+    executable: bool | None = None
+    """None keeps the mode of the file that is there."""
+
+    def to_json(self) -> dict[str, str]:
+        return {"action": "write", "path": self.path}
+
+
+@dataclass(frozen=True, slots=True)
+class Delete:
+    path: str
+
+    def to_json(self) -> dict[str, str]:
+        return {"action": "delete", "path": self.path}
+
+
+Step = Write | Delete
+Plan = tuple[Step, ...]

@@ -1,0 +1,155 @@
+"""Runs git. Nothing else in Cortex does.
+
+Only GitPython's command wrapper is used: its object API fails on SHA-256 repositories, reftable
+and index v4, and reads the wrong index under `commit -a`.
+"""
+
+import os
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from cortex.problems import Refusal
+
+# In a hook, git sets these relative to the top of the checkout, which need not be the workspace.
+_PATH_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+
+
+class Repository:
+    """Git, as seen from one folder. Paths given and returned are relative to that folder."""
+
+    def __init__(self, folder: Path, environment: Mapping[str, str] | None = None) -> None:
+        self.folder = folder
+        self._environment = {
+            "GIT_OPTIONAL_LOCKS": "0",
+            "GIT_LITERAL_PATHSPECS": "1",
+            "LC_ALL": "C",
+            **(_hook_environment() if environment is None else environment),
+        }
+
+    def attempt(self, *arguments: str, stdin: bytes = b"") -> tuple[int, bytes, str]:
+        """Run git, and give its exit status, output and error text."""
+        os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
+        import git
+
+        wrapper: Any = git.Git(self.folder)
+        try:
+            running = wrapper.execute(
+                ["git", *arguments], as_process=True, istream=subprocess.PIPE, env=self._environment
+            )
+        except git.GitCommandNotFound:
+            raise Refusal("no-git", 422, "git is not installed", "Install git.") from None
+        output, errors = running.proc.communicate(stdin)
+        return running.proc.returncode, output, errors.decode(errors="replace").strip()
+
+    def run(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        status, output, errors = self.attempt(*arguments, stdin=stdin)
+        if status:
+            raise Refusal("git-failed", 409, f"git {arguments[0]} failed: {errors}")
+        return output
+
+    def ask(self, *arguments: str) -> str | None:
+        """A short answer, or None if git has none."""
+        status, output, _ = self.attempt(*arguments)
+        return None if status else os.fsdecode(output).rstrip("\n")
+
+    @cached_property
+    def exists(self) -> bool:
+        """Whether the folder is in a git checkout."""
+        folders = (self.folder, *self.folder.parents)
+        if "GIT_DIR" not in self._environment and not any((f / ".git").exists() for f in folders):
+            return False
+        return self.run("rev-parse", "--is-inside-work-tree").strip() == b"true"
+
+    def require(self) -> None:
+        if not self.exists:
+            message = f"{self.folder} is not in a git repository"
+            raise Refusal("no-repository", 422, message, 'Run "git init" and commit the files.')
+
+    def find_commit(self, ref: str) -> str | None:
+        if not self.exists or ref.startswith("-") or "\0" in ref:
+            return None
+        return self.ask("rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}")
+
+    def commit(self, ref: str) -> str:
+        self.require()
+        if commit := self.find_commit(ref):
+            return commit
+        raise self._unknown(f'git knows no commit called "{ref}"', ref)
+
+    def merge_base(self, first: str, second: str) -> str:
+        if base := self.ask("merge-base", self.commit(first), self.commit(second)):
+            return base
+        raise self._unknown(f'"{first}" and "{second}" have no commit in common', first)
+
+    def default_base(self) -> str | None:
+        """The merge base with the default branch, or HEAD on it. None before the first commit."""
+        head = self.find_commit("HEAD")
+        if head is None:
+            return None
+        listing = self.ask(
+            "for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes/origin"
+        )
+        refs = dict(line.split(" ") for line in (listing or "").splitlines())
+        remote = refs.get("refs/remotes/origin/HEAD", "").removeprefix("refs/remotes/origin/")
+        for name in (remote, "main", "master", self.ask("config", "init.defaultBranch"), "trunk"):
+            tips = [r for r in (f"refs/heads/{name}", f"refs/remotes/origin/{name}") if r in refs]
+            if tips:
+                # On the default branch this is HEAD, since HEAD is then one of the tips.
+                return self.ask("merge-base", head, *tips) or head
+        return head
+
+    def read_blobs(self, ids: Iterable[str]) -> dict[str, bytes]:
+        """Many blobs from one process. Those that the repository lacks are left out."""
+        wanted = [blob for blob in dict.fromkeys(ids) if blob.isalnum()]
+        if not wanted or not self.exists:
+            return {}
+        output = self.run("cat-file", "--batch", "--buffer", stdin="\n".join(wanted).encode())
+        blobs, position = {}, 0
+        for blob in wanted:
+            end = output.index(b"\n", position)
+            _, kind, *size = output[position:end].split()
+            position = end + 1
+            if size:
+                if kind == b"blob":
+                    blobs[blob] = output[position : position + int(size[0])]
+                position += int(size[0]) + 1
+        return blobs
+
+    def blob_ids(self, paths: Sequence[str]) -> list[str]:
+        """The ids that these files would have once added, line-end conversion included."""
+        if not paths:
+            return []
+        quoted = (_c_quoted(os.fsencode(self.folder / path)) for path in paths)
+        return self.run("hash-object", "--stdin-paths", stdin=b"\n".join(quoted)).decode().split()
+
+    def blob_id(self, data: bytes) -> str:
+        return self.run("hash-object", "--stdin", "--no-filters", stdin=data).decode().strip()
+
+    def _unknown(self, message: str, ref: str) -> Refusal:
+        if self.ask("rev-parse", "--is-shallow-repository") == "true":
+            branch = ref.removeprefix("origin/")
+            fetch = "git fetch --unshallow origin"
+            if self.find_commit(ref) is None and branch.replace("/", "").replace("-", "").isalnum():
+                fetch += f" {branch}:{'refs/remotes/' if ref != branch else ''}{ref}"
+            return Refusal(
+                "shallow-clone", 409, f"{message}: the clone is shallow", f"Run: {fetch}"
+            )
+        return Refusal("unknown-ref", 404, message, 'See "git branch --all" and "git tag".')
+
+
+def _hook_environment() -> dict[str, str]:
+    found = {name: os.path.abspath(os.environ[name]) for name in _PATH_VARIABLES if os.getenv(name)}
+    if "GIT_DIR" in found:
+        # With GIT_DIR alone, git takes whichever folder it runs in for the top of the checkout.
+        here = Path.cwd()
+        top = next((f for f in (here, *here.parents) if (f / ".git").exists()), here)
+        found.setdefault("GIT_WORK_TREE", str(top))
+    return found
+
+
+def _c_quoted(path: bytes) -> bytes:
+    escaped = path.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
+    return b'"' + escaped.replace(b"\r", b"\\r") + b'"'

@@ -1,0 +1,109 @@
+"""The one interface that everything reads files through."""
+
+import posixpath
+from abc import ABC, abstractmethod
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from cortex.problems import Unreadable
+
+_MAX_LINKS = 8
+
+
+class Mode(StrEnum):
+    """What kind of file this is, as git writes it."""
+
+    FILE = "100644"
+    EXECUTABLE = "100755"
+    SYMLINK = "120000"
+
+
+class Entry(NamedTuple):
+    mode: Mode
+    size: int | None = None
+    """Known without reading the file, in some trees."""
+    blob: str | None = None
+    """The git blob that has this content, in the trees that git holds."""
+
+
+class Tree(ABC):
+    """The files of a workspace at one moment. Paths are relative to it, with `/`."""
+
+    @property
+    @abstractmethod
+    def entries(self) -> Mapping[str, Entry]: ...
+
+    @abstractmethod
+    def read(self, path: str) -> bytes:
+        """A listed file's bytes, or a symlink's target. Raises Unreadable."""
+
+    def prefetch(self, paths: Iterable[str]) -> None:  # noqa: B027
+        """Announce many reads, so that a tree can make them in one go."""
+
+    def blob_ids(self, paths: Iterable[str]) -> dict[str, str | None]:
+        return {path: self.entries[path].blob for path in paths}
+
+    def get(self, path: str) -> bytes | None:
+        return self.read(path) if path in self.entries else None
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return sorted(self.entries)
+
+    def under(self, folder: str) -> list[str]:
+        """The files in a folder, at any depth. The empty name is the whole tree."""
+        if not folder:
+            return self.paths
+        # "0" is the character after "/".
+        start, end = (bisect_left(self.paths, folder + mark) for mark in "/0")
+        return self.paths[start:end]
+
+    def follow(self, path: str) -> str | None:
+        """Where a path leads once symlinks are followed, or None if that is out of the tree."""
+        for _ in range(_MAX_LINKS):
+            path = posixpath.normpath(path)
+            if path == ".." or path.startswith(("/", "../")):
+                return None
+            parts = path.split("/")
+            prefixes = ("/".join(parts[:n]) for n in range(1, len(parts) + 1))
+            link = next((p for p in prefixes if self.is_link(p)), None)
+            if link is None:
+                return "" if path == "." else path
+            target = self.read(link).decode(errors="replace")
+            path = posixpath.join(posixpath.dirname(link), target) + path[len(link) :]
+        return None
+
+    def is_link(self, path: str) -> bool:
+        entry = self.entries.get(path)
+        return entry is not None and entry.mode is Mode.SYMLINK
+
+    def exists(self, path: str) -> bool:
+        """Whether the path leads to a file or a folder."""
+        target = self.follow(path)
+        return target is not None and (target in self.entries or bool(self.under(target)))
+
+
+class MemoryTree(Tree):
+    """Files that are on no disk: an export, or a state that is only being considered."""
+
+    def __init__(self, files: Mapping[str, bytes], modes: Mapping[str, Mode] | None = None) -> None:
+        self._files = files
+        self._entries = {
+            path: Entry((modes or {}).get(path, Mode.FILE), len(data))
+            for path, data in files.items()
+        }
+
+    @property
+    def entries(self) -> Mapping[str, Entry]:
+        return self._entries
+
+    def read(self, path: str) -> bytes:
+        return self._files[path]
+
+
+def cannot_read(cause: str) -> Unreadable:
+    hint = "Check that the file is there and that you may read it."
+    return Unreadable("unreadable-file", f"the file cannot be read: {cause}", 1, hint)
