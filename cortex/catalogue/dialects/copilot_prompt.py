@@ -1,0 +1,32 @@
+"""GitHub Copilot's prompt files."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from cortex.catalogue.dialects.candidate import Candidate, Claim
+from cortex.catalogue.dialects.host import ANY, TEXT, TOOLS, HostDialect
+from cortex.catalogue.source import Source
+from cortex.catalogue.terms import BlocType
+from cortex.problems import Finding
+
+
+class CopilotPrompt(HostDialect):
+    name = "copilot-prompt"
+    noun = "prompts"
+    suffixes = (".prompt.md", ".md")
+    bloc_type = BlocType.METHODE
+    keys = {
+        "description": ("description", TEXT),
+        "tools": ("tools", TOOLS),
+        "model": ("model", ANY),
+    }
+    other_keys = frozenset({"name", "agent", "mode", "argument-hint"})
+    confusions = {"allowedtools": "tools"}
+
+    def claims(self, candidate: Candidate) -> Claim:
+        return Claim.NAME if candidate.name.lower().endswith(self.suffixes[0]) else Claim.NONE
+
+    def refine(self, source: Source, values: dict[str, Any]) -> Iterator[Finding]:
+        if "*" in values.get("tools", ()):
+            del values["tools"]
+        return iter(())

@@ -1,0 +1,50 @@
+"""What an atom lets an agent do."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Privileges:
+    tools: frozenset[str] | None = None
+    """The allowlist. None means that there is none: a profile may then use every tool."""
+    denied: frozenset[str] = frozenset()
+    preapproved: frozenset[str] = frozenset()
+    """Tools that run without asking. Unlike an allowlist, this restricts nothing."""
+
+    @classmethod
+    def declared_in(cls, values: Mapping[str, Any]) -> "Privileges":
+        return cls(
+            frozenset(values["tools"]) if "tools" in values else None,
+            frozenset(values.get("disallowedTools", ())),
+            frozenset(values.get("preapprovedTools", ())),
+        )
+
+    def joined(self, other: "Privileges") -> "Privileges":
+        lists = [tools for tools in (self.tools, other.tools) if tools is not None]
+        tools = frozenset().union(*lists) if lists else None
+        return Privileges(tools, self.denied | other.denied, self.preapproved | other.preapproved)
+
+    def less_denials(self) -> "Privileges":
+        if self.tools is None or not self.denied:
+            return self
+        return replace(self, tools=frozenset(t for t in self.tools if not covered(t, self.denied)))
+
+
+def covered(tool: str, entries: Iterable[str]) -> bool:
+    """Whether an entry takes in all of the tool, as `Bash` does `Bash(git add:*)`."""
+    return any(_covers(entry, tool) for entry in entries)
+
+
+def _covers(entry: str, tool: str) -> bool:
+    if entry == tool:
+        return True
+    # The last form is a wildcard at the end, which `Bash(git:*)` and `Bash(git *)` both have.
+    if wildcard := re.fullmatch(r"(.*?)([: ]?)\*\)?", entry):
+        prefix, gap = wildcard.groups()
+        return tool.startswith(prefix) and (not gap or tool[len(prefix) :][:1] in " :)")
+    return tool.startswith((f"{entry}(", f"{entry}/")) or (
+        entry.startswith("mcp__") and tool.startswith(f"{entry}__")
+    )

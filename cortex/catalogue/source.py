@@ -1,0 +1,54 @@
+"""A file as read, before it has an id or links to other atoms."""
+
+import posixpath
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from cortex.catalogue.hashing import SideFile, content_hash, version_paths
+from cortex.documents.document import Document
+from cortex.documents.lists import scalar_text
+
+
+@dataclass(frozen=True)
+class Source:
+    path: str
+    document: Document
+    folder: str | None = None
+    """The folder that its side files are in, if it is an atom that can have any."""
+    side_files: tuple[SideFile, ...] = ()
+    plugin: str | None = None
+    """The folder of the plugin that holds it."""
+    read_side_file: Callable[[SideFile], bytes | None] = field(
+        default=lambda _: None, compare=False
+    )
+    """Gives None for a release's side file that this clone lacks."""
+
+    @cached_property
+    def hash(self) -> str:
+        return content_hash(self.document.fields, self.document.body, self.side_files)
+
+    @property
+    def declared_versions(self) -> dict[tuple[str, ...], str]:
+        """Each version that the header declares, as typed, by its place."""
+        declared = {}
+        for place in version_paths(self.document.fields):
+            value: Any = self.document.fields
+            for key in place:
+                value = value[key]
+            if text := scalar_text(value).strip():
+                declared[place] = text
+        return declared
+
+    def side_path(self, file: SideFile) -> str:
+        """A side file's path in the workspace."""
+        return posixpath.join(self.folder or "", file.path)
+
+    def text(self, key: str) -> str:
+        """A field that should be text, or "" if it is absent or is something else."""
+        value = self.document.fields.get(key)
+        return "" if isinstance(value, list | dict) else scalar_text(value).strip()
+
+    def line(self, *path: str | int) -> int:
+        return self.document.header.line(*path)
