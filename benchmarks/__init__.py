@@ -1,0 +1,1 @@
+"""Measurements on real files. They print figures; the tests assert behaviour."""

@@ -1,0 +1,1 @@
+"""Classifies changes, and keeps each atom's releases."""

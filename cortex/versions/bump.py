@@ -1,0 +1,230 @@
+"""Plans a bump: the records to write, those to replace, and the declared versions to move."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+
+from cortex.catalogue.atom import Atom
+from cortex.catalogue.dialects import DIALECTS
+from cortex.catalogue.loading import as_known
+from cortex.catalogue.terms import Status
+from cortex.documents.splice import splice
+from cortex.documents.text import decode, unix_lines
+from cortex.problems import Finding, Unreadable, warning
+from cortex.storage.plan import Delete, Plan, Step, Write
+from cortex.versions import eligibility
+from cortex.versions.change import Change, Diff, declared_version, in_review_order, sides
+from cortex.versions.eligibility import LeftOut
+from cortex.versions.levels import Level, highest, order, parse_version
+from cortex.versions.release import Move, Pin, Release, ReleasedFile, Request
+from cortex.versions.state import State
+from cortex.versions.upcoming import upcoming_changes
+
+
+@dataclass(frozen=True, slots=True)
+class Moved:
+    id: str
+    from_: str
+    to: str
+
+
+@dataclass(frozen=True, slots=True)
+class Bump:
+    changes: tuple[Change, ...]
+    """The releases that it makes."""
+    moves: tuple[Moved, ...]
+    withdrawn: tuple[str, ...]
+    """As `id@version`: releases that the base lacks, and that no longer describe the files."""
+    left_out: tuple[LeftOut, ...]
+    problems: tuple[Finding, ...]
+    plan: Plan
+    up_to_date: bool
+    """Whether there was nothing to write, and no error held back a change to a released atom."""
+
+
+class BumpPlanner:
+    def __init__(
+        self,
+        state: State,
+        base: Collection[str] | None,
+        named: Sequence[str] = (),
+        levels: Mapping[str, Level] | None = None,
+    ) -> None:
+        """`base` has the paths of the records that are final. None means that all are."""
+        self.state = state
+        self.catalogue = state.catalogue
+        self.levels = levels or {}
+        history = state.history
+        pending = {path for path in history.records if base is not None and path not in base}
+        everything = {*self.catalogue.atoms, *self.catalogue.unread, *history.releases}
+        wanted = eligibility.selection(state, named, pending) if named else everything
+        blocked = eligibility.left_out(state, base)
+        self.left_out = {i: entry for i, entry in blocked.items() if i in wanted or not named}
+        self.chosen = wanted - blocked.keys()
+        self.replaced = eligibility.replaceable(history, pending, self.chosen)
+        self.final = history.without(self.replaced)
+        self.problems: list[Finding] = []
+
+    @cached_property
+    def requests(self) -> dict[str, Request]:
+        return {identifier: self._request(identifier) for identifier in self.chosen}
+
+    @cached_property
+    def changes(self) -> dict[str, Change]:
+        return upcoming_changes(self.catalogue, self.final, self.chosen, self.requests)
+
+    def diff(self) -> Diff:
+        """The changes since the last releases, each with the version that a bump would give it."""
+        history = self.state.history
+        damaged = {
+            i for i, entry in self.left_out.items() if entry.code.startswith(("record-", "format-"))
+        }
+        wanted = (self.chosen | self.left_out.keys()) - damaged
+        changes = self.changes
+        if self.replaced or self.left_out:
+            changes = upcoming_changes(self.catalogue, history, wanted, self.requests)
+        versioned = (replace(c, to=self._version(c.id)) for c in changes.values())
+        errors = (f for f in (*self.catalogue.findings, *history.findings) if f.is_error)
+        return Diff(in_review_order(versioned), tuple(errors))
+
+    def plan(self, now: datetime) -> Bump:
+        records = self.state.history.records
+        edits = dict(self._declarations())
+        blobs = self.state.tree.blob_ids(
+            atom.source.side_path(file)
+            for identifier in self.changes
+            if (atom := self.catalogue.atoms.get(identifier))
+            for file in atom.source.side_files
+        )
+        releases = [self._release(c, now, edits.get(c.id), blobs) for c in self.changes.values()]
+        moves = list(self._moves(now))
+        wanted: list[Release | Move] = [*releases, *(move for move, _ in moves)]
+        fresh = {r.record_path: r for r in wanted if records.get(r.record_path) != r}
+        dropped = [records[p] for p in sorted(self.replaced - {r.record_path for r in wanted})]
+        steps: list[Step] = [Write(path, record.to_bytes()) for path, record in fresh.items()]
+        steps += edits.values()
+        steps += [Delete(record.record_path) for record in dropped]
+        return Bump(
+            changes=in_review_order(self.changes[r.id] for r in releases if r.record_path in fresh),
+            moves=tuple(Moved(m.id, was, m.path) for m, was in moves if m.record_path in fresh),
+            withdrawn=tuple(f"{r.id}@{r.version}" for r in dropped if isinstance(r, Release)),
+            left_out=tuple(self.left_out[identifier] for identifier in sorted(self.left_out)),
+            problems=tuple(self.problems),
+            plan=tuple(steps),
+            up_to_date=not steps and not any(map(self._is_held_back, self.left_out)),
+        )
+
+    def _pending(self, identifier: str) -> list[Release]:
+        releases = self.state.history.releases.get(identifier, ())
+        return [release for release in releases if release.record_path in self.replaced]
+
+    def _request(self, identifier: str) -> Request:
+        atom, pending = self.catalogue.atoms.get(identifier), self._pending(identifier)
+        asked = [self.levels.get(identifier), *(release.requested.level for release in pending)]
+        version = declared_version(atom)
+        for release in pending:
+            if release.version == version:
+                # Cortex wrote this one, unless the record says that it was the author's.
+                version = release.requested.version
+                break
+        latest = self.final.latest(identifier)
+        if latest and version and order(version) <= order(latest.version):
+            version = None
+        return Request(highest(filter(None, asked)) if latest and any(asked) else None, version)
+
+    def _version(self, identifier: str) -> str | None:
+        if identifier in self.changes:
+            return self.changes[identifier].to
+        release = self.final.latest(identifier)
+        return release.version if release and identifier in self.chosen else None
+
+    def _release(
+        self, change: Change, now: datetime, edit: Write | None, blobs: Mapping[str, str | None]
+    ) -> Release:
+        old, new = sides(change)
+        atom = new or old
+        assert atom is not None and change.to is not None
+        heads = self.final.heads(change.id)
+        last = heads[-1] if heads else None
+        text = unix_lines(decode(edit.data).text) if edit else atom.source.document.text
+        return Release(
+            id=change.id,
+            version=change.to,
+            hash=new.hash if new else None,
+            time=now,
+            action=change.action,
+            path=atom.path if new or not last else self.final.place(last),
+            dialect=atom.dialect,
+            type=atom.kind,
+            name=as_known(atom).name,
+            level=change.level,
+            reasons=change.reasons,
+            changed_fields=tuple(field.field for field in change.fields),
+            previous=last.pin if last else None,
+            merges=tuple(head.pin for head in heads[:-1]),
+            uses={use.id: self._pin(use.id) for use in (new.uses if new else ())},
+            requested=self.requests[change.id],
+            valid_yaml=atom.source.document.header.valid,
+            files=tuple(
+                ReleasedFile(f.path, f.sha256, f.mode, blobs[atom.source.side_path(f)])
+                for f in (new.source.side_files if new else ())
+            ),
+            source=text if new else None,
+        )
+
+    def _pin(self, identifier: str) -> Pin:
+        version = self._version(identifier)
+        assert version is not None
+        return Pin(version, self.catalogue.atoms[identifier].hash)
+
+    def _declarations(self) -> Iterator[tuple[str, Write]]:
+        """Keep declared versions in step: forward on a release, and back if it is withdrawn."""
+        for identifier in sorted(self.chosen & self.catalogue.atoms.keys()):
+            atom, last = self.catalogue.atoms[identifier], self.final.latest(identifier)
+            if last is None or not atom.source.declared_versions:
+                continue
+            targets: Mapping[tuple[str, ...], str] = {}
+            if identifier in self.changes:
+                targets = dict.fromkeys(
+                    atom.source.declared_versions, self._version(identifier) or ""
+                )
+            elif self.requests[identifier].version is None and declared_version(atom) in [
+                release.version for release in self._pending(identifier)
+            ]:
+                targets = self.final.atom(last).source.declared_versions
+            if edit := self._declare(atom, targets):
+                yield identifier, edit
+
+    def _declare(self, atom: Atom, targets: Mapping[tuple[str, ...], str]) -> Write | None:
+        stale = {
+            place: ("v" if text[0] == "v" and targets[place][0] != "v" else "") + targets[place]
+            for place, text in atom.source.declared_versions.items()
+            if place in targets and parse_version(text) not in (None, parse_version(targets[place]))
+        }
+        if not stale:
+            return None
+        path = self.state.tree.follow(atom.path) or atom.path
+        try:
+            data = self.state.tree.read(path)
+            for place, version in stale.items():
+                data = splice(data, place, version, DIALECTS[atom.dialect].syntax)
+        except Unreadable as fault:
+            self.problems.append(warning(fault.code, fault.message, path, fault.line, fault.hint))
+            return None
+        return Write(path, data)
+
+    def _moves(self, now: datetime) -> Iterator[tuple[Move, str]]:
+        for identifier in sorted(self.chosen - self.changes.keys()):
+            atom, release = self.catalogue.atoms.get(identifier), self.final.current(identifier)
+            if atom and release and (was := self.final.place(release)) != atom.path:
+                last = self.final.last_move(release)
+                number = last.number + 1 if last else 1
+                yield Move(identifier, release.version, number, now, atom.path), was
+
+    def _is_held_back(self, identifier: str) -> bool:
+        atom = self.catalogue.atoms.get(identifier)
+        if atom and atom.status is Status.DRAFT:
+            return False
+        was_released = self.state.history.current(identifier) is not None
+        return was_released and (atom is None or identifier in self.state.unreleased)

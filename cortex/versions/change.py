@@ -1,0 +1,102 @@
+"""One atom's change: what it was, what it is, and how much that matters."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from cortex.catalogue.atom import Atom
+from cortex.documents.text import as_text
+from cortex.problems import Finding
+from cortex.versions.classifier import Classification, FieldChange, field_changes
+from cortex.versions.levels import Level, order, parse_version
+from cortex.versions.reasons import Reason, Rule
+from cortex.versions.release import Action
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    id: str
+    path: str
+    action: Action
+    level: Level
+    from_: str | None
+    to: str | None
+    """The version that it has or will get. None for an atom that `bump` leaves out."""
+    reasons: tuple[Reason, ...]
+    fields: tuple[FieldChange, ...]
+    affects: tuple[str, ...] = ()
+    """The ids of the atoms that use it, at any remove."""
+    _old: Atom | None = field(default=None, repr=False, compare=False)
+    _new: Atom | None = field(default=None, repr=False, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Diff:
+    changes: tuple[Change, ...]
+    problems: tuple[Finding, ...] = ()
+    """Errors on the new side. A file that cannot be read is named here, and is in no change."""
+
+
+def describe(
+    old: Atom | None, new: Atom | None, reasons: Iterable[Reason], version: str | None
+) -> Change | None:
+    """The change from `version`, with no new version yet. None if there is no reason for one."""
+    atom, judged = new or old, Classification.of(reasons)
+    if atom is None or judged.level is None:
+        return None
+    action = Action.CREATE if old is None else Action.UPDATE if new else Action.DELETE
+    fields = field_changes(old, new)
+    return Change(
+        atom.id,
+        atom.path,
+        action,
+        judged.level,
+        version,
+        None,
+        judged.reasons,
+        fields,
+        (),
+        old,
+        new,
+    )
+
+
+def sides(change: Change) -> tuple[Atom | None, Atom | None]:
+    """The atom before and after. They are private on `Change`, since `Atom` is not public."""
+    return change._old, change._new
+
+
+def side_file_texts(change: Change) -> Iterator[tuple[str, str, str]]:
+    """The path, old text and new text of each edited side file whose two texts are to be had."""
+    old, new = sides(change)
+    if old is None or new is None:
+        return
+    before = {file.path: file for file in old.source.side_files}
+    for file in new.source.side_files:
+        if (was := before.get(file.path)) and was.sha256 != file.sha256:
+            contents = old.source.read_side_file(was), new.source.read_side_file(file)
+            first, second = (None if data is None else as_text(data) for data in contents)
+            if first is not None and second is not None:
+                yield new.source.side_path(file), first, second
+
+
+def raised(change: Change, level: Level, message: str) -> Change:
+    if level.rank <= change.level.rank:
+        return change
+    reason = Rule.LEVEL_RAISED.because(None, message, level)
+    return replace(change, level=level, reasons=(reason, *change.reasons))
+
+
+def dependency_reason(identifier: str, old: str | None, new: str | None, level: Level) -> Reason:
+    message = f"{identifier} {old} → {new}" if old and new else f"{identifier} changed"
+    return Rule.DEPENDENCY_CHANGED.because(None, message, level)
+
+
+def declared_version(atom: Atom | None) -> str | None:
+    if atom is None:
+        return None
+    versions = filter(None, map(parse_version, atom.source.declared_versions.values()))
+    return max(versions, key=order, default=None)
+
+
+def in_review_order(changes: Iterable[Change]) -> tuple[Change, ...]:
+    return tuple(sorted(changes, key=lambda change: (-change.level.rank, change.id)))

@@ -1,0 +1,102 @@
+"""Judges how much a change to one atom matters."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from cortex.catalogue.atom import Atom
+from cortex.catalogue.dialects import DIALECTS
+from cortex.catalogue.terms import RELATION_FIELDS, Relation
+from cortex.documents.text import composed
+from cortex.versions.levels import Level, highest
+from cortex.versions.reasons import Reason, Rule
+from cortex.versions.rules.fields import differences, field_reasons
+from cortex.versions.rules.globs import glob_reasons
+from cortex.versions.rules.grants import grant_reasons
+from cortex.versions.rules.side_files import side_file_reasons, side_texts
+from cortex.versions.rules.text import body_reasons
+from cortex.versions.rules.uses import grant_content_reasons, use_reasons
+
+
+@dataclass(frozen=True, slots=True)
+class Classification:
+    level: Level | None
+    """None when nothing changed."""
+    reasons: tuple[Reason, ...]
+
+    @classmethod
+    def of(cls, reasons: Iterable[Reason]) -> "Classification":
+        """The gravest reason comes first, and sets the level."""
+        gained = Rule.PRIVILEGE_GAINED
+        ordered = sorted(dict.fromkeys(reasons), key=lambda r: (-r.level.rank, r.rule != gained))
+        return cls(highest(r.level for r in ordered) if ordered else None, tuple(ordered))
+
+
+@dataclass(frozen=True, slots=True)
+class FieldChange:
+    field: str
+    old: Any
+    new: Any
+
+
+def detect_change_type(old: Atom | None, new: Atom | None) -> Classification:
+    """The level of a change with every reason for it. None stands for an atom that is not there."""
+    if old and new:
+        return Classification.of(_reasons(old, new))
+    if new:
+        return Classification.of([Rule.ATOM_ADDED.because(None, f"a new {_noun(new)}")])
+    return Classification.of([Rule.ATOM_REMOVED.because(None, "its file is gone")] if old else [])
+
+
+def field_changes(old: Atom | None, new: Atom | None) -> tuple[FieldChange, ...]:
+    """Each header field that differs; the body as `body`; side files as `files/PATH`, by hash."""
+    before, after = (_comparable(atom) for atom in (old, new))
+    changes = [FieldChange(*difference) for difference in differences(before[0], after[0])]
+    return (
+        *changes,
+        *(
+            FieldChange(name, before[1].get(name), after[1].get(name))
+            for name in before[1] | after[1]
+            if before[1].get(name) != after[1].get(name)
+        ),
+    )
+
+
+def _reasons(old: Atom, new: Atom) -> list[Reason]:
+    reasons = [*grant_reasons(old, new), *grant_content_reasons(old, new), *use_reasons(old, new)]
+    # With an equal hash, any other difference is inherited, and is reported on the parent.
+    if old.hash != new.hash or old.kind != new.kind:
+        reasons += _name_reasons(old, new)
+        reasons += field_reasons(old, new)
+        reasons += glob_reasons(old, new)
+        reasons += body_reasons(old.body, new.body, partial(side_texts, new))
+        reasons += side_file_reasons(old, new)
+    if old.hash != new.hash and not reasons:
+        reasons.append(Rule.METADATA_CHANGED.because(None, "says the same in another way"))
+    if new.source.document.header.valid and not old.source.document.header.valid:
+        reasons.append(Rule.SOURCE_REPAIRED.because(None, "the header is now valid YAML"))
+    return reasons
+
+
+def _name_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
+    if old.values.get("name") != new.values.get("name"):
+        names = [a.values.get("name") or DIALECTS[a.dialect].stem(a.path) for a in (old, new)]
+        if names[0] != names[1]:
+            yield Rule.NAME_CHANGED.because("name", " → ".join(names))
+
+
+def _comparable(atom: Atom | None) -> tuple[dict[str, Any], dict[str, Any]]:
+    if atom is None:
+        return {}, {}
+    dialect = DIALECTS[atom.dialect]
+    rest: dict[str, Any] = {"body": composed(atom.source.document.body) or None}
+    if dialect.uses_field == RELATION_FIELDS[Relation.COMPOSES]:
+        rest["composes"] = sorted(use.id for use in atom.uses)
+    for file in atom.source.side_files:
+        rest[f"files/{composed(file.path)}"] = {"sha256": file.sha256, "mode": file.mode.value}
+    return dialect.shown_fields(atom.source), rest
+
+
+def _noun(atom: Atom) -> str:
+    return f"{atom.bloc_type} bloc" if atom.bloc_type else str(atom.type)

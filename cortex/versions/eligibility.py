@@ -1,0 +1,96 @@
+"""Which atoms a bump may release, and which records it may replace."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+from cortex.catalogue.terms import Status
+from cortex.problems import Finding
+from cortex.versions.history import History, missing_record
+from cortex.versions.release import Release, record_owner
+from cortex.versions.state import State
+
+
+@dataclass(frozen=True, slots=True)
+class LeftOut:
+    id: str
+    path: str
+    code: str
+    """The code of its error, `draft`, or `uses-left-out`."""
+    message: str
+
+
+def record_findings(history: History, base: Collection[str] | None) -> Iterator[Finding]:
+    """`base` has the paths of the records in the base commit. None if there is no repository."""
+    yield from history.findings
+    named = {finding.path for finding in history.findings}
+    for path in base or ():
+        if path not in history.records and path not in named:
+            yield missing_record(path, "it was committed")
+
+
+def left_out(state: State, base: Collection[str] | None) -> dict[str, LeftOut]:
+    catalogue = state.catalogue
+    found: dict[str, LeftOut] = {}
+
+    def leave(identifier: str, path: str, finding: Finding) -> None:
+        where = f"line {finding.line}" if finding.path == path else finding.path
+        found.setdefault(
+            identifier, LeftOut(identifier, path, finding.code, f"{where}: {finding.message}")
+        )
+
+    for finding in record_findings(state.history, base):
+        if finding.code != "release-fork" and (owner := record_owner(finding.path)):
+            leave(
+                owner,
+                catalogue.atoms[owner].path if owner in catalogue.atoms else finding.path,
+                finding,
+            )
+    for identifier, path in catalogue.unread.items():
+        message = "a side file cannot be read"
+        for finding in catalogue.errors_by_path.get(path, ()):
+            leave(identifier, path, finding)
+        found.setdefault(identifier, LeftOut(identifier, path, "unreadable-file", message))
+    for atom in catalogue.atoms.values():
+        for finding in catalogue.errors(atom):
+            leave(atom.id, atom.path, finding)
+        if atom.status is Status.DRAFT:
+            found.setdefault(atom.id, LeftOut(atom.id, atom.path, "draft", "it is a draft"))
+        if blocker := next((use.id for use in atom.uses if use.id in found), None):
+            message = f"it uses {blocker}, which is left out"
+            found.setdefault(atom.id, LeftOut(atom.id, atom.path, "uses-left-out", message))
+    return found
+
+
+def selection(state: State, named: Iterable[str], pending: Collection[str]) -> set[str]:
+    """The named ids and what they use, with the users whose pending records would be orphaned."""
+    catalogue, chosen = state.catalogue, set(named)
+    for identifier in chosen - state.history.releases.keys() - catalogue.unread.keys():
+        catalogue.get(identifier)
+    pending_ids = {record_owner(path) for path in pending}
+    while True:
+        wider = catalogue.dependencies(chosen)
+        shaken = wider & pending_ids & state.unreleased | set(named) & pending_ids
+        wider |= {user for i in shaken for user in catalogue.dependents(i) if user in pending_ids}
+        if wider == chosen:
+            return chosen
+        chosen = wider
+
+
+def replaceable(
+    history: History, pending: Collection[str], identifiers: Collection[str]
+) -> set[str]:
+    """The pending records of these ids, less those that a record which stays refers to."""
+    paths = {path for path in pending if history.records[path].id in identifiers}
+    staying = [record for path, record in history.records.items() if path not in paths]
+    while paths and staying:
+        record = staying.pop()
+        if isinstance(record, Release):
+            for identifier, pin in (
+                *((record.id, p) for p in record.follows),
+                *record.uses.items(),
+            ):
+                needed = history.find(identifier, pin.version)
+                if needed and needed.record_path in paths:
+                    paths.remove(needed.record_path)
+                    staying.append(needed)
+    return paths

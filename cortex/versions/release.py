@@ -1,0 +1,178 @@
+"""The records of the catalogue, and how they are stored."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any
+
+from cortex.catalogue.hashing import SideFile
+from cortex.documents.records import read_record, write_record
+from cortex.jsonable import jsonable
+from cortex.problems import Unreadable
+from cortex.storage.tree import Mode
+from cortex.versions.levels import Level, order
+from cortex.versions.reasons import Reason
+
+RELEASES = "catalogue/releases"
+MOVES = "catalogue/moves"
+RECORD_FOLDERS = (RELEASES, MOVES)
+_RECORD_PATH = re.compile(rf"(?:{RELEASES}|{MOVES})/([^/]+)/[^/]+\.json")
+_MALFORMED = (KeyError, TypeError, ValueError, AttributeError)
+
+
+class Action(StrEnum):
+    CREATE = "CREATE"
+    UPDATE = "UPDATE"
+    DELETE = "DELETE"
+
+
+@dataclass(frozen=True, slots=True)
+class Pin:
+    version: str
+    hash: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """What an author asked for, beyond what the classifier found."""
+
+    level: Level | None = None
+    version: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ReleasedFile:
+    path: str
+    sha256: str
+    mode: Mode
+    blob: str | None
+    """Its git blob, which is where its content is kept. None if released outside a repository."""
+
+    @property
+    def side_file(self) -> SideFile:
+        return SideFile(self.path, self.sha256, self.mode)
+
+
+@dataclass(frozen=True, slots=True)
+class Release:
+    """One version of one atom. `schemas/release.schema.json` describes each key."""
+
+    id: str
+    version: str
+    hash: str | None
+    time: datetime = field(compare=False)
+    action: Action
+    path: str
+    dialect: str
+    type: str
+    name: str
+    level: Level
+    reasons: tuple[Reason, ...]
+    changed_fields: tuple[str, ...]
+    previous: Pin | None
+    merges: tuple[Pin, ...]
+    uses: Mapping[str, Pin]
+    requested: Request
+    valid_yaml: bool
+    files: tuple[ReleasedFile, ...]
+    source: str | None = field(compare=False)
+
+    @property
+    def record_path(self) -> str:
+        return f"{RELEASES}/{self.id}/{self.version}.json"
+
+    @property
+    def pin(self) -> Pin:
+        return Pin(self.version, self.hash)
+
+    @property
+    def follows(self) -> tuple[Pin, ...]:
+        return (self.previous, *self.merges) if self.previous else ()
+
+    @property
+    def is_tombstone(self) -> bool:
+        return self.action is Action.DELETE
+
+    def to_bytes(self) -> bytes:
+        return write_record(jsonable(self))
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Release":
+        record = read_record(data)
+        try:
+            return cls(
+                id=str(record["id"]),
+                version=str(order(record["version"])),
+                hash=record["hash"],
+                time=datetime.fromisoformat(record["time"]).astimezone(UTC),
+                action=Action(record["action"]),
+                path=str(record["path"]),
+                dialect=str(record["dialect"]),
+                type=str(record["type"]),
+                name=str(record["name"]),
+                level=Level(record["level"]),
+                reasons=tuple(
+                    Reason(r["rule"], Level(r["level"]), r["field"], r["message"])
+                    for r in record["reasons"]
+                ),
+                changed_fields=tuple(record["changedFields"]),
+                previous=record["previous"] and _pin(record["previous"]),
+                merges=tuple(map(_pin, record["merges"])),
+                uses={used: _pin(pin) for used, pin in record["uses"].items()},
+                requested=Request(
+                    record["requested"]["level"] and Level(record["requested"]["level"]),
+                    record["requested"]["version"],
+                ),
+                valid_yaml=bool(record["validYaml"]),
+                files=tuple(
+                    ReleasedFile(f["path"], f["sha256"], Mode(f["mode"]), f["blob"])
+                    for f in record["files"]
+                ),
+                source=record["source"],
+            )
+        except _MALFORMED as fault:
+            raise _malformed(fault) from None
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """A release's new place. Rival moves get the same file name, so git shows the conflict."""
+
+    id: str
+    version: str
+    number: int
+    time: datetime = field(compare=False)
+    path: str
+
+    @property
+    def record_path(self) -> str:
+        return f"{MOVES}/{self.id}/{self.version}_{self.number}.json"
+
+    def to_bytes(self) -> bytes:
+        return write_record(jsonable(self))
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Move":
+        record = read_record(data)
+        try:
+            time = datetime.fromisoformat(record["time"])
+            return cls(record["id"], record["version"], int(record["number"]), time, record["path"])
+        except _MALFORMED as fault:
+            raise _malformed(fault) from None
+
+
+def record_owner(path: str) -> str | None:
+    """The id that a record's path names, or None if the path is no record's."""
+    match = _RECORD_PATH.fullmatch(path)
+    return match[1] if match else None
+
+
+def _pin(pin: Mapping[str, Any]) -> Pin:
+    return Pin(str(order(pin["version"])), pin["hash"])
+
+
+def _malformed(fault: Exception) -> Unreadable:
+    message = f"the record is not in the form that Cortex writes ({fault})"
+    return Unreadable("record-altered", message, 1, "Restore it from git.")

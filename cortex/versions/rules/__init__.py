@@ -1,0 +1,1 @@
+"""The rules of the classifier, by what they look at."""

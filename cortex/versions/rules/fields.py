@@ -1,0 +1,124 @@
+"""The rules for the header's fields, other than grants, uses and globs."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from cortex.catalogue.atom import Atom
+from cortex.catalogue.hashing import canonical_fields, canonical_value
+from cortex.catalogue.terms import Status
+from cortex.documents.spelling import listed
+from cortex.versions.reasons import Reason, Rule, quoted
+from cortex.versions.rules import globs, grants, uses
+from cortex.versions.rules.text import prose_field_reasons
+from cortex.versions.rules.words import is_cosmetic, stems, words_of
+
+FieldRule = Callable[[str, Any, Any], list[Reason]]
+
+_ELSEWHERE = grants.FIELDS | uses.FIELDS | globs.FIELDS | {"type", "blocType", "name", "status"}
+
+
+def field_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
+    if old.kind != new.kind:
+        yield Rule.TYPE_CHANGED.because("type", f"{old.kind} → {new.kind}")
+    if old.status is not new.status:
+        rule = Rule.DEPRECATED if new.status is Status.DEPRECATED else Rule.FIELD_CHANGED
+        yield rule.because("status", f"{old.status} → {new.status}")
+    for field, before, after in differences(old.values, new.values):
+        if field not in _ELSEWHERE and not (
+            field in ("content", "contentRef") and uses.is_grant(new)
+        ):
+            yield from _RULES.get(field, _always(Rule.FIELD_CHANGED))(field, before, after)
+    for field, before, after in differences(old.extras, new.extras):
+        rule = Rule.METADATA_CHANGED if field == "id" else Rule.FIELD_CHANGED
+        yield rule.because(field, _summary(before, after))
+
+
+def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[tuple[str, Any, Any]]:
+    """The fields that the hash tells apart, each with its two values. None stands for absent."""
+    before, after = canonical_fields(old), canonical_fields(new)
+    for field in before | after:
+        if before.get(field) != after.get(field):
+            yield field, old.get(field), new.get(field)
+
+
+def _always(rule: Rule) -> FieldRule:
+    return lambda field, old, new: [rule.because(field, _summary(old, new))]
+
+
+def _routing(field: str, old: Any, new: Any) -> list[Reason]:
+    if isinstance(old, str) and isinstance(new, str) and old.split() == new.split():
+        return [Rule.WORDING_FIXED.because(field, "spacing or wrapping")]
+    return [Rule.ROUTING_CHANGED.because(field, _summary(old, new))]
+
+
+def _prose(field: str, old: Any, new: Any) -> list[Reason]:
+    texts = ("\n\n".join(v) if isinstance(v, list) else v or "" for v in (old, new))
+    return prose_field_reasons(field, next(texts), next(texts), _summary(old, new))
+
+
+def _entries(when_gone: Rule, may_grow: bool) -> FieldRule:
+    """`may_grow`: whether an entry that gains words still holds all that it did."""
+
+    def rule(field: str, old: Any, new: Any) -> list[Reason]:
+        removed = [entry for entry in old or () if entry not in (new or ())]
+        added = [entry for entry in new or () if entry not in (old or ())]
+        reasons = []
+        for entry in removed:
+            twin = next((other for other in added if _stays(entry, other, may_grow)), None)
+            if twin is None:
+                reasons.append(when_gone.because(field, f"removed {quoted(entry)}"))
+            else:
+                added.remove(twin)
+                reasons += prose_field_reasons(field, entry, twin, _summary(entry, twin))
+        reasons += [Rule.FIELD_CHANGED.because(field, f"added {quoted(entry)}") for entry in added]
+        return reasons or [Rule.WORDING_FIXED.because(field, "the same entries in another order")]
+
+    return rule
+
+
+def _stays(old: str, new: str, may_grow: bool) -> bool:
+    before, after = words_of(old), words_of(new)
+    grown = may_grow and stems(before) and set(stems(before)) <= set(stems(after))
+    return bool(grown) or is_cosmetic(before, after)
+
+
+def _data(field: str, old: Any, new: Any) -> list[Reason]:
+    if gone := list(_missing_keys(old, new)):
+        return [Rule.CAPABILITY_REMOVED.because(field, f"removed the key {listed(gone)}")]
+    return [Rule.FIELD_CHANGED.because(field, _summary(old, new))]
+
+
+def _missing_keys(old: Any, new: Any, prefix: str = "") -> Iterator[str]:
+    for key, value in old.items() if isinstance(old, dict) else ():
+        if isinstance(new, dict) and key in new:
+            yield from _missing_keys(value, new[key], f"{prefix}{key}.")
+        else:
+            yield prefix + key
+
+
+def _summary(old: Any, new: Any) -> str:
+    before, after = (_shown(value) for value in (old, new))
+    if old is None or new is None:
+        return f"set to {after}" if old is None else f"removed (was {before})"
+    return "rewritten" if "…" in before + after else f"{before} → {after}"
+
+
+def _shown(value: Any) -> str:
+    value = canonical_value(value)
+    if isinstance(value, str):
+        return quoted(value, 60) if " " in value or not 0 < len(value) < 60 else value
+    return quoted(json.dumps(value, ensure_ascii=False).replace('"', ""), 60)[1:-1]
+
+
+_METADATA = ("id", "label", "tags", "examples", "famille", "sousFamille", "category", "contributor")
+_ROUTING = ("description", "keywords", "whenToUse", "alwaysApply", "disableModelInvocation")
+_RULES: dict[str, FieldRule] = {
+    **dict.fromkeys((*_METADATA, "sourceDocId"), _always(Rule.METADATA_CHANGED)),
+    **dict.fromkeys(_ROUTING, _routing),
+    **dict.fromkeys(("role", "mission", "mindset"), _prose),
+    **dict.fromkeys(("data", "content"), _data),
+    **dict.fromkeys(("responsibilities", "scopeIn"), _entries(Rule.CAPABILITY_REMOVED, True)),
+    "scopeOut": _entries(Rule.PRIVILEGE_GAINED, False),
+    "model": _always(Rule.MODEL_CHANGED),
+}

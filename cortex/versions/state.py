@@ -1,0 +1,89 @@
+"""A workspace at one moment: its settings, releases and atoms, each read when first needed."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from cortex.catalogue.catalogue import Catalogue
+from cortex.catalogue.identity import Known
+from cortex.catalogue.loading import load_catalogue
+from cortex.documents.settings import SETTINGS_PATH, Settings, read_settings
+from cortex.problems import Finding, Unreadable, warning
+from cortex.storage.repository import Repository
+from cortex.storage.tree import Tree
+from cortex.versions.history import History, load_history
+from cortex.versions.levels import parse_version
+
+
+class State:
+    def __init__(
+        self,
+        tree: Tree,
+        repository: Repository | None = None,
+        fallback: "State | None" = None,
+        earlier: Sequence[Known] = (),
+    ) -> None:
+        """`repository` holds the side files of old releases.
+
+        In a comparison, `fallback` lends its settings to a tree from before Cortex was adopted, and
+        `earlier` are the other side's atoms, so that they keep their ids even if never released.
+        """
+        self.tree = tree
+        self.repository = repository
+        self._fallback = fallback
+        self._earlier = earlier
+
+    @cached_property
+    def settings(self) -> Settings:
+        if SETTINGS_PATH not in self.tree.entries:
+            return self._fallback.settings if self._fallback else Settings()
+        try:
+            target = self.tree.follow(SETTINGS_PATH) or ""
+            return read_settings(self.tree.get(target) or self.tree.read(SETTINGS_PATH))
+        except Unreadable as fault:
+            raise fault.refusal(SETTINGS_PATH) from None
+
+    @cached_property
+    def history(self) -> History:
+        if self.repository is None:
+            return load_history(self.tree)
+        return load_history(self.tree, self.repository.read_blobs)
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        known = self.history.known
+        paths = {entry.path for entry in known}
+        earlier = (
+            e for e in self._earlier if e.id not in self.history.releases and e.path not in paths
+        )
+        catalogue = load_catalogue(self.tree, self.settings, [*known, *earlier])
+        return catalogue.with_findings(_check_declared_versions(catalogue))
+
+    @cached_property
+    def unreleased(self) -> frozenset[str]:
+        """The ids of the atoms that differ from their last release, or use one that does."""
+        found: set[str] = set()
+        for atom in self.catalogue.atoms.values():
+            release = self.history.current(atom.id)
+            used = {use.id: self.version(use.id) for use in atom.uses}
+            if (
+                release is None
+                or (release.hash, release.type) != (atom.hash, atom.kind)
+                or (atom.source.document.header.valid and not release.valid_yaml)
+                or used != {identifier: pin.version for identifier, pin in release.uses.items()}
+                or not found.isdisjoint(used)
+            ):
+                found.add(atom.id)
+        return frozenset(found)
+
+    def version(self, identifier: str) -> str | None:
+        release = self.history.current(identifier)
+        return release.version if release else None
+
+
+def _check_declared_versions(catalogue: Catalogue) -> Iterator[Finding]:
+    for atom in catalogue.atoms.values():
+        for place, text in atom.source.declared_versions.items():
+            if parse_version(text) is None:
+                message = f'"{text}" is not a semantic version, so Cortex leaves it alone'
+                line = atom.source.line(*place)
+                yield warning("invalid-version", message, atom.path, line, "Write it as in 1.2.0.")

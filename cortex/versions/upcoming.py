@@ -1,0 +1,93 @@
+"""Compares a catalogue with its releases, and gives each change its coming version."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+
+from cortex.catalogue.atom import Atom
+from cortex.catalogue.catalogue import Catalogue
+from cortex.versions.change import Change, declared_version, dependency_reason, describe, raised
+from cortex.versions.classifier import detect_change_type
+from cortex.versions.history import History
+from cortex.versions.levels import FIRST_VERSION, distance, highest, next_version, order
+from cortex.versions.reasons import Reason, Rule
+from cortex.versions.release import Release, Request
+
+
+def upcoming_changes(
+    catalogue: Catalogue,
+    history: History,
+    identifiers: Collection[str],
+    requests: Mapping[str, Request],
+) -> dict[str, Change]:
+    """The changes of these ids, each after those that it uses.
+
+    An id with no entry in `requests` asks for the version that its file declares.
+    """
+    changes: dict[str, Change] = {}
+    removed = (
+        i for i in history.releases if i not in catalogue.atoms and i not in catalogue.unread
+    )
+    for identifier in (*catalogue.atoms, *sorted(removed)):
+        if identifier not in identifiers:
+            continue
+        atom, latest = catalogue.atoms.get(identifier), history.latest(identifier)
+        if change := _change(atom, history.heads(identifier), history, changes):
+            request = requests.get(identifier) or Request(None, declared_version(atom))
+            change = with_version(change, latest.version if latest else None, request)
+            changes[identifier] = replace(change, affects=tuple(catalogue.dependents(identifier)))
+    return changes
+
+
+def with_version(change: Change, last: str | None, request: Request) -> Change:
+    if last is None:
+        return replace(change, to=request.version or FIRST_VERSION)
+    if request.level:
+        change = raised(change, request.level, "the author asked for this level")
+    version = next_version(last, change.level)
+    if request.version and order(request.version) > order(version):
+        version = request.version
+        change = raised(change, distance(last, version), f"the file declares {version}")
+    return replace(change, to=version)
+
+
+def _change(
+    atom: Atom | None, heads: list[Release], history: History, changes: Mapping[str, Change]
+) -> Change | None:
+    if not heads:
+        return describe(None, atom, detect_change_type(None, atom).reasons, None)
+    reasons: list[Reason] = []
+    old = None
+    for head in heads:
+        if head.is_tombstone:
+            reasons += detect_change_type(None, atom).reasons
+            continue
+        causes = list(_dependency_reasons(atom, head, history, changes)) if atom else []
+        if causes or len(heads) > 1 or atom is None or _may_differ(head, atom):
+            old = history.atom(head)
+            reasons += (*detect_change_type(old, atom).reasons, *causes)
+    if len(heads) > 1:
+        versions = " and ".join(head.version for head in heads)
+        reasons.append(Rule.FORK_HEALED.because(None, f"follows {versions}"))
+        if old is None and atom is None:
+            old = history.atom(next(r for r in history.releases[heads[0].id] if not r.is_tombstone))
+    return describe(old, atom, reasons, heads[-1].version)
+
+
+def _may_differ(release: Release, atom: Atom) -> bool:
+    """Most atoms are as released, and their old text need not be parsed to see it."""
+    released = release.hash, release.type, release.valid_yaml, set(release.uses)
+    valid = atom.source.document.header.valid
+    return released != (atom.hash, atom.kind, valid, {use.id for use in atom.uses})
+
+
+def _dependency_reasons(
+    atom: Atom, release: Release, history: History, changes: Mapping[str, Change]
+) -> Iterator[Reason]:
+    for used in sorted({use.id for use in atom.uses} & set(release.uses)):
+        pinned = release.uses[used].version
+        missed = [r for r in history.releases.get(used, ()) if order(r.version) > order(pinned)]
+        coming = changes.get(used)
+        if coming or missed:
+            levels = [each.level for each in missed] + ([coming.level] if coming else [])
+            version = coming.to if coming else missed[-1].version
+            yield dependency_reason(used, pinned, version, highest(levels))
