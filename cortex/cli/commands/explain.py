@@ -1,0 +1,31 @@
+"""Say what a code or a change rule means."""
+
+import textwrap
+
+import click
+
+from cortex.cli.options import format_option
+from cortex.cli.terminal import print_json, show, styled
+from cortex.workspace.explanations import explain
+
+
+@click.command("explain")
+@click.argument("code")
+@format_option()
+def command(code: str, form: str) -> None:
+    """Describe the code of a finding or a refusal, or a rule that a change cites.
+
+    \b
+    Example:
+      cortex explain privilege-gained
+    """
+    result = explain(code)
+    if form == "json":
+        print_json(result)
+        return
+    show(f"{styled(result.code, 'bold')} ({result.kind})")
+    for paragraph in filter(None, (result.summary, result.fix)):
+        show("\n" + textwrap.fill(paragraph, 88))
+    for title, example in (("Before:", result.before), ("After:", result.after)):
+        if example:
+            show(f"\n{title}\n{textwrap.indent(example.rstrip(), '    ')}")

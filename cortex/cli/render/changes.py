@@ -1,0 +1,101 @@
+"""Changes as text: the versions, the reasons, and the words that differ."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from cortex.cli.terminal import has_colour, one_line, styled, table
+from cortex.documents.document import write_yaml
+from cortex.documents.word_diff import Edit, Piece, word_diff
+from cortex.versions.change import Change, side_file_texts
+from cortex.versions.levels import Level
+from cortex.versions.release import Action
+
+_COLOURS = {Level.MAJOR: "red", Level.MINOR: "yellow", Level.PATCH: "green"}
+_MARKS = {Edit.REMOVED: ("[-", "-]", "struck"), Edit.ADDED: ("{+", "+}", "green")}
+_CONTEXT_CHARACTERS = 60
+
+
+def level_text(level: Level) -> str:
+    return styled(level, _COLOURS[level])
+
+
+def change_lines(changes: Sequence[Change], words: bool) -> Iterator[str]:
+    by_id = {change.id: change for change in changes}
+    for change in changes:
+        if change.action is Action.CREATE and change.from_ is None:
+            version, path = change.to or "no release", styled(change.path, "dim")
+            yield f"{styled(change.id, 'bold')}  {version}  new  {path}"
+            continue
+        yield f"{styled(change.id, 'bold')}  {_versions(change)}  {level_text(change.level)}"
+        rows = [
+            (
+                styled(r.rule, _COLOURS[r.level]),
+                one_line(f"{r.field}: {r.message}" if r.field else r.message),
+            )
+            for r in change.reasons
+        ]
+        if change.affects:
+            rows.append(("affects", ", ".join(_affected(each, by_id) for each in change.affects)))
+        yield from table(rows, "  ")
+        if words and change.action is Action.UPDATE:
+            yield from _word_lines(change)
+        yield ""
+
+
+def _versions(change: Change) -> str:
+    return f"{change.from_ or 'unreleased'} → {change.to or 'no release'}"
+
+
+def _affected(identifier: str, changes: Mapping[str, Change]) -> str:
+    change = changes.get(identifier)
+    return f"{identifier} ({_versions(change)})" if change and change.from_ else identifier
+
+
+def _word_lines(change: Change) -> Iterator[str]:
+    header = [
+        field
+        for field in change.fields
+        if field.field != "body" and not field.field.startswith("files/")
+    ]
+    texts = [
+        (
+            change.path,
+            *(
+                write_yaml(
+                    {f.field: value for f in header if (value := getattr(f, side)) is not None}
+                )
+                for side in ("old", "new")
+            ),
+        ),
+        *((change.path, f.old or "", f.new or "") for f in change.fields if f.field == "body"),
+        *side_file_texts(change),
+    ]
+    shown = None
+    for path, old, new in texts:
+        for hunk in word_diff(str(old), str(new)):
+            yield f"  {styled(one_line(path) if path != shown else '⋮', 'dim')}"
+            shown = path
+            yield from (
+                f"  │ {line}".rstrip() for line in "".join(_pieces(hunk)).rstrip("\n").split("\n")
+            )
+
+
+def _pieces(hunk: Sequence[Piece]) -> Iterator[str]:
+    for number, (edit, text) in enumerate(hunk):
+        if edit is Edit.SAME:
+            yield _abridged(text, number > 0, number < len(hunk) - 1)
+            continue
+        opening, closing, style = _MARKS[edit]
+        lines = text.split("\n") if text.strip("\n") else ["¶", ""][: 1 + (edit is Edit.ADDED)]
+        marked = (
+            line and (styled(line, style) if has_colour() else opening + line + closing)
+            for line in lines
+        )
+        yield "\n".join(marked)
+
+
+def _abridged(text: str, follows_edit: bool, precedes_edit: bool) -> str:
+    if len(text) <= 3 * _CONTEXT_CHARACTERS or "\n" in text.strip("\n"):
+        return text
+    start = text[:_CONTEXT_CHARACTERS].rpartition(" ")[0] if follows_edit else ""
+    end = text[-_CONTEXT_CHARACTERS:].partition(" ")[2] if precedes_edit else ""
+    return f"{start} … {end}".strip(" ") + (" " if end.endswith(" ") else "")

@@ -1,0 +1,83 @@
+"""The `cortex` command: finds its subcommands, and turns every ending into an exit status."""
+
+import io
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+_COMMANDS = os.path.join(os.path.dirname(__file__), "commands")
+
+
+class _Root(click.Group):
+    """Each module in `commands/` is one command, imported only when it is run."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        names = (name for name in os.listdir(_COMMANDS) if name.endswith(".py") and name[0] != "_")
+        return sorted(name.removesuffix(".py") for name in names)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = import_module(f"cortex.cli.commands.{cmd_name}").command
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        names = self.list_commands(ctx)
+        if args[0] not in names and not args[0].startswith("-") and not ctx.resilient_parsing:
+            from cortex.documents.spelling import did_you_mean
+
+            ctx.fail(f'There is no command "{args[0]}". {did_you_mean(args[0], names)}'.strip())
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, _summary(name)) for name in self.list_commands(ctx)])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from cortex.cli.endings import reported
+
+        with reported(ctx):
+            return super().invoke(ctx)
+
+
+def _summary(name: str) -> str:
+    """The first line of the module's docstring, read without the cost of importing it."""
+    with open(os.path.join(_COMMANDS, f"{name}.py"), encoding="utf-8") as module:
+        return module.readline().strip().strip('"')
+
+
+@click.group(
+    cls=_Root, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.option(
+    "-C",
+    "folder",
+    type=click.Path(exists=True, file_okay=False),
+    default=".",
+    metavar="DIR",
+    help="Run as if started in DIR.",
+)
+@click.version_option(package_name="cortex-catalogue", prog_name="cortex")
+def root(folder: str) -> None:
+    """Keep your agents' skills, subagents and rules as a versioned catalogue.
+
+    Each file is an atom. A bloc is an atom that an agent can be equipped with, such as a skill;
+    a profile is the agent itself.
+
+    \b
+    Example:
+      cortex init && cortex validate && cortex bump
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # A console or a pipe may not have every character that users' files do.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    root(prog_name="cortex")

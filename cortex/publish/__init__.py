@@ -1,0 +1,1 @@
+"""Publishes a workspace as a static site."""

@@ -1,0 +1,1 @@
+"""The public `Workspace`, which every door calls. It owns the clock and the transactions."""

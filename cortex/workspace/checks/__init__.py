@@ -1,0 +1,17 @@
+"""What `validate` checks besides the atoms and their releases.
+
+Each module here has `findings(state)`, which reads only through `state.tree`, so that it works on
+the index and on a commit too.
+"""
+
+import pkgutil
+from collections.abc import Iterator
+from importlib import import_module
+
+from cortex.problems import Finding
+from cortex.versions.state import State
+
+
+def further_findings(state: State) -> Iterator[Finding]:
+    for module in pkgutil.iter_modules(__path__):
+        yield from import_module(f"{__name__}.{module.name}").findings(state)

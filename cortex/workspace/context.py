@@ -1,0 +1,92 @@
+"""What every operation works with: the folder, git, the clock and the lock."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+
+from cortex.documents.settings import SETTINGS_PATH, Settings, read_settings
+from cortex.problems import Refusal
+from cortex.storage import disk, journal
+from cortex.storage.git_trees import CommitTree
+from cortex.storage.plan import Plan
+from cortex.storage.repository import Repository
+from cortex.storage.tree import cannot_read
+from cortex.storage.working_tree import WorkingTree
+from cortex.versions.history import record_paths
+from cortex.versions.release import RECORD_FOLDERS
+from cortex.versions.state import State
+
+Clock = Callable[[], datetime]
+
+
+def system_clock() -> datetime:
+    return datetime.now(UTC)
+
+
+@dataclass(frozen=True)
+class Context:
+    root: Path
+    clock: Clock = system_clock
+
+    @cached_property
+    def repository(self) -> Repository:
+        return Repository(self.root)
+
+    def settings(self) -> Settings:
+        """The settings on disk, read without listing the tree."""
+        try:
+            return read_settings(disk.inside(self.root, SETTINGS_PATH).read_bytes())
+        except FileNotFoundError:
+            return Settings()
+        except OSError as fault:
+            raise cannot_read(fault.strerror or "").refusal(SETTINGS_PATH) from None
+
+    def working_tree(self) -> WorkingTree:
+        journal.recover(self.root)
+        return WorkingTree(self.repository)
+
+    def state(self) -> State:
+        """The working tree as it is now. Nothing is kept between calls, so edits always show."""
+        return State(self.working_tree(), self.repository)
+
+    def state_at(self, ref: str) -> State:
+        return State(CommitTree(self.repository, ref), self.repository)
+
+    def base_records(self, ref: str | None = None) -> frozenset[str] | None:
+        """The paths of the records that are final. None without a repository, where all are."""
+        if ref is None and not self.repository.exists:
+            return None
+        commit = ref or self.repository.default_base()
+        if commit is None:
+            return frozenset()
+        if ref is not None and self.repository.find_commit("HEAD"):
+            commit = self.repository.merge_base(ref, "HEAD")
+        return frozenset(record_paths(CommitTree(self.repository, commit, RECORD_FOLDERS)))
+
+    @contextlib.contextmanager
+    def transaction(self, dry_run: bool = False) -> Iterator[Callable[[Plan], None]]:
+        """Holds the lock round a check and its write. Gives the function that applies a plan."""
+        if dry_run:
+            yield lambda plan: None
+            return
+        if not (self.root / SETTINGS_PATH).exists():
+            message = f"there is no {SETTINGS_PATH} in {self.root}"
+            raise Refusal("not-initialised", 409, message, 'Run "cortex init" first.')
+        self.settings()
+        with journal.locked(self.root):
+            yield lambda plan: journal.apply(self.root, plan)
+
+
+def find_root(start: Path) -> Path:
+    """The nearest folder with a `cortex.yml`, within the checkout. Without one, `start` itself."""
+    if not start.is_dir():
+        raise Refusal("unknown-path", 404, f"{start} is not a folder", "Check the path.")
+    for folder in (start, *start.parents):
+        if (folder / SETTINGS_PATH).is_file():
+            return folder
+        if (folder / ".git").exists():
+            break
+    return start

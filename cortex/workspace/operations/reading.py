@@ -1,0 +1,53 @@
+"""Looking at the catalogue."""
+
+import builtins
+from collections.abc import Sequence
+from datetime import date
+
+from cortex.catalogue.graph import Graph, build_graph
+from cortex.workspace import changelog, explanations, views
+from cortex.workspace.operations.base import Operations
+
+
+class ReadingOperations(Operations):
+    def list(
+        self,
+        *,
+        type: str | None = None,
+        famille: str | None = None,
+        tag: str | Sequence[str] = (),
+        status: str | None = None,
+        profile: str | None = None,
+    ) -> builtins.list[views.AtomSummary]:
+        """The atoms that pass every filter, by id. `profile` keeps those that it uses."""
+        state = self._context.state()
+        tags = [tag] if isinstance(tag, str) else tag
+        atoms = views.select(state, type, famille, tags, status, profile)
+        return [views.summarise(state, atom) for atom in atoms]
+
+    def show(self, reference: str) -> views.AtomView:
+        """An atom as it is now (`ID`), or as it was released (`ID@VERSION`)."""
+        state = self._context.state()
+        atom, release = views.resolve(state, reference)
+        return views.view(state, atom, self._context.clock(), release)
+
+    def hash(self, *references: str) -> dict[str, str]:
+        """The content hash of each of these atoms, or of all."""
+        state = self._context.state()
+        wanted = references or sorted(state.catalogue.atoms)
+        return {reference: views.resolve(state, reference)[0].hash for reference in wanted}
+
+    def graph(self, id: str | None = None) -> Graph:
+        """The whole graph, or one atom with all that it uses and all that uses it."""
+        return build_graph(self._context.state().catalogue, id)
+
+    def log(
+        self, id: str | None = None, *, since: str | date | None = None, all: bool = False
+    ) -> builtins.list[changelog.LogEntry]:
+        """The changelog, newest first: the last 365 days, unless `since` or `all` is given."""
+        return changelog.changelog(self._context, id, since, all)
+
+    @staticmethod
+    def explain(code: str) -> explanations.Explanation:
+        """What a finding's code, a refusal's code or a change rule means."""
+        return explanations.explain(code)

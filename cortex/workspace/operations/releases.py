@@ -1,0 +1,24 @@
+"""Comparing and releasing."""
+
+from pathlib import Path
+
+from cortex.versions.bump import Bump
+from cortex.versions.change import Diff
+from cortex.workspace import releasing
+from cortex.workspace.operations.base import Operations
+
+
+class ReleaseOperations(Operations):
+    def diff(self, old: str | None = None, new: str | None = None) -> Diff:
+        """The working tree against the last releases or `old`; or two commits (`A...B` too)."""
+        return releasing.diff(self._context, old, new)
+
+    def bump(
+        self, *ids: str, level: str | None = None, base: str | None = None, dry_run: bool = False
+    ) -> Bump:
+        """Release what differs from its last release: these atoms with what they use, or all."""
+        return releasing.bump(self._context, ids, level, base, dry_run)
+
+    def mv(self, id: str, path: str | Path, *, dry_run: bool = False) -> releasing.Relocation:
+        """Record that a released atom is at `path`, and move it there if it is not yet."""
+        return releasing.relocate(self._context, id, path, dry_run)

@@ -1,0 +1,19 @@
+"""Setting a workspace up, and adding to it."""
+
+from cortex.workspace import adoption
+from cortex.workspace.operations.base import Operations
+from cortex.workspace.projects import Projects
+
+
+class SetupOperations(Operations):
+    def init(self, *, starter: bool = False, dry_run: bool = False) -> adoption.Adoption:
+        """Write `cortex.yml`, and say what there is to adopt. No existing file changes."""
+        return adoption.initialise(self._context, starter, dry_run)
+
+    def new(self, type: str, id: str, *, dry_run: bool = False) -> adoption.NewAtom:
+        """Write a commented file. `type` is an atom type, or a bloc type such as `tool`."""
+        return adoption.new_atom(self._context, type, id, dry_run)
+
+    @property
+    def projects(self) -> Projects:
+        return Projects(self._context)

@@ -1,0 +1,30 @@
+"""The public operations. Each reads the files afresh, and raises `Refusal` if it cannot go on."""
+
+import os
+from pathlib import Path
+
+from cortex.workspace.context import Clock, Context, find_root, system_clock
+from cortex.workspace.operations.checking import CheckingOperations
+from cortex.workspace.operations.reading import ReadingOperations
+from cortex.workspace.operations.releases import ReleaseOperations
+from cortex.workspace.operations.setup import SetupOperations
+
+
+class Workspace(SetupOperations, ReadingOperations, CheckingOperations, ReleaseOperations):
+    """A folder of instruction files, with the records that Cortex keeps beside them."""
+
+    @classmethod
+    def open(
+        cls, path: str | os.PathLike[str] = ".", *, clock: Clock = system_clock
+    ) -> "Workspace":
+        """The workspace that holds `path`, or `path` itself if no folder above has a cortex.yml."""
+        return cls(Context(find_root(Path(path).resolve()), clock))
+
+    @property
+    def root(self) -> Path:
+        return self._context.root
+
+
+def context_of(workspace: Workspace) -> Context:
+    """For Cortex's own doors, which need more than the public surface offers."""
+    return workspace._context
