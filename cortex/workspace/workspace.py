@@ -5,12 +5,29 @@ from pathlib import Path
 
 from cortex.workspace.context import Clock, Context, find_root, system_clock
 from cortex.workspace.operations.checking import CheckingOperations
+from cortex.workspace.operations.divergence import DivergenceOperations
+from cortex.workspace.operations.governance import GovernanceOperations
+from cortex.workspace.operations.instances import InstanceOperations
+from cortex.workspace.operations.learning import LearningOperations
+from cortex.workspace.operations.memory import MemoryOperations
+from cortex.workspace.operations.missions import MissionOperations
 from cortex.workspace.operations.reading import ReadingOperations
 from cortex.workspace.operations.releases import ReleaseOperations
 from cortex.workspace.operations.setup import SetupOperations
 
 
-class Workspace(SetupOperations, ReadingOperations, CheckingOperations, ReleaseOperations):
+class Workspace(
+    SetupOperations,
+    ReadingOperations,
+    CheckingOperations,
+    ReleaseOperations,
+    InstanceOperations,
+    MemoryOperations,
+    GovernanceOperations,
+    MissionOperations,
+    LearningOperations,
+    DivergenceOperations,
+):
     """A folder of instruction files, with the records that Cortex keeps beside them."""
 
     @classmethod

@@ -1,0 +1,7 @@
+"""The rules in force."""
+
+from cortex.workspace.operations.base import Operations
+
+
+class GovernanceOperations(Operations):
+    pass

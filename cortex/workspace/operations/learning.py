@@ -1,0 +1,7 @@
+"""The learning loop."""
+
+from cortex.workspace.operations.base import Operations
+
+
+class LearningOperations(Operations):
+    pass
