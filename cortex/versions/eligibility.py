@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from cortex.catalogue.terms import Status
 from cortex.problems import Finding
 from cortex.versions.history import History, missing_record
-from cortex.versions.release import Release, record_owner
+from cortex.versions.release import Yank, record_owner, references
 from cortex.versions.state import State
 
 
@@ -80,17 +80,13 @@ def replaceable(
     history: History, pending: Collection[str], identifiers: Collection[str]
 ) -> set[str]:
     """The pending records of these ids, less those that a record which stays refers to."""
-    paths = {path for path in pending if history.records[path].id in identifiers}
+    records = (history.records[path] for path in pending)
+    paths = {r.record_path for r in records if r.id in identifiers and not isinstance(r, Yank)}
     staying = [record for path, record in history.records.items() if path not in paths]
     while paths and staying:
-        record = staying.pop()
-        if isinstance(record, Release):
-            for identifier, pin in (
-                *((record.id, p) for p in record.follows),
-                *record.uses.items(),
-            ):
-                needed = history.find(identifier, pin.version)
-                if needed and needed.record_path in paths:
-                    paths.remove(needed.record_path)
-                    staying.append(needed)
+        for identifier, pin in references(staying.pop()):
+            needed = history.find(identifier, pin.version)
+            if needed and needed.record_path in paths:
+                paths.remove(needed.record_path)
+                staying.append(needed)
     return paths

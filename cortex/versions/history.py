@@ -17,7 +17,18 @@ from cortex.documents.spelling import listed
 from cortex.problems import Finding, Refusal, Unreadable, error
 from cortex.storage.tree import Tree
 from cortex.versions.levels import order, parse_version
-from cortex.versions.release import RECORD_FOLDERS, RELEASES, Move, Pin, Release, record_owner
+from cortex.versions.release import (
+    RECORD_FOLDERS,
+    RELEASES,
+    YANKS,
+    Move,
+    Record,
+    Release,
+    Yank,
+    record_kind,
+    record_owner,
+    references,
+)
 
 ReadBlobs = Callable[[Iterable[str]], Mapping[str, bytes]]
 
@@ -25,7 +36,7 @@ ReadBlobs = Callable[[Iterable[str]], Mapping[str, bytes]]
 class History:
     def __init__(
         self,
-        records: Iterable[Release | Move],
+        records: Iterable[Record],
         faults: Iterable[Finding] = (),
         read_blobs: ReadBlobs = lambda _: {},
     ) -> None:
@@ -39,7 +50,7 @@ class History:
         for record in self.records.values():
             if isinstance(record, Move):
                 self._moves[record.id, record.version].append(record)
-            else:
+            elif isinstance(record, Release):
                 releases[record.id].append(record)
         self.releases = {
             i: sorted(r, key=lambda each: order(each.version)) for i, r in releases.items()
@@ -71,6 +82,11 @@ class History:
         versions = [release.version for release in reversed(self.releases.get(identifier, ()))]
         hint = f"Its releases are {listed(versions, 10)}." if versions else "It has no release."
         raise Refusal("unknown-version", 404, f'"{identifier}" has no version {version}', hint)
+
+    def yanked(self, identifier: str, version: str) -> Yank | None:
+        """The record that withdraws this release, if there is one."""
+        record = self.records.get(f"{YANKS}/{identifier}/{version}.json")
+        return record if isinstance(record, Yank) else None
 
     def heads(self, identifier: str) -> list[Release]:
         """The releases that no other follows. There is more than one after a fork."""
@@ -119,21 +135,22 @@ class History:
                 message = f"{identifier} was released as {versions} on separate branches"
                 hint = 'Run "cortex bump": it makes a release that follows them all.'
                 findings.append(error("release-fork", message, heads[-1].record_path, 1, hint))
+        yanks = (record for record in self.records.values() if isinstance(record, Yank))
+        findings += [f for y in yanks for f in self._check_pins(y) if f.path not in unreadable]
         return tuple(findings)
 
-    def _check_pins(self, release: Release) -> Iterator[Finding]:
-        pins: list[tuple[str, Pin]] = [(release.id, pin) for pin in release.follows]
-        for identifier, pin in (*pins, *release.uses.items()):
+    def _check_pins(self, record: Record) -> Iterator[Finding]:
+        for identifier, pin in references(record):
             path, target = (
                 f"{RELEASES}/{identifier}/{pin.version}.json",
                 self.find(identifier, pin.version),
             )
-            referrer = f"{release.id} {release.version}"
+            referrer = "its yank" if isinstance(record, Yank) else f"{record.id} {record.version}"
             if target is None:
                 yield missing_record(path, f"{referrer} refers to it")
             elif target.hash != pin.hash:
                 message = f"this is not the {identifier} {pin.version} that {referrer} refers to"
-                hint = f"If a merge put it here, delete {release.record_path} and bump again."
+                hint = f"If a merge put it here, delete {record.record_path} and bump again."
                 yield error("record-altered", message, path, 1, hint)
 
     def _unlinked(self, release: Release) -> Atom:
@@ -163,9 +180,8 @@ def load_history(tree: Tree, read_blobs: ReadBlobs = lambda _: {}) -> History:
     tree.prefetch(paths)
     records, faults = [], []
     for path in paths:
-        kind: type[Release | Move] = Release if path.startswith(f"{RELEASES}/") else Move
         try:
-            record = kind.from_bytes(tree.read(path))
+            record = record_kind(path).from_bytes(tree.read(path))
             if record.record_path != path or not is_id(record.id):
                 message = f"the record was written as {record.record_path}"
                 raise Unreadable("record-altered", message, 1, "Move it back, or delete this copy.")

@@ -17,8 +17,9 @@ from cortex.versions.reasons import Reason
 
 RELEASES = "catalogue/releases"
 MOVES = "catalogue/moves"
-RECORD_FOLDERS = (RELEASES, MOVES)
-_RECORD_PATH = re.compile(rf"(?:{RELEASES}|{MOVES})/([^/]+)/[^/]+\.json")
+YANKS = "catalogue/yanks"
+RECORD_FOLDERS = (RELEASES, MOVES, YANKS)
+_RECORD_PATH = re.compile(rf"({'|'.join(RECORD_FOLDERS)})/([^/]+)/[^/]+\.json")
 _MALFORMED = (KeyError, TypeError, ValueError, AttributeError)
 
 
@@ -163,10 +164,59 @@ class Move:
             raise _malformed(fault) from None
 
 
+@dataclass(frozen=True, slots=True)
+class Yank:
+    """A release's withdrawal. The release stays, so whoever pinned it can still restore it."""
+
+    id: str
+    version: str
+    hash: str
+    time: datetime = field(compare=False)
+    reason: str
+    """Empty if its author gave none."""
+
+    @property
+    def record_path(self) -> str:
+        return f"{YANKS}/{self.id}/{self.version}.json"
+
+    def to_bytes(self) -> bytes:
+        return write_record(jsonable(self))
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Yank":
+        record = read_record(data)
+        try:
+            return cls(
+                id=str(record["id"]),
+                version=str(order(record["version"])),
+                hash=str(record["hash"]),
+                time=datetime.fromisoformat(record["time"]).astimezone(UTC),
+                reason=str(record["reason"]),
+            )
+        except _MALFORMED as fault:
+            raise _malformed(fault) from None
+
+
+Record = Release | Move | Yank
+_KINDS: Mapping[str, type[Record]] = {RELEASES: Release, MOVES: Move, YANKS: Yank}
+
+
+def record_kind(path: str) -> type[Record]:
+    """What a record's path says that it holds."""
+    return _KINDS[path.rsplit("/", 2)[0]]
+
+
+def references(record: Record) -> list[tuple[str, Pin]]:
+    """The releases that must stay as they are for as long as this record does."""
+    if isinstance(record, Release):
+        return [*((record.id, pin) for pin in record.follows), *record.uses.items()]
+    return [(record.id, Pin(record.version, record.hash))] if isinstance(record, Yank) else []
+
+
 def record_owner(path: str) -> str | None:
     """The id that a record's path names, or None if the path is no record's."""
     match = _RECORD_PATH.fullmatch(path)
-    return match[1] if match else None
+    return match[2] if match else None
 
 
 def _pin(pin: Mapping[str, Any]) -> Pin:
