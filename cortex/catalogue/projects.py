@@ -1,5 +1,6 @@
 """A project's document. A project is a folder of its own instances, missions and notes."""
 
+import json
 import re
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,13 +9,22 @@ from cortex.catalogue.terms import is_id
 from cortex.documents.document import read_document
 from cortex.documents.schemas import check_schema
 from cortex.documents.spelling import closest
+from cortex.documents.text import decode
 from cortex.documents.vocabulary import conform, known_keys
 from cortex.problems import Finding, Unreadable, error, warning
 from cortex.storage.tree import Tree
 
 PROJECTS = "projects"
 DEFAULT_PROJECT = "default"
+HOST_FOLDERS = (
+    *(f".claude/{name}/" for name in ("agents", "commands", "rules", "skills")),
+    *(f".github/{name}/" for name in ("agents", "instructions", "prompts", "skills")),
+    *(f".cursor/{name}/" for name in ("agents", "commands", "rules", "skills")),
+    ".agents/skills/",
+)
+"""The only folders that an install writes whole files in."""
 _DOCUMENT = re.compile(rf"{PROJECTS}/([^/]+)/project\.md")
+_INSTANCE = re.compile(rf"{PROJECTS}/([^/]+)/instances/[^/]+\.json")
 
 
 class ProjectStatus(StrEnum):
@@ -83,3 +93,27 @@ def read_projects(tree: Tree) -> tuple[dict[str, Project], list[Finding]]:
         if project:
             projects[project.id] = project
     return projects, findings
+
+
+def instance_paths(tree: Tree, project: str | None = None) -> list[str]:
+    folder = PROJECTS if project is None else f"{PROJECTS}/{project}/instances"
+    return [path for path in tree.under(folder) if _INSTANCE.fullmatch(path)]
+
+
+def installed_paths(tree: Tree) -> frozenset[str]:
+    """The files that instances wrote whole, and whatever else is in their skills' folders.
+
+    A faulty record is reported elsewhere. Here it counts for as much as can be read of it.
+    """
+    records = instance_paths(tree)
+    tree.prefetch(records)
+    paths: set[str] = set()
+    for record in records:
+        try:
+            files = json.loads(decode(tree.read(record)).text)["files"]
+            paths.update(str(file["path"]) for file in files if not file.get("block"))
+        except (Unreadable, ValueError, RecursionError, LookupError, TypeError, AttributeError):
+            continue
+    paths = {path for path in paths if path.startswith(HOST_FOLDERS)}
+    skills = [path.removesuffix("/SKILL.md") for path in paths if path.endswith("/SKILL.md")]
+    return frozenset(paths.union(*map(tree.under, skills)))

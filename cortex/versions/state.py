@@ -6,6 +6,7 @@ from functools import cached_property
 from cortex.catalogue.catalogue import Catalogue
 from cortex.catalogue.identity import Known
 from cortex.catalogue.loading import load_catalogue
+from cortex.catalogue.projects import installed_paths
 from cortex.documents.settings import SETTINGS_PATH, Settings, read_settings
 from cortex.problems import Finding, Unreadable, warning
 from cortex.storage.repository import Repository
@@ -55,7 +56,9 @@ class State:
         earlier = (
             e for e in self._earlier if e.id not in self.history.releases and e.path not in paths
         )
-        catalogue = load_catalogue(self.tree, self.settings, [*known, *earlier])
+        # An installed copy is no new atom, but no instance record can hide a released one.
+        installed = installed_paths(self.tree) - paths
+        catalogue = load_catalogue(self.tree, self.settings, [*known, *earlier], installed)
         return catalogue.with_findings(_check_declared_versions(catalogue))
 
     @cached_property

@@ -1,0 +1,180 @@
+"""The record of one install. `schemas/instance.schema.json` describes each key."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+
+from cortex.catalogue.atom import Atom
+from cortex.catalogue.naming import short_digest
+from cortex.catalogue.projects import PROJECTS, instance_paths
+from cortex.catalogue.terms import is_id
+from cortex.documents.records import read_record, write_record
+from cortex.jsonable import jsonable
+from cortex.problems import Finding, Unreadable, refusal_for
+from cortex.storage.tree import Tree
+from cortex.versions.history import History
+from cortex.versions.release import Release
+
+HERE = "."
+"""The URL of the workspace's own catalogue."""
+
+
+@dataclass(frozen=True, slots=True)
+class Provenance:
+    """The catalogue that an instance comes from."""
+
+    url: str = HERE
+    ref: str | None = None
+    """What drift and updates follow. None is the default branch."""
+    folder: str | None = None
+    commit: str | None = None
+
+    @property
+    def key(self) -> str:
+        """The same for every ref, and for the usual spellings of one URL."""
+        url = re.sub(r"/?(\.git)?/*$", "", self.url.replace("\\", "/")) or self.url
+        if parts := re.fullmatch(r"(?:(?:https?|ssh|git)://)?(?:[^/@]+@)?([^/:]{2,})[:/](.+)", url):
+            url = f"{parts[1].lower()}/{parts[2]}" if ":" in url else url
+        return short_digest(f"{url.removeprefix('file://')}#{self.folder or ''}")
+
+
+@dataclass(frozen=True, slots=True)
+class InstalledFile:
+    path: str
+    block: str | None
+    """The name of its marked block, where the rest of the file is the user's."""
+    atom: str
+    hash: str
+    executable: bool
+
+    @property
+    def place(self) -> tuple[str, str | None]:
+        return self.path, self.block
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    """Something that an atom says and a target cannot."""
+
+    atom: str
+    field: str
+    message: str
+    restriction: bool = False
+    """Whether the agent may do more without it."""
+
+
+@dataclass(frozen=True)
+class Instance:
+    project: str
+    id: str
+    version: str
+    target: str | None
+    """None for a governance pack, which Cortex enforces and no host loads."""
+    source: Provenance
+    time: datetime = field(compare=False)
+    files: tuple[InstalledFile, ...]
+    losses: tuple[Loss, ...]
+    records: tuple[Release, ...] = field(repr=False)
+    """The release, with every release that it uses."""
+    governance: tuple[Release, ...] = field(repr=False)
+    """The rules whose text went into its compiled profiles."""
+
+    @property
+    def record_path(self) -> str:
+        name = ".".join(filter(None, (self.id, self.target, self.source.key)))
+        return f"{PROJECTS}/{self.project}/instances/{name}.json"
+
+    @cached_property
+    def history(self) -> History:
+        return History(self.records)
+
+    @property
+    def release(self) -> Release:
+        return self.history.get(self.id, self.version)
+
+    @property
+    def atoms(self) -> list[Atom]:
+        """What it installed, linked, from its own records. Side files have hashes, not content."""
+        return [self.history.atom(release) for release in self.records]
+
+    def pinned(self, identifier: str) -> str | None:
+        """The version that it holds of an atom, whether asked for, used or quoted."""
+        held = (*self.records, *self.governance)
+        return next((release.version for release in held if release.id == identifier), None)
+
+    def to_bytes(self) -> bytes:
+        content = {key: value for key, value in jsonable(self).items() if key != "project"}
+        for key, releases in (("records", self.records), ("governance", self.governance)):
+            content[key] = [json.loads(release.to_bytes()) for release in releases]
+        return write_record(content)
+
+    @classmethod
+    def from_bytes(cls, project: str, data: bytes) -> "Instance":
+        record = read_record(data)
+        try:
+            source = record["source"]
+            instance = cls(
+                project=project,
+                id=str(record["id"]),
+                version=str(record["version"]),
+                target=_text(record["target"]),
+                source=Provenance(
+                    str(source["url"]), *(_text(source[k]) for k in ("ref", "folder", "commit"))
+                ),
+                time=datetime.fromisoformat(record["time"]).astimezone(UTC),
+                files=tuple(map(_file, record["files"])),
+                losses=tuple(
+                    Loss(each["atom"], each["field"], each["message"], each["restriction"])
+                    for each in record["losses"]
+                ),
+                records=_releases(record["records"]),
+                governance=_releases(record["governance"]),
+            )
+            if not (is_id(instance.id) and instance.history.find(instance.id, instance.version)):
+                raise ValueError("it lacks the release that it pins")
+        except (KeyError, TypeError, ValueError, AttributeError) as fault:
+            message = f"the record is not an instance as Cortex writes them ({fault})"
+            raise Unreadable("record-altered", message, 1, "Restore it from git.") from None
+        return instance
+
+
+def load_instances(tree: Tree, project: str | None = None) -> tuple[list[Instance], list[Finding]]:
+    """The instances of one project or of all, and a finding for each unreadable record."""
+    paths = instance_paths(tree, project)
+    tree.prefetch(paths)
+    instances, faults = [], []
+    for path in paths:
+        try:
+            instance = Instance.from_bytes(path.split("/")[1], tree.read(path))
+            if instance.record_path != path:
+                message = f"the record was written as {instance.record_path}"
+                raise Unreadable("record-altered", message, 1, "Move it back, or delete this copy.")
+            instances.append(instance)
+        except Unreadable as fault:
+            faults.append(fault.finding(path))
+    return instances, faults
+
+
+def read_instances(tree: Tree, project: str | None = None) -> list[Instance]:
+    """Refuses if any record is unreadable: an answer without it could drop a rule or a file."""
+    instances, faults = load_instances(tree, project)
+    for fault in faults:
+        raise refusal_for(fault)
+    return instances
+
+
+def _text(value: object) -> str | None:
+    return None if value is None else str(value)
+
+
+def _file(entry: Mapping[str, Any]) -> InstalledFile:
+    path, atom, digest = (str(entry[key]) for key in ("path", "atom", "hash"))
+    return InstalledFile(path, _text(entry["block"]), atom, digest, bool(entry["executable"]))
+
+
+def _releases(records: Iterable[object]) -> tuple[Release, ...]:
+    return tuple(Release.from_bytes(json.dumps(record).encode()) for record in records)
