@@ -1,0 +1,153 @@
+"""What has been done to notes, as records, and what those records add up to."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from cortex.documents.records import FORMAT, read_record, write_record
+from cortex.documents.schemas import check_schema
+from cortex.memory.note import UNDATED, Note
+from cortex.memory.places import EVENT_PATH, events_folder
+from cortex.memory.times import TIME_HINT, read_time, write_time
+from cortex.problems import Finding, Unreadable
+from cortex.storage.plan import Write
+from cortex.storage.tree import Tree
+
+_ANY_CHECKSUM = "sha256:" + "0" * 64
+
+
+class Deed(StrEnum):
+    CLAIM = "claim"
+    ASSOCIATE = "associate"
+    RECLASSIFY = "reclassify"
+    DEPRECATE = "deprecate"
+    DELETE = "delete"
+
+
+class AssociationType(StrEnum):
+    TEMPORAL = "TEMPORAL"
+    CAUSAL = "CAUSAL"
+    THEMATIC = "THEMATIC"
+    EMOTIONAL = "EMOTIONAL"
+    PERSON = "PERSON"
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    project: str
+    id: str
+    time: datetime
+    action: Deed
+    note: str
+    details: Mapping[str, Any]
+    """The record's other keys: those of its action, and `context`."""
+
+    @classmethod
+    def new(
+        cls, project: str, time: datetime, action: Deed, note: str, details: Mapping[str, Any]
+    ) -> "Event":
+        identifier = f"{time:%Y%m%d-%H%M%S}-{action}-{os.urandom(5).hex()}"
+        return cls(project, identifier, time, action, note, details)
+
+    @classmethod
+    def from_json(cls, project: str, record: Mapping[str, Any]) -> "Event":
+        """Raises Unreadable."""
+        details = {"format": FORMAT, "checksum": _ANY_CHECKSUM, **record}
+        for finding in check_schema("note-event", details, ""):
+            raise Unreadable(finding.code, finding.message, 1, finding.hint)
+        for key in ("time", "validUntil"):
+            if key in details and read_time(details[key]) is None:
+                raise Unreadable("invalid-value", f'"{key}" is not a time', 1, TIME_HINT)
+        return cls.from_checked(project, details)
+
+    @classmethod
+    def from_checked(cls, project: str, record: Mapping[str, Any]) -> "Event":
+        own = ("format", "checksum", "id", "time", "action", "note")
+        details = {key: value for key, value in record.items() if key not in own}
+        time = read_time(record["time"]) or UNDATED
+        return cls(project, record["id"], time, Deed(record["action"]), record["note"], details)
+
+    @property
+    def path(self) -> str:
+        return f"{events_folder(self.project)}/{self.id}.json"
+
+    def to_json(self) -> dict[str, Any]:
+        own = {"id": self.id, "time": write_time(self.time), "action": self.action.value}
+        return {**own, "note": self.note, **self.details}
+
+    def step(self) -> Write:
+        return Write(self.path, write_record(self.to_json()))
+
+
+def read_event(path: str, data: bytes) -> Event:
+    """Raises Unreadable."""
+    place = EVENT_PATH.fullmatch(path)
+    assert place is not None
+    event = Event.from_json(place[1], read_record(data))
+    if event.path != path:
+        message = f"the record was written as {event.path}"
+        raise Unreadable("record-altered", message, 1, "Move it back, or delete this copy.")
+    return event
+
+
+def read_events(tree: Tree) -> tuple[list[Event], list[Finding]]:
+    paths = [path for path in tree.under("projects") if EVENT_PATH.fullmatch(path)]
+    tree.prefetch(paths)
+    events, findings = [], []
+    for path in paths:
+        try:
+            events.append(read_event(path, tree.read(path)))
+        except Unreadable as fault:
+            findings.append(fault.finding(path))
+    return events, findings
+
+
+@dataclass(slots=True)
+class Story:
+    """What its events have made of one note."""
+
+    events: list[Event] = field(default_factory=list)
+    claims: int = 0
+    touched: datetime = UNDATED
+    """When it was last claimed or reclassified."""
+    reclassified: datetime = UNDATED
+    changes: dict[str, Any] = field(default_factory=dict)
+    """The fields that stand in place of the file's."""
+    links: dict[tuple[str, AssociationType], float] = field(default_factory=dict)
+    """The strength of each association, by the other note and the type."""
+
+    def applied_to(self, note: Note) -> Note:
+        return replace(note, fields={**note.fields, **self.changes}) if self.changes else note
+
+
+def replay(events: Iterable[Event]) -> dict[str, Story]:
+    """One project's stories, by note. A deletion ends a story, in case the id is used again."""
+    stories: defaultdict[str, Story] = defaultdict(Story)
+    for event in sorted(events, key=lambda each: (each.time, each.id)):
+        story, details = stories[event.note], event.details
+        story.events.append(event)
+        match event.action:
+            case Deed.CLAIM:
+                story.claims += 1
+                story.touched = event.time
+            case Deed.RECLASSIFY:
+                story.changes["tier"] = details["tier"]
+                story.touched = story.reclassified = event.time
+            case Deed.DEPRECATE:
+                story.changes["validUntil"] = details["validUntil"]
+                for key, name in (("other", "supersededBy"), ("reason", "deprecationReason")):
+                    if key in details:
+                        story.changes[name] = details[key]
+            case Deed.ASSOCIATE:
+                kind = AssociationType(details["type"])
+                story.links[details["other"], kind] = details["strength"]
+                stories[details["other"]].links[event.note, kind] = details["strength"]
+            case Deed.DELETE:
+                for other, kind in list(story.links):
+                    stories[other].links.pop((event.note, kind), None)
+                del stories[event.note]
+    return dict(stories)

@@ -1,0 +1,84 @@
+"""The sweep's thresholds, and the notes by which an agent sets them."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from cortex.documents.vocabulary import choose
+from cortex.memory.kinds import Tier
+from cortex.memory.note import Note
+
+_LEAST_GAP = 0.1
+_FADING = (Tier.ACTIVE_CONTEXT, Tier.LONG_TERM, Tier.ARCHIVE)
+
+_WHICH = r"(?P<which>promotion|demotion)[ _-]thresholds?"
+_TIER = r"[`'\"]?(?P<tier>identity[ _-]?core|active[ _-]?context|long[ _-]?term|archive)[`'\"]?"
+_VALUE = (
+    r"(?:\s+(?:tier|memory|memories|notes))?\s*(?:is(?:\s+now)?|should\s+be|to|=|:)\s*"
+    r"(?P<number>-?(?:[0-9]+(?:[.,][0-9]+)?|\.[0-9]+))\s?(?P<percent>%)?"
+)
+_SENTENCES = (
+    re.compile(rf"{_WHICH}\s+(?:for|of|in)\s+(?:the\s+|my\s+)?{_TIER}{_VALUE}", re.IGNORECASE),
+    re.compile(rf"{_TIER}\s+{_WHICH}{_VALUE}", re.IGNORECASE),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """A tier's two thresholds. Between them, a sweep leaves a note where it is."""
+
+    promotion: float = 0.6
+    demotion: float = 0.2
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    tier: Tier
+    threshold: str
+    """`promotion` or `demotion`."""
+    value: float
+
+    @property
+    def fault(self) -> str | None:
+        if self.tier not in _FADING:
+            return f"{self.tier} never fades, so it has no {self.threshold} threshold"
+        return None if 0 <= self.value <= 1 else f"{self}, which is not between 0 and 1"
+
+    def __str__(self) -> str:
+        return f"the {self.threshold} threshold for {self.tier} is {self.value:g}"
+
+
+def settings_in(note: Note) -> list[Setting]:
+    """What a note sets if it is in IDENTITY_CORE: by its sentences, then by its fields."""
+    sentences = (found for sentence in _SENTENCES for found in sentence.finditer(note.content))
+    settings = [
+        Setting(
+            Tier(choose(found["tier"], list(Tier)) or ""),
+            found["which"].lower(),
+            float(found["number"].replace(",", ".")) / (100 if found["percent"] else 1),
+        )
+        for found in sorted(sentences, key=lambda found: found.start())
+    ]
+    return settings + settings_of(note.fields.get("thresholds", {}))
+
+
+def settings_of(thresholds: Mapping[str, Mapping[str, float]]) -> list[Setting]:
+    return [
+        Setting(Tier(tier), name, value)
+        for tier, gap in thresholds.items()
+        for name, value in gap.items()
+    ]
+
+
+def thresholds_after(settings: Iterable[Setting]) -> dict[Tier, Gap]:
+    """The last setting wins. One that would close the gap pushes the other threshold along."""
+    gaps = dict.fromkeys(_FADING, Gap())
+    for setting in (each for each in settings if not each.fault):
+        gap, value = gaps[setting.tier], setting.value
+        if setting.threshold == "demotion":
+            pushed = min(1, round(value + _LEAST_GAP, 6))
+            gaps[setting.tier] = Gap(gap.promotion if value < gap.promotion else pushed, value)
+        else:
+            pushed = max(0, round(value - _LEAST_GAP, 6))
+            gaps[setting.tier] = Gap(value, gap.demotion if value > gap.demotion else pushed)
+    return gaps
