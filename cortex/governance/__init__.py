@@ -1,0 +1,1 @@
+"""Reads the rules in force, and judges events by them."""

@@ -1,0 +1,50 @@
+"""Tells whether HEAD has moved, without the cost of starting git."""
+
+import os
+from pathlib import Path
+
+_MAX_LINKS = 5
+
+
+def head_mark(folder: Path) -> list[str] | None:
+    """Something that changes whenever HEAD comes to name another commit. None outside git."""
+    own = _git_folder(folder)
+    if own is None:
+        return None
+    shared = Path(os.getenv("GIT_COMMON_DIR") or own / _text(own / "commondir"))
+    mark = [str(own), _text(own / "HEAD")]
+    while mark[-1].startswith("ref:") and len(mark) < _MAX_LINKS + 2:
+        name = mark[-1].removeprefix("ref:").strip()
+        mark.append(_text(own / name) or _text(shared / name))
+    if not mark[-1]:
+        # The branch has no file of its own: it is packed, in a reftable, or yet to be born.
+        mark += [_text(place / "reftable/tables.list") for place in (own, shared)]
+        mark.append(file_mark(shared / "packed-refs"))
+    return mark
+
+
+def file_mark(path: str | Path) -> str:
+    """Changes when the file is written or replaced, and cannot be set by a checkout or a copy."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ""
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _git_folder(folder: Path) -> Path | None:
+    if named := os.getenv("GIT_DIR"):
+        return Path(named).absolute()
+    for top in (folder, *folder.parents):
+        if (top / ".git").is_dir():
+            return top / ".git"
+        if link := _text(top / ".git"):
+            return top / link.removeprefix("gitdir:").strip()
+    return None
+
+
+def _text(path: Path) -> str:
+    try:
+        return os.fsdecode(path.read_bytes()).strip()
+    except (OSError, ValueError):
+        return ""

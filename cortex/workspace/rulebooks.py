@@ -1,0 +1,119 @@
+"""Reads a tree's rulebook: its own rules, its projects' packs, and what they have installed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from cortex.catalogue.catalogue import Catalogue
+from cortex.catalogue.loading import load_catalogue
+from cortex.catalogue.projects import PROJECTS, Project, ProjectStatus, read_projects
+from cortex.catalogue.terms import TYPE_FOLDERS
+from cortex.documents.settings import SETTINGS_PATH
+from cortex.governance.reading import (
+    RULES_FOLDER,
+    active_rules,
+    pack_rules,
+    rules_of,
+    unreadable,
+)
+from cortex.governance.rulebook import NO_RULES, Rule, Rulebook
+from cortex.instances.instance import load_instances
+from cortex.problems import Refusal, Unreadable
+from cortex.storage.git_trees import CommitTree
+from cortex.storage.repository import Repository
+from cortex.storage.tree import Tree
+from cortex.versions.state import State
+
+
+def read_rulebook(catalogue: Catalogue) -> Rulebook:
+    projects, findings = read_projects(catalogue.tree)
+    chosen = {
+        project.id: pack_rules(catalogue, project.governance, project.path)
+        for project in projects.values()
+        if project.governance
+    }
+    # A project whose document is unreadable could have named any pack.
+    for finding in (finding for finding in findings if finding.is_error):
+        chosen.setdefault(finding.path.split("/")[1], [unreadable(finding, finding.path)])
+    implied = _implied(list(projects.values()))
+    return Rulebook(active_rules(catalogue), chosen, _installed(catalogue.tree), implied)
+
+
+def read_sparingly(
+    part: Callable[[list[str]], Tree], projects: Iterable[str]
+) -> tuple[Rulebook, list[str]]:
+    """A rulebook from the few places that can bear on it, with those places.
+
+    `part` gives the tree that has only the named files and folders.
+    """
+    places = [SETTINGS_PATH, RULES_FOLDER]
+    places += (f"{PROJECTS}/{p}/{name}" for p in projects for name in ("project.md", "instances"))
+    while True:
+        tree = part(places)
+        try:
+            catalogue = load_catalogue(tree, State(tree).settings)
+        except Refusal as refusal:
+            cause = refusal.message.removeprefix(SETTINGS_PATH).lstrip("0123456789: ")
+            return NO_RULES._replace(active=[Rule("settings", SETTINGS_PATH, fault=cause)]), places
+        if not (further := sorted(set(_leads(catalogue)) - set(places))):
+            return _with_unlisted(read_rulebook(catalogue), tree), places
+        places += further
+
+
+def read_head(root: Path) -> Rulebook:
+    repository = Repository(root)
+    if (commit := repository.find_commit("HEAD")) is None:
+        return NO_RULES
+    listing = repository.run("ls-tree", "-d", "-z", "--name-only", commit, "--", f"{PROJECTS}/")
+    projects = [path.rpartition("/")[2] for path in listing.decode(errors="replace").split("\0")]
+    return read_sparingly(lambda only: CommitTree(repository, commit, only), projects[:-1])[0]
+
+
+def pack_places(identifier: str) -> list[str]:
+    """Where a pack, or a member of one, is looked for outside the rules' folder."""
+    return [f"{folder}/{identifier}.md" for folder in TYPE_FOLDERS.values()]
+
+
+def _leads(catalogue: Catalogue) -> Iterator[str]:
+    """The places that what has been read so far points to."""
+    tree = catalogue.tree
+    named = [pack for project in read_projects(tree)[0].values() for pack in project.governance]
+    for identifier in catalogue.dependencies(named) - catalogue.atoms.keys():
+        yield from pack_places(identifier)
+    for path in filter(tree.is_link, tree.paths):
+        if (target := tree.follow(path)) and ".git" not in target.split("/"):
+            yield target
+
+
+def _with_unlisted(rulebook: Rulebook, tree: Tree) -> Rulebook:
+    """A folder that cannot be listed stands in the tree as a file that cannot be read."""
+    try:
+        tree.get(RULES_FOLDER)
+    except Unreadable as cause:
+        fault = [unreadable(cause.finding(RULES_FOLDER), RULES_FOLDER)]
+        return rulebook._replace(active=fault, chosen={})
+    return rulebook
+
+
+def _installed(tree: Tree) -> dict[str, list[Rule]]:
+    instances, faults = load_instances(tree)
+    rules = defaultdict(list)
+    for fault in faults:
+        rules[fault.path.split("/")[1]].append(unreadable(fault, fault.path))
+    for instance in instances:
+        held, path = rules[instance.project], instance.record_path
+        source = f"{instance.id}@{instance.version}"
+        try:
+            atoms = instance.atoms
+        except Refusal as refusal:
+            held.append(Rule(instance.id, path, source=source, fault=refusal.message))
+        else:
+            held += (rule._replace(path=path, line=1, source=source) for rule in rules_of(atoms))
+    return dict(rules)
+
+
+def _implied(projects: list[Project]) -> str | None:
+    if len(projects) > 1:
+        projects = [each for each in projects if each.status is not ProjectStatus.ARCHIVED]
+        return projects[0].id if len(projects) == 1 else None
+    return projects[0].id if projects else None
