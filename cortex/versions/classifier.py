@@ -11,6 +11,7 @@ from cortex.catalogue.terms import RELATION_FIELDS, Relation
 from cortex.documents.text import composed
 from cortex.versions.levels import Level, highest
 from cortex.versions.reasons import Reason, Rule
+from cortex.versions.rules.enforced import enforced_reasons
 from cortex.versions.rules.fields import differences, field_reasons
 from cortex.versions.rules.globs import glob_reasons
 from cortex.versions.rules.grants import grant_reasons
@@ -46,7 +47,10 @@ def detect_change_type(old: Atom | None, new: Atom | None) -> Classification:
         return Classification.of(_reasons(old, new))
     if new:
         return Classification.of([Rule.ATOM_ADDED.because(None, f"a new {_noun(new)}")])
-    return Classification.of([Rule.ATOM_REMOVED.because(None, "its file is gone")] if old else [])
+    if old:
+        gone = Rule.ATOM_REMOVED.because(None, "its file is gone")
+        return Classification.of([gone, *enforced_reasons(old, None)])
+    return Classification.of([])
 
 
 def field_changes(old: Atom | None, new: Atom | None) -> tuple[FieldChange, ...]:
@@ -68,6 +72,7 @@ def _reasons(old: Atom, new: Atom) -> list[Reason]:
     # With an equal hash, any other difference is inherited, and is reported on the parent.
     if old.hash != new.hash or old.kind != new.kind:
         reasons += _name_reasons(old, new)
+        reasons += enforced_reasons(old, new)
         reasons += field_reasons(old, new)
         reasons += glob_reasons(old, new)
         reasons += body_reasons(old.body, new.body, partial(side_texts, new))

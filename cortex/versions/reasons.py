@@ -10,6 +10,7 @@ class Rule(StrEnum):
     PRIVILEGE_GAINED = "privilege-gained"
     CAPABILITY_REMOVED = "capability-removed"
     OBLIGATION_CHANGED = "obligation-changed"
+    RULE_CHANGED = "rule-changed"
     NAME_CHANGED = "name-changed"
     TYPE_CHANGED = "type-changed"
     ATOM_REMOVED = "atom-removed"
@@ -36,6 +37,7 @@ LEVELS = {
     Rule.PRIVILEGE_GAINED: Level.MAJOR,
     Rule.CAPABILITY_REMOVED: Level.MAJOR,
     Rule.OBLIGATION_CHANGED: Level.MAJOR,
+    Rule.RULE_CHANGED: Level.MAJOR,
     Rule.NAME_CHANGED: Level.MAJOR,
     Rule.TYPE_CHANGED: Level.MAJOR,
     Rule.ATOM_REMOVED: Level.MAJOR,

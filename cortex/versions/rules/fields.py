@@ -9,13 +9,15 @@ from cortex.catalogue.hashing import canonical_fields, canonical_value
 from cortex.catalogue.terms import Status
 from cortex.documents.spelling import listed
 from cortex.versions.reasons import Reason, Rule, quoted
-from cortex.versions.rules import globs, grants, uses
+from cortex.versions.rules import enforced, globs, grants, uses
 from cortex.versions.rules.text import prose_field_reasons
 from cortex.versions.rules.words import is_cosmetic, stems, words_of
 
 FieldRule = Callable[[str, Any, Any], list[Reason]]
 
-_ELSEWHERE = grants.FIELDS | uses.FIELDS | globs.FIELDS | {"type", "blocType", "name", "status"}
+_ELSEWHERE = {"type", "blocType", "name", "status"}.union(
+    enforced.FIELDS, globs.FIELDS, grants.FIELDS, uses.FIELDS
+)
 
 
 def field_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
