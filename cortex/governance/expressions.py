@@ -19,6 +19,10 @@ class ExpressionError(Exception):
     """An expression that does not compile, or that gives no answer for some input."""
 
 
+class LibraryMissing(ExpressionError):
+    """No fault of the rule's, so it is never remembered as one."""
+
+
 class Inputs:
     """An event's variables, made ready once for any number of expressions."""
 
@@ -67,7 +71,7 @@ def _environment(event: str) -> Any:
         from cel_expr_python import cel
         from cel_expr_python.ext import ext_bindings, ext_optional, ext_strings
     except ImportError as fault:
-        raise ExpressionError(f"the CEL library cannot be loaded ({fault})") from None
+        raise LibraryMissing(f"the CEL library cannot be loaded ({fault})") from None
 
     variables = dict.fromkeys(EVENTS[event].variables, cel.Type.DYN)
     extensions = [ext_strings.ExtStrings(), ext_optional.ExtOptional(), ext_bindings.ExtBindings()]

@@ -1,6 +1,6 @@
 """Turns governance atoms into rules. What cannot be read becomes a rule with a fault."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
 from cortex.catalogue.atom import Atom
@@ -9,7 +9,7 @@ from cortex.catalogue.terms import TYPE_FOLDERS, AtomType, Status
 from cortex.documents.schemas import check_schema, schema
 from cortex.documents.spelling import closest, fold
 from cortex.documents.vocabulary import Conformed, choose, conform
-from cortex.governance.expressions import ExpressionError, compiled
+from cortex.governance.expressions import ExpressionError, LibraryMissing, compiled
 from cortex.governance.rulebook import Rule
 from cortex.problems import Finding
 
@@ -17,10 +17,11 @@ RULES_FOLDER = TYPE_FOLDERS[AtomType.GOVERNANCE]
 
 
 def active_rules(catalogue: Catalogue) -> list[Rule]:
+    read = {atom.path for atom in catalogue.atoms.values()}
     unread = (
-        unreadable(errors[0], errors[0].path)
-        for errors in _unread_files(catalogue).values()
-        if errors[0].path.startswith(f"{RULES_FOLDER}/")
+        unreadable(errors[0], path)
+        for path, errors in catalogue.errors_by_path.items()
+        if path.startswith(f"{RULES_FOLDER}/") and path not in read
     )
     return sorted((*rules_of(catalogue.atoms.values()), *unread), key=lambda rule: rule.id)
 
@@ -38,6 +39,11 @@ def pack_rules(catalogue: Catalogue, packs: Iterable[str], named_in: str) -> lis
             path = catalogue.atoms[users[0]].path if users else named_in
             rules.append(Rule(identifier, path, fault=f"it is not in {RULES_FOLDER}/"))
     return rules
+
+
+def pack_places(identifier: str) -> list[str]:
+    """Where a pack, or a member of one, is looked for outside the rules' folder."""
+    return [f"{folder}/{identifier}.md" for folder in TYPE_FOLDERS.values()]
 
 
 def rules_of(atoms: Iterable[Atom]) -> Iterator[Rule]:
@@ -72,6 +78,8 @@ def read_rule(atom: Atom) -> Rule | None:
     )
     try:
         compiled(written["event"], written["deny"])
+    except LibraryMissing:
+        return rule  # It refuses when it is evaluated.
     except ExpressionError as cause:
         return rule._replace(fault=f"it does not compile: {cause}")
     return rule
@@ -111,8 +119,3 @@ def _named_event(atom: Atom) -> str | None:
     written = conformed(atom).values["rule"]
     events = schema("governance")["properties"]["rule"]["properties"]["event"]["enum"]
     return choose(str(written.get("event")), events) if isinstance(written, dict) else None
-
-
-def _unread_files(catalogue: Catalogue) -> Mapping[str, list[Finding]]:
-    read = {atom.path for atom in catalogue.atoms.values()}
-    return {path: errors for path, errors in catalogue.errors_by_path.items() if path not in read}

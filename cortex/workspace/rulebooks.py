@@ -7,11 +7,11 @@ from pathlib import Path
 from cortex.catalogue.catalogue import Catalogue
 from cortex.catalogue.loading import load_catalogue
 from cortex.catalogue.projects import PROJECTS, Project, ProjectStatus, read_projects
-from cortex.catalogue.terms import TYPE_FOLDERS
 from cortex.documents.settings import SETTINGS_PATH
 from cortex.governance.reading import (
     RULES_FOLDER,
     active_rules,
+    pack_places,
     pack_rules,
     rules_of,
     unreadable,
@@ -69,11 +69,6 @@ def read_head(root: Path) -> Rulebook:
     return read_sparingly(lambda only: CommitTree(repository, commit, only), projects[:-1])[0]
 
 
-def pack_places(identifier: str) -> list[str]:
-    """Where a pack, or a member of one, is looked for outside the rules' folder."""
-    return [f"{folder}/{identifier}.md" for folder in TYPE_FOLDERS.values()]
-
-
 def _leads(catalogue: Catalogue) -> Iterator[str]:
     """The places that what has been read so far points to."""
     tree = catalogue.tree
@@ -115,5 +110,4 @@ def _installed(tree: Tree) -> dict[str, list[Rule]]:
 def _implied(projects: list[Project]) -> str | None:
     if len(projects) > 1:
         projects = [each for each in projects if each.status is not ProjectStatus.ARCHIVED]
-        return projects[0].id if len(projects) == 1 else None
-    return projects[0].id if projects else None
+    return projects[0].id if len(projects) == 1 else None

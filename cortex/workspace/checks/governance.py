@@ -1,0 +1,25 @@
+"""Checks the rules themselves, and judges each atom by them."""
+
+from collections.abc import Iterator
+
+from cortex.catalogue.projects import read_projects
+from cortex.governance.checks import check_packs, check_rules, invalid_rule
+from cortex.governance.rulebook import WORKSPACE
+from cortex.problems import Finding
+from cortex.versions.state import State
+from cortex.workspace.catalogue_rules import atom_violations
+from cortex.workspace.rulebooks import read_rulebook
+
+
+def findings(state: State) -> Iterator[Finding]:
+    catalogue = state.catalogue
+    yield from check_rules(catalogue)
+    for project in read_projects(state.tree)[0].values():
+        yield from check_packs(catalogue, project)
+    rules = read_rulebook(catalogue).in_force(None)
+    for rule in rules:
+        if rule.fault and rule.source != WORKSPACE:
+            yield invalid_rule(rule, f"Update or uninstall {rule.source}, which holds it.")
+    sound = [rule for rule in rules if not rule.fault]
+    for atom, violation in atom_violations(state, sound, catalogue.atoms.values()):
+        yield violation.finding(atom.path)
