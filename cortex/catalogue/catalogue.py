@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from cortex.catalogue.atom import Atom
+from cortex.catalogue.screening import Screening
 from cortex.catalogue.terms import AtomType
 from cortex.documents.settings import Settings
 from cortex.documents.spelling import did_you_mean
@@ -21,7 +22,10 @@ class Catalogue:
     """By id, each after the atoms that it uses."""
     unread: Mapping[str, str]
     """Ids whose file cannot be read or told apart, with its path. They are not deleted."""
-    findings: tuple[Finding, ...]
+    findings: tuple[Finding, ...] = ()
+    silenced: tuple[Finding, ...] = ()
+    """The findings that cortex.yml silences. They hold nothing back."""
+    screening: Screening = field(default_factory=Screening, repr=False, compare=False)
 
     def get(self, identifier: str) -> Atom:
         if identifier in self.atoms:
@@ -36,7 +40,11 @@ class Catalogue:
         raise Refusal("unknown-atom", 404, f'there is no atom "{identifier}"', hint)
 
     def with_findings(self, findings: Iterable[Finding]) -> "Catalogue":
-        return replace(self, findings=in_order((*self.findings, *findings)))
+        reported, silenced = list(self.findings), list(self.silenced)
+        for finding in self.screening.scrubbed(findings):
+            is_silenced = self.settings.silences(finding.code, finding.path)
+            (silenced if is_silenced else reported).append(finding)
+        return replace(self, findings=in_order(reported), silenced=in_order(silenced))
 
     def errors(self, atom: Atom) -> list[Finding]:
         """The errors in an atom's file and side files."""
@@ -46,7 +54,9 @@ class Catalogue:
     @cached_property
     def errors_by_path(self) -> Mapping[str, list[Finding]]:
         errors = defaultdict(list)
-        for finding in self.findings:
+        # Silence cannot make a file readable, and a refusal must still say what is wrong with it.
+        unread = set(self.unread.values())
+        for finding in (*self.findings, *(f for f in self.silenced if f.path in unread)):
             if finding.is_error:
                 errors[finding.path].append(finding)
         return dict(errors)

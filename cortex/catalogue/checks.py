@@ -98,7 +98,7 @@ def check_taxonomy(atoms: Mapping[str, Atom]) -> Iterator[Finding]:
 
 def check_links(atom: Atom, tree: Tree) -> Iterator[Finding]:
     document, folder = atom.source.document, posixpath.dirname(atom.path)
-    links = [(document.body_line + n, target) for n, target in relative_links(document.body)]
+    links = [(document.line_of(n), target) for n, target in relative_links(document.body)]
     if "contentRef" in atom.values:
         line = field_line(atom, "contentRef")
         links += [(line, t) for _, t in relative_links(f"[](<{atom.values['contentRef']}>)")]

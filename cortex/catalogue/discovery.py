@@ -8,20 +8,24 @@ from functools import partial
 
 from cortex.catalogue.dialects import DIALECTS, claude_plugin
 from cortex.catalogue.dialects.candidate import Candidate, Claim
+from cortex.catalogue.dialects.claude_settings import ClaudeSettings
 from cortex.catalogue.dialects.dialect import Dialect
+from cortex.catalogue.dialects.mcp_config import McpConfig
 from cortex.catalogue.hashing import SideFile, side_file
+from cortex.catalogue.screening import Screening
 from cortex.catalogue.source import Source
 from cortex.catalogue.terms import OWN_FOLDERS, is_reserved
-from cortex.documents.document import Document, read_document
+from cortex.documents.document import Document, Syntax, read_document
 from cortex.documents.settings import SETTINGS_PATH, Settings
-from cortex.documents.text import check_size
+from cortex.documents.text import as_text, check_size
 from cortex.problems import Finding, Unreadable, warning
 from cortex.storage.tree import Tree
 
 _README = re.compile(r"(?i)readme([._-][a-z]{2}([_-][a-z]{2,4})?)?\.mdc?")
 # Capitals matter here: `commands/changelog.md` is a command.
-_NOTICE = re.compile(r"(AGENTS|CLAUDE|CHANGELOG|CONTRIBUTING|LICEN[CS]E|CODE_OF_CONDUCT)\.md")
+_NOTICE = re.compile(r"(CHANGELOG|CONTRIBUTING|LICEN[CS]E|CODE_OF_CONDUCT)\.md")
 _OWN, _PLUGIN = DIALECTS["cortex"], DIALECTS["claude-plugin"]
+_JSON_PLACES = tuple(f"/{end}" for end in (*McpConfig.places, *ClaudeSettings.places))
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +45,7 @@ class Found:
 class Discovery:
     found: list[Found] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    screening: Screening = field(default_factory=Screening)
 
 
 def discover(
@@ -97,7 +102,9 @@ class _Search:
         self.tree.prefetch(path for held in holdings.values() for path in held)
         for path, dialect in sorted(dialects.items()):
             source = self.read_source(candidates[path], dialect, holdings.get(path, []))
-            self.result.found.append(Found(candidates[path], dialect, source))
+            self.screen(path, dialect, source)
+            if source is None or dialect.is_atom(source.document, path in self.released):
+                self.result.found.append(Found(candidates[path], dialect, source))
         return self.result
 
     def may_be_atom(self, path: str) -> bool:
@@ -110,7 +117,7 @@ class _Search:
             return name.lower().endswith((".mdc", ".markdown", ".txt", *DIALECTS[forced].suffixes))
         if name.lower().endswith((".md", ".mdc")):
             return not _NOTICE.fullmatch(name)
-        return claude_plugin.is_manifest(path)
+        return claude_plugin.is_manifest(path) or f"/{path}".endswith(_JSON_PLACES)
 
     def read_manifests(self, candidates: Mapping[str, Candidate]) -> None:
         for path in filter(claude_plugin.is_manifest, candidates):
@@ -159,7 +166,9 @@ class _Search:
         for path in [path for path in dialects if self.tree.is_link(path)]:
             target = self.tree.follow(path)
             if target in dialects:
-                del dialects[path]
+                # Linking CLAUDE.md to AGENTS.md is the usual way to give two hosts one text.
+                if dialects.pop(path).name == "agents-md":
+                    continue
                 message = f"this is a symlink to {target}, which is the atom"
                 self.result.findings.append(
                     warning("linked-file", message, path, 1, "Edit that file.")
@@ -201,7 +210,14 @@ class _Search:
             except Unreadable as fault:
                 self.result.findings.append(fault.finding(path))
             else:
+                self.result.screening.add(path, as_text(data) or "")
                 yield side_file(_relative(path, folder), data, self.tree.entries[path].mode)
+
+    def screen(self, path: str, dialect: Dialect, source: Source | None) -> None:
+        """The whole file is screened, even if it cannot be parsed or only a part is the atom."""
+        is_whole = source is not None and dialect.syntax is Syntax.MARKDOWN
+        text = source.document.text if source and is_whole else as_text(self.glance(path))
+        self.result.screening.add(path, text or "")
 
     def content(self, path: str) -> bytes:
         if path not in self.contents:

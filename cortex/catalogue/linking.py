@@ -1,7 +1,7 @@
 """Joins an atom to those that it uses: inheritance, references and the privileges that follow."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +22,18 @@ def references(values: Mapping[str, Any]) -> Iterator[Use]:
         yield Use(equipped["bloc"], Relation.EQUIPE_DE, Weight(equipped.get("weight", "core")))
     for member in values.get("composes", ()):
         yield Use(member, Relation.COMPOSES)
+
+
+def without_references(atom: Atom, ids: Collection[str]) -> Atom:
+    """An atom that is not yet linked, as if its header did not name these ids."""
+    if not ids:
+        return atom
+    values = dict(atom.values)
+    if values.get("derivedFrom") in ids:
+        del values["derivedFrom"]
+    for key in values.keys() & {"equipeDe", "composes"}:
+        values[key] = [e for e in values[key] if next(references({key: [e]})).id not in ids]
+    return replace(atom, values=values)
 
 
 def link(atom: Atom, find: Callable[[str], Atom | None]) -> Atom:

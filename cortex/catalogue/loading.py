@@ -1,6 +1,6 @@
 """Builds the catalogue of a tree: discover, read, identify, link, check."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from cortex.catalogue import checks
@@ -10,13 +10,13 @@ from cortex.catalogue.dialects import DIALECTS
 from cortex.catalogue.dialects.dialect import Dialect, Reading
 from cortex.catalogue.discovery import Found, discover
 from cortex.catalogue.identity import Claimant, Known, identify, natural_name
-from cortex.catalogue.linking import link_all
+from cortex.catalogue.linking import link_all, references, without_references
 from cortex.catalogue.membership import Membership
 from cortex.catalogue.naming import folder_taxonomy, slug
 from cortex.catalogue.source import Source
 from cortex.catalogue.terms import is_id
 from cortex.documents.settings import Settings
-from cortex.problems import Finding, Unreadable, in_order, warning
+from cortex.problems import Finding, Unreadable, warning
 from cortex.storage.tree import Tree
 
 
@@ -25,7 +25,7 @@ def load_catalogue(
 ) -> Catalogue:
     """`known` are the atoms whose ids must be kept, and `skip` the paths that are no atoms."""
     discovery = discover(tree, settings, {entry.path: entry.dialect for entry in known}, skip)
-    findings = [*settings.findings, *discovery.findings]
+    findings = [*settings.findings, *discovery.findings, *discovery.screening.findings]
     found = {each.path: each for each in discovery.found}
     readings = dict(_read_all(found.values(), findings))
     claimants = {path: _claimant(each, readings.get(path)) for path, each in found.items()}
@@ -48,17 +48,25 @@ def load_catalogue(
     findings += checks.check_cycles(atoms, cycles)
     findings += checks.check_inherited_identity(atoms)
     findings += checks.check_taxonomy(atoms)
-    return Catalogue(tree, settings, atoms, unread, in_order(findings))
+    if excused := _excused_references(atoms, unread, settings):
+        kept = {i: without_references(atom, excused.get(i, ())) for i, atom in unlinked.items()}
+        atoms, _ = link_all(kept)
+    catalogue = Catalogue(tree, settings, atoms, unread, screening=discovery.screening)
+    return catalogue.with_findings(findings)
 
 
-def read_atom(identifier: str, dialect_name: str, source: Source, uses: Iterable[str] = ()) -> Atom:
+def read_atom(
+    identifier: str, dialect_name: str, source: Source, uses: Iterable[str] | None = None
+) -> Atom:
     """One atom, not yet linked, away from its tree. `uses` are the ids that it had there."""
     dialect = DIALECTS[dialect_name]
     atom = _atom(identifier, dialect, source, dialect.read(source))
     field = dialect.uses_field
     if field and (field in atom.values or field == "composes"):
-        return replace(atom, values={**atom.values, field: list(uses)})
-    return atom
+        return replace(atom, values={**atom.values, field: list(uses or ())})
+    if uses is None:
+        return atom
+    return without_references(atom, {use.id for use in references(atom.values)} - set(uses))
 
 
 def as_known(atom: Atom) -> Known:
@@ -66,6 +74,18 @@ def as_known(atom: Atom) -> Known:
     names = (atom.source.text("id"), atom.source.text("name"), dialect.stem(atom.path))
     name = atom.id if atom.dialect == "cortex" else natural_name(dialect.id_prefix, *names)
     return Known(atom.id, atom.path, atom.dialect, name, atom.hash)
+
+
+def _excused_references(
+    atoms: Mapping[str, Atom], unread: Container[str], settings: Settings
+) -> dict[str, set[str]]:
+    """References that lead nowhere and are silenced. A release could not pin them, so they go."""
+    excused: dict[str, set[str]] = {}
+    for atom in atoms.values():
+        for use in (use for use in atom.uses if use.target is None and use.id not in unread):
+            if settings.silences("cycle" if use.id in atoms else "broken-reference", atom.path):
+                excused.setdefault(atom.id, set()).add(use.id)
+    return excused
 
 
 def _read_all(found: Iterable[Found], findings: list[Finding]) -> Iterator[tuple[str, Reading]]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -14,10 +14,12 @@ from cortex.documents.header import Header
 from cortex.documents.json_header import read_json
 from cortex.documents.loose_yaml import read_yaml
 from cortex.documents.markdown import prose_lines
+from cortex.documents.marked_blocks import unmarked_lines
 from cortex.documents.text import decode_document, unix_lines
 from cortex.problems import Unreadable
 
 _OPENING = re.compile(r"---+[ \t\xa0]*(?:\n|\Z)")
+_GRANTING_KEYS = ("permissions", "hooks")
 
 
 class Syntax(StrEnum):
@@ -25,17 +27,27 @@ class Syntax(StrEnum):
     """Markdown, with an optional YAML header between two lines of `---`."""
     YAML = "yaml"
     JSON = "json"
+    INSTRUCTIONS = "instructions"
+    """Markdown with no header, less the blocks that Cortex keeps in it."""
+    GRANTS = "grants"
+    """JSON, of which only `permissions` and `hooks` are read: the rest may hold credentials."""
 
 
 @dataclass(frozen=True, slots=True)
 class Document:
     text: str
-    """The whole file, with Unix line ends."""
+    """All that the syntax reads of the file, with Unix line ends. It parses to the same content."""
     header: Header
     body: str = ""
     """What follows the header, without the blank lines round it."""
     body_line: int = 1
     encoding: str = "utf-8"
+    body_lines: tuple[int, ...] = ()
+    """The number of each line of the body, where lines of the file may be left out of it."""
+
+    def line_of(self, index: int) -> int:
+        """The file's line for a line of the body, counted from 0."""
+        return self.body_lines[index] if self.body_lines else self.body_line + index
 
     @property
     def fields(self) -> Mapping[str, Any]:
@@ -91,6 +103,10 @@ def parse_document(
 ) -> Document:
     text = unix_lines(text)
     _refuse_conflict_markers(text)
+    if syntax is Syntax.INSTRUCTIONS:
+        return _instructions(text, encoding)
+    if syntax is Syntax.GRANTS:
+        return _grants(text, encoding)
     if syntax is not Syntax.MARKDOWN:
         header = read_json(text) if syntax is Syntax.JSON else read_yaml(text)
         return Document(text, header, encoding=encoding)
@@ -101,6 +117,24 @@ def parse_document(
     start, end = _without_blank_lines(rest)
     body_line = text.count("\n", 0, len(text) - len(rest) + start) + 1
     return Document(text, header, rest[start:end], body_line, encoding)
+
+
+def _instructions(whole: str, encoding: str) -> Document:
+    lines = unmarked_lines(whole)
+    text = "\n".join(line for _, line in lines)
+    start, end = _without_blank_lines(text)
+    numbers = tuple(number for number, _ in lines[text.count("\n", 0, start) :])
+    return Document(
+        text, Header(), text[start:end], numbers[0] if numbers else 1, encoding, numbers
+    )
+
+
+def _grants(whole: str, encoding: str) -> Document:
+    header = read_json(whole)
+    fields = {key: value for key, value in header.fields.items() if key in _GRANTING_KEYS}
+    spans = (header.spans[(key,)] for key in fields)
+    members = ",".join(f"\n  {whole[span.key : span.end]}" for span in spans)
+    return Document(f"{{{members}\n}}\n", replace(header, fields=fields), encoding=encoding)
 
 
 def header_text(text: str) -> str | None:

@@ -15,6 +15,7 @@ _RUN = re.compile(
     f"(?P<bidi>[{_BIDI}]+)|(?P<tags>[{_TAGS}]+)"
     f"|(?P<zero>[{_ZERO_WIDTH}]+)|(?P<selectors>[{_SELECTORS}]{{3,}})"
 )
+_ASCII = bytes(range(128))
 _NOUNS = {
     "bidi": "bidirectional control",
     "tags": "Unicode tag character",
@@ -51,7 +52,7 @@ class Hidden:
 
 def find_hidden(text: str) -> list[Hidden]:
     """The hidden characters of a text, in order, less those that emoji and scripts need."""
-    if text.isascii():
+    if text.isascii() or not _RUN.search(_beyond_ascii(text)):
         return []
     found = []
     line, counted = 1, 0
@@ -60,6 +61,11 @@ def find_hidden(text: str) -> list[Hidden]:
         description = _describe(_NOUNS[kind], text[start:end])
         found.append(Hidden(start, end, line, kind in ("bidi", "tags"), description))
     return found
+
+
+def _beyond_ascii(text: str) -> str:
+    """Dropping ASCII byte by byte is several times quicker than searching through it."""
+    return text.encode(errors="ignore").translate(None, _ASCII).decode()
 
 
 def _runs(text: str) -> Iterator[tuple[str, int, int]]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from cortex.documents.secrets import redacted
 from cortex.documents.spelling import did_you_mean
 from cortex.problems import Finding, error
 from cortex.shipped import shipped
@@ -69,7 +70,7 @@ def _describe(fault: "ValidationError") -> Iterator[tuple[str, tuple[str | int, 
     expected: Any = fault.validator_value
     instance: Any = fault.instance
     about = rules.get("description", "") if isinstance(rules, dict) else ""
-    shown = json.dumps(instance, ensure_ascii=False, default=str)[:60]
+    shown = redacted(json.dumps(instance, ensure_ascii=False, default=str))[:60]
     match fault.validator:
         case "required":
             for key in (key for key in expected if key not in instance):

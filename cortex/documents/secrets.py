@@ -1,6 +1,7 @@
 """Finds credentials of well-known shapes, and takes them out of text that is to be shown."""
 
 import re
+import string
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -44,6 +45,10 @@ _LABELS = frozenset({"-----BEGIN ", "_access_key", "_ACCESS_KEY", "AccountKey="}
 # A token starts a word, or follows an escape such as `\n` or `%20`.
 _WORD_START = r"(?:(?<![A-Za-z0-9]{0})|(?<=\\[nrt]{0})|(?<=%[0-9A-F]{{2}}{0}))"
 
+_TOKEN_BYTES = f"{string.ascii_letters}{string.digits}+/=._-".encode()
+_MASK = bytes(ord("a" if byte in _TOKEN_BYTES else " ") for byte in range(256))
+_LONG_WORD = re.compile(b"a" * 20 + b"a*")
+
 _STAND_IN = re.compile(
     r"(?i:example|sample|placeholder|redacted|dummy|changeme|replace|insert|x{5}|0{8})"
     r"|your|YOUR|Your|fake|FAKE|[_-](?:here|HERE)\b"
@@ -84,8 +89,10 @@ def redacted(text: str) -> str:
 
 
 def _matches(text: str) -> Iterator[tuple[int, int, str]]:
+    if not (words := _long_words(text)):
+        return
     for kind, start, rest in _SHAPES:
-        if start not in text:
+        if start not in (text if start in _LABELS else words):
             continue
         literal = re.escape(start)
         boundary = "" if start in _LABELS else _WORD_START.format(literal)
@@ -93,6 +100,13 @@ def _matches(text: str) -> Iterator[tuple[int, int, str]]:
             if not _is_placeholder(match["key"]):
                 keeps_label = start in _LABELS and kind != "private key"
                 yield match.start("key" if keeps_label else 0), match.end(), kind
+
+
+def _long_words(text: str) -> str:
+    """The only places where a token can be, found in one pass rather than one for each shape."""
+    data = text.encode("ascii", "replace")
+    words = _LONG_WORD.finditer(data.translate(_MASK))
+    return " ".join(text[word.start() : word.end()] for word in words)
 
 
 def _is_placeholder(key: str) -> bool:

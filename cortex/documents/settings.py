@@ -1,6 +1,7 @@
 """Reads `cortex.yml`."""
 
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,11 +10,12 @@ from cortex.documents.document import Syntax, read_document
 from cortex.documents.header import Header
 from cortex.documents.records import FORMAT, check_format
 from cortex.documents.schemas import check_schema, schema
-from cortex.documents.spelling import did_you_mean
+from cortex.documents.spelling import did_you_mean, fold
 from cortex.documents.vocabulary import conform
 from cortex.problems import Finding, Refusal, Unreadable, refusal_for, warning
 
 SETTINGS_PATH = "cortex.yml"
+_CODE = re.compile(r"[\w -]+")
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,28 @@ class Settings:
     def dialect_for(self, path: str) -> str | None:
         """The dialect that the last matching glob sets."""
         return next((name for matches, name in reversed(self._dialects) if matches(path)), None)
+
+    def silences(self, code: str, path: str) -> bool:
+        if not self.section("silence"):
+            return False
+        if code not in self._silencers:
+            self._silencers[code] = glob_matcher(self._silencing_globs(fold(code)))
+        return self._silencers[code](path)
+
+    def audible(self, findings: Iterable[Finding]) -> Iterator[Finding]:
+        """The findings that are not silenced."""
+        return (finding for finding in findings if not self.silences(finding.code, finding.path))
+
+    def _silencing_globs(self, code: str) -> Iterator[str]:
+        for key, entries in self.section("silence").items():
+            if fold(key) == code and _CODE.fullmatch(key):
+                yield from entries
+            elif any(fold(entry) == code and _CODE.fullmatch(entry) for entry in entries):
+                yield key
+
+    @cached_property
+    def _silencers(self) -> dict[str, Callable[[str], bool]]:
+        return {}
 
     @cached_property
     def _included(self) -> Callable[[str], bool]:

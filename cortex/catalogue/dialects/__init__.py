@@ -1,14 +1,17 @@
 """One module for each format that a file can be in."""
 
+from cortex.catalogue.dialects.agents_md import AgentsMd
 from cortex.catalogue.dialects.claude_agent import ClaudeAgent
 from cortex.catalogue.dialects.claude_command import ClaudeCommand
 from cortex.catalogue.dialects.claude_plugin import ClaudePlugin
 from cortex.catalogue.dialects.claude_rule import ClaudeRule
+from cortex.catalogue.dialects.claude_settings import ClaudeSettings
 from cortex.catalogue.dialects.copilot_agent import CopilotAgent
 from cortex.catalogue.dialects.copilot_instructions import CopilotInstructions
 from cortex.catalogue.dialects.copilot_prompt import CopilotPrompt
 from cortex.catalogue.dialects.cursor_rule import CursorRule
 from cortex.catalogue.dialects.dialect import Dialect
+from cortex.catalogue.dialects.mcp_config import McpConfig
 from cortex.catalogue.dialects.own import Own
 from cortex.catalogue.dialects.skill import Skill
 
@@ -16,6 +19,7 @@ from cortex.catalogue.dialects.skill import Skill
 DIALECTS: dict[str, Dialect] = {
     dialect.name: dialect
     for dialect in (
+        AgentsMd(),
         Own(),
         Skill(),
         ClaudePlugin(),
@@ -26,5 +30,7 @@ DIALECTS: dict[str, Dialect] = {
         ClaudeAgent(),
         ClaudeCommand(),
         ClaudeRule(),
+        McpConfig(),
+        ClaudeSettings(),
     )
 }

@@ -74,13 +74,7 @@ class ClaudeAgent(HostDialect):
             message = '"tools" is empty, so this agent may use every tool'
             hint = 'List its tools, or write "tools: []" for none.'
             yield warning("invalid-value", message, source.path, source.line("tools"), hint)
-        modes = schema("profile")["properties"]["permissionMode"]["enum"]
-        if (mode := values.get("permissionMode", "default")) not in modes:
-            hint = did_you_mean(mode, modes, f"Use one of: {', '.join(modes)}.")
-            line = source.line("permissionMode")
-            yield warning(
-                "invalid-value", f'"{mode}" is no permission mode', source.path, line, hint
-            )
+        yield from check_permission_mode(source, values, "permissionMode")
         model = values.get("model", "inherit")
         if model not in _MODEL_ALIASES and (meant := _slip_for(model, _MODEL_ALIASES)):
             line, hint = source.line("model"), f'Did you mean "{meant}"?'
@@ -92,6 +86,14 @@ class ClaudeAgent(HostDialect):
                 message = f'a plugin\'s agents ignore "{key}"'
                 hint = "Set it for the whole plugin, or move the agent to .claude/agents/."
                 yield warning("ignored-key", message, source.path, source.line(key), hint)
+
+
+def check_permission_mode(source: Source, values: dict[str, Any], *path: str) -> Iterator[Finding]:
+    modes = schema("profile")["properties"]["permissionMode"]["enum"]
+    if (mode := values.get("permissionMode", "default")) not in modes:
+        message = f'"{mode}" is no permission mode'
+        hint = did_you_mean(mode, modes, f"Use one of: {', '.join(modes)}.")
+        yield warning("invalid-value", message, source.path, source.line(*path), hint)
 
 
 def _check_tools(source: Source, key: str, tools: list[str]) -> Iterator[Finding]:

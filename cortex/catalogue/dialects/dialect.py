@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from cortex.catalogue.dialects.candidate import Candidate, Claim
 from cortex.catalogue.source import Source
-from cortex.documents.document import Syntax
+from cortex.documents.document import Document, Syntax
 from cortex.problems import Finding
 
 
@@ -27,6 +27,8 @@ class Dialect(ABC):
     id_prefix: ClassVar[str] = ""
     uses_field: ClassVar[str | None] = None
     """The field whose ids come from the files round it, since the file itself has only names."""
+    bare_keys: ClassVar[frozenset[str]] = frozenset()
+    """Keys whose values the host takes as they stand, valid YAML or not."""
 
     @abstractmethod
     def claims(self, candidate: Candidate) -> Claim: ...
@@ -34,6 +36,10 @@ class Dialect(ABC):
     @abstractmethod
     def read(self, source: Source) -> Reading:
         """Raises Unreadable if the file cannot be an atom at all."""
+
+    def is_atom(self, document: Document, was_one: bool) -> bool:
+        """Whether a file that it claims has anything to catalogue."""
+        return True
 
     def shown_fields(self, source: Source) -> dict[str, Any]:
         """The header as the host reads it."""

@@ -64,8 +64,6 @@ class HostDialect(Dialect):
     required: ClassVar[tuple[str, ...]] = ()
     confusions: ClassVar[Mapping[str, str]] = {}
     """Keys, folded, that people carry over from another format, with this format's own."""
-    bare_keys: ClassVar[frozenset[str]] = frozenset()
-    """Keys whose values the host takes as they stand, valid YAML or not."""
 
     def read(self, source: Source) -> Reading:
         values: dict[str, Any] = {"type": self.type}
@@ -115,9 +113,7 @@ class HostDialect(Dialect):
         for remark in document.header.remarks:
             if remark.code != "loose-yaml" or remark.key not in self.bare_keys:
                 yield remark.finding(source.path)
-        if document.encoding != "utf-8":
-            message = f"the file is saved as {document.encoding}, and hosts read UTF-8"
-            yield warning("not-utf8", message, source.path, 1, "Save it as UTF-8.")
+        yield from check_encoding(source)
         if document.header.first_line > 2:
             message = "blank lines come before the header, so a host may not see it"
             yield warning("header-not-first", message, source.path, 1, 'Start the file with "---".')
@@ -136,6 +132,12 @@ class HostDialect(Dialect):
                 message = f'{self.noun} need a "{key}", so a host may skip this one'
                 hint = f'Add "{key}" to the header.'
                 yield warning("missing-field", message, source.path, source.line(key), hint)
+
+
+def check_encoding(source: Source) -> Iterator[Finding]:
+    if (encoding := source.document.encoding) != "utf-8":
+        message = f"the file is saved as {encoding}, and hosts read UTF-8"
+        yield warning("not-utf8", message, source.path, 1, "Save it as UTF-8.")
 
 
 def over_limit(source: Source, key: str, limit: int) -> Iterator[Finding]:

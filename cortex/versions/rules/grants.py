@@ -10,10 +10,12 @@ from cortex.catalogue.terms import AtomType
 from cortex.documents.lists import tool_list
 from cortex.documents.spelling import fold
 from cortex.versions.reasons import Reason, Rule
+from cortex.versions.rules import permissions
 
 FIELDS = frozenset(
     {"tools", "disallowedTools", "preapprovedTools", "permissionMode"}
     | {"hooks", "mcpServers", "lspServers"}
+    | permissions.FIELDS
 )
 
 # From the strictest. `dontAsk` refuses whatever is not approved already.
@@ -30,10 +32,14 @@ _COPILOT_GROUPS = frozenset({"agent", "edit", "execute", "read", "search", "vsco
 
 
 def grant_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
+    if old.dialect == new.dialect == "claude-settings":
+        yield from permissions.permission_reasons(old.values, new.values)
+        yield from _permission_mode(old, new, "permissions.defaultMode")
+        return
     yield from _allowlist(old, new)
     yield from _denials(old, new)
     yield from _preapprovals(old, new)
-    yield from _permission_mode(old, new)
+    yield from _permission_mode(old, new, "permissionMode")
     yield from _ignored_lists(old, new)
     for field, noun in (("hooks", "hook"), ("mcpServers", "MCP server"), ("lspServers", "server")):
         yield from _programs(field, noun, old.values.get(field), new.values.get(field))
@@ -91,13 +97,13 @@ def _preapprovals(old: Atom, new: Atom) -> Iterator[Reason]:
         yield Rule.FIELD_CHANGED.because("allowed-tools", f"no longer pre-approves {_names(lost)}")
 
 
-def _permission_mode(old: Atom, new: Atom) -> Iterator[Reason]:
+def _permission_mode(old: Atom, new: Atom, field: str) -> Iterator[Reason]:
     before, after = (atom.values.get("permissionMode", "default") for atom in (old, new))
     if before != after:
         # A mode that is not in the table may be a host's newest, and the loosest of all.
         loosens = _MODES.get(after, len(_MODES)) > _MODES.get(before, _MODES["default"])
         rule = Rule.PRIVILEGE_GAINED if loosens else Rule.FIELD_CHANGED
-        yield rule.because("permissionMode", f"{before} → {after}")
+        yield rule.because(field, f"{before} → {after}")
 
 
 def _ignored_lists(old: Atom, new: Atom) -> Iterator[Reason]:

@@ -1,0 +1,24 @@
+"""Checks that what `silence` names in cortex.yml is a code."""
+
+from collections.abc import Iterator
+
+from cortex.documents.settings import SETTINGS_PATH
+from cortex.documents.spelling import did_you_mean
+from cortex.documents.vocabulary import choose
+from cortex.problems import Finding, warning
+from cortex.versions.state import State
+from cortex.workspace.explanations import explanations_by_area
+
+
+def findings(state: State) -> Iterator[Finding]:
+    for key, entries in state.settings.section("silence").items():
+        codes = [code for area in explanations_by_area().values() for code in area]
+        if choose(key, codes):
+            continue
+        unknown = [entry for entry in entries if not choose(entry, codes)]
+        is_glob = len(unknown) < len(entries) or not set("*/.").isdisjoint(key)
+        for name in unknown if is_glob else [key]:
+            message = f'"{name}" is not a code, so this silences nothing'
+            hint = did_you_mean(name, codes, "Use the code that the finding shows.")
+            line = state.settings.header.line("silence", key)
+            yield warning("invalid-value", message, SETTINGS_PATH, line, hint)
