@@ -63,6 +63,19 @@ class Repository:
             return False
         return self.run("rev-parse", "--is-inside-work-tree").strip() == b"true"
 
+    @cached_property
+    def prefix(self) -> str:
+        """The folder's path from the top of the checkout, ending in `/` unless it is the top."""
+        top = self._environment.get("GIT_WORK_TREE") or _checkout_of(self.folder)
+        is_below = Path(top) in self.folder.parents
+        return f"{self.folder.relative_to(top).as_posix()}/" if is_below else ""
+
+    def hooks_folder(self) -> Path:
+        """Where git looks for hooks, which `core.hooksPath` may have moved."""
+        self.require()
+        answer = os.fsdecode(self.run("rev-parse", "--git-path", "hooks")).rstrip("\n")
+        return Path(os.path.normpath(self.folder / answer))
+
     def require(self) -> None:
         if not self.exists:
             message = f"{self.folder} is not in a git repository"
@@ -142,12 +155,17 @@ class Repository:
 
 def _hook_environment() -> dict[str, str]:
     found = {name: os.path.abspath(os.environ[name]) for name in _PATH_VARIABLES if os.getenv(name)}
+    if "GIT_INDEX_FILE" in found:
+        # Git means it from the top, even if the hook has since changed to another folder.
+        found["GIT_INDEX_FILE"] = str(_checkout_of(Path.cwd()) / os.environ["GIT_INDEX_FILE"])
     if "GIT_DIR" in found:
         # With GIT_DIR alone, git takes whichever folder it runs in for the top of the checkout.
-        here = Path.cwd()
-        top = next((f for f in (here, *here.parents) if (f / ".git").exists()), here)
-        found.setdefault("GIT_WORK_TREE", str(top))
+        found.setdefault("GIT_WORK_TREE", str(_checkout_of(Path.cwd())))
     return found
+
+
+def _checkout_of(folder: Path) -> Path:
+    return next((f for f in (folder, *folder.parents) if (f / ".git").exists()), folder)
 
 
 def _c_quoted(path: bytes) -> bytes:

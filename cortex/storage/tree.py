@@ -104,6 +104,29 @@ class MemoryTree(Tree):
         return self._files[path]
 
 
+class AmendedTree(Tree):
+    """Another tree, as it would be with new content in some of its files."""
+
+    def __init__(self, tree: Tree, contents: Mapping[str, bytes]) -> None:
+        self._tree = tree
+        self._contents = contents
+
+    @cached_property
+    def entries(self) -> Mapping[str, Entry]:
+        entries = self._tree.entries
+        amended = {p: Entry(entries[p].mode, len(data)) for p, data in self._contents.items()}
+        return {**entries, **amended}
+
+    def read(self, path: str) -> bytes:
+        return self._contents[path] if path in self._contents else self._tree.read(path)
+
+    def blob_ids(self, paths: Iterable[str]) -> dict[str, str | None]:
+        paths = list(paths)
+        return dict.fromkeys(paths) | self._tree.blob_ids(
+            p for p in paths if p not in self._contents
+        )
+
+
 def cannot_read(cause: str) -> Unreadable:
     hint = "Check that the file is there and that you may read it."
     return Unreadable("unreadable-file", f"the file cannot be read: {cause}", 1, hint)

@@ -67,12 +67,14 @@ class Context:
         return frozenset(record_paths(CommitTree(self.repository, commit, RECORD_FOLDERS)))
 
     @contextlib.contextmanager
-    def transaction(self, dry_run: bool = False) -> Iterator[Callable[[Plan], None]]:
+    def transaction(
+        self, dry_run: bool = False, needs_settings: bool = True
+    ) -> Iterator[Callable[[Plan], None]]:
         """Holds the lock round a check and its write. Gives the function that applies a plan."""
         if dry_run:
             yield lambda plan: None
             return
-        if not (self.root / SETTINGS_PATH).exists():
+        if needs_settings and not (self.root / SETTINGS_PATH).exists():
             message = f"there is no {SETTINGS_PATH} in {self.root}"
             raise Refusal("not-initialised", 409, message, 'Run "cortex init" first.')
         self.settings()

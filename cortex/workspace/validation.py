@@ -1,13 +1,19 @@
 """Gathers every finding of a workspace."""
 
 import posixpath
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from cortex.documents.spelling import did_you_mean
+from cortex.documents.secrets import redacted
+from cortex.documents.settings import SETTINGS_PATH
+from cortex.documents.spelling import did_you_mean, listed
 from cortex.problems import Finding, Refusal, in_order
+from cortex.storage.git_trees import IndexTree
+from cortex.storage.plan import Plan
+from cortex.storage.tree import AmendedTree
 from cortex.versions.eligibility import record_findings
+from cortex.versions.state import State
 from cortex.workspace.checks import further_findings
 from cortex.workspace.context import Context
 
@@ -16,38 +22,126 @@ from cortex.workspace.context import Context
 class Validation:
     atoms: int
     problems: tuple[Finding, ...]
+    known: int = 0
+    """How many problems are left out because the commit given as `since` had them."""
+    fixed: tuple[Finding, ...] = ()
+    plan: Plan = ()
+    """The files that `fix` rewrites."""
+    prefix: str = field(default="", repr=False)
+    """What to put before a path to make it relative to the top of the checkout."""
 
     def passes(self, strict: bool = False) -> bool:
         return not any(strict or problem.is_error for problem in self.problems)
 
 
-def validate(context: Context, paths: Sequence[str | Path]) -> Validation:
-    state = context.state()
-    atoms = list(state.catalogue.atoms.values())
-    findings = in_order(
-        (
-            *state.catalogue.findings,
-            *record_findings(state.history, context.base_records()),
-            *further_findings(state),
-        )
-    )
-    if paths:
-        wanted = [workspace_path(context, path) for path in paths]
-        for path in wanted:
-            if not (context.root / path).is_symlink() and not (context.root / path).exists():
-                hint = did_you_mean(path, (atom.path for atom in atoms), "Check the path.")
-                raise Refusal("unknown-path", 404, f"there is no file or folder {path}", hint)
-        atoms = [
-            atom
-            for atom in atoms
-            if any(
-                _is_within(p, wanted)
-                for p in (atom.path, *map(atom.source.side_path, atom.source.side_files))
-            )
-        ]
-        wanted += [atom.path for atom in atoms]
-        findings = tuple(finding for finding in findings if _is_within(finding.path, wanted))
-    return Validation(len(atoms), findings)
+def validate(
+    context: Context, paths: Sequence[str | Path], staged: bool = False, since: str | None = None
+) -> Validation:
+    if not staged:
+        return _validate(context, context.state(), paths, since)
+    places = [context.root / path for path in paths]
+    context = _committing(context)
+    state = State(IndexTree(context.repository), context.repository)
+    return _validate(context, state, places, since)
+
+
+def fix(
+    context: Context, paths: Sequence[str | Path], since: str | None, dry_run: bool
+) -> Validation:
+    """Repair what is reported, and report what is left."""
+    from cortex.workspace.baseline import new_problems
+    from cortex.workspace.fixing import repairs
+
+    with context.transaction(dry_run, needs_settings=False) as apply:
+        state = context.state()
+        found = _validate(context, state, paths, since)
+        writes = tuple(repairs(state.catalogue, found.problems))
+        if not writes:
+            return found
+        mended = State(AmendedTree(state.tree, {w.path: w.data for w in writes}), state.repository)
+        left = _validate(context, mended, paths, since)
+        fixed = new_problems(mended, left.problems, state, found.problems)
+        apply(writes)
+    return replace(left, fixed=tuple(fixed), plan=writes)
+
+
+def _validate(
+    context: Context, state: State, paths: Sequence[str | Path], since: str | None
+) -> Validation:
+    atoms, places = _selection(context, state, paths)
+    found = _findings(state, context.base_records())
+    reported = found if since is None else _since(context, state, found, since)
+    problems = in_order(f for f in reported if _is_within(f.path, places))
+    known = sum(_is_within(f.path, places) for f in set(found) - set(reported))
+    return Validation(atoms, problems, known, prefix=context.repository.prefix)
+
+
+def _findings(state: State, base: Collection[str] | None) -> Sequence[Finding]:
+    others = (*record_findings(state.history, base), *further_findings(state))
+    return in_order((*state.catalogue.findings, *_discreet(state, state.settings.audible(others))))
+
+
+def _discreet(state: State, findings: Iterable[Finding]) -> Iterator[Finding]:
+    for finding in state.catalogue.screening.scrubbed(findings):
+        yield replace(finding, message=redacted(finding.message), hint=redacted(finding.hint))
+
+
+def _since(context: Context, state: State, found: Sequence[Finding], ref: str) -> Sequence[Finding]:
+    """The findings that are new, with those that only a comparison can make."""
+    from cortex.workspace.baseline import new_problems
+    from cortex.workspace.final_records import changed_records
+    from cortex.workspace.since import earlier_states, rule_findings
+
+    if not (states := earlier_states(context.repository, ref, state)):
+        return found
+    for earlier in states:
+        found = found and new_problems(earlier, _findings(earlier, None), state, found)
+    named = {(finding.code, finding.path) for finding in found}
+    changed = changed_records(context.repository, ref, state.tree)
+    return [
+        *found,
+        *(finding for finding in changed if (finding.code, finding.path) not in named),
+        *_discreet(state, rule_findings(states, state)),
+    ]
+
+
+def _committing(context: Context) -> Context:
+    """A hook starts at the top of the checkout, and the workspace may be further down."""
+    if (context.root / SETTINGS_PATH).exists():
+        return context
+    index = IndexTree(context.repository)
+    folders = [posixpath.dirname(p) for p in index.paths if posixpath.basename(p) == SETTINGS_PATH]
+    outermost = [f for f in folders if not _is_within(f, [o for o in folders if o != f])]
+    if not folders or "" in folders:
+        return context
+    if len(outermost) > 1:
+        message = f"there are several workspaces here: {listed(outermost)}"
+        hint = f"Name one, as in: cortex -C {outermost[0]} validate --staged"
+        raise Refusal("several-workspaces", 422, message, hint)
+    return replace(context, root=context.root / outermost[0])
+
+
+def _selection(
+    context: Context, state: State, paths: Sequence[str | Path]
+) -> tuple[int, list[str]]:
+    """How many atoms the paths take in, and the places to report on."""
+    atoms = state.catalogue.atoms.values()
+    if not paths:
+        return len(atoms), ["."]
+    wanted = [workspace_path(context, path) for path in paths]
+    for path in wanted:
+        on_disk = context.root / path
+        if not (state.tree.exists(path) or on_disk.is_symlink() or on_disk.exists()):
+            hint = did_you_mean(path, (atom.path for atom in atoms), "Check the path.")
+            raise Refusal("unknown-path", 404, f"there is no file or folder {path}", hint)
+    chosen = [
+        files
+        for atom in atoms
+        if (files := [atom.path, *map(atom.source.side_path, atom.source.side_files)])
+        and any(_is_within(path, wanted) for path in files)
+    ]
+    held = (path for files in chosen for path in files if not _is_within(path, wanted))
+    return len(chosen), [*wanted, *held]
 
 
 def workspace_path(context: Context, path: str | Path) -> str:

@@ -2,27 +2,57 @@
 
 import click
 
-from cortex.cli.options import format_option, from_start, open_workspace
-from cortex.cli.render.findings import finding_lines, tally
-from cortex.cli.terminal import print_json, show, show_lines
+from cortex.cli.options import dry_run_option, format_option, from_start, open_workspace
+from cortex.cli.render.findings import finding_lines, plan_lines, tally
+from cortex.cli.render.reports import annotation_lines, sarif_log
+from cortex.cli.terminal import one_line, print_json, show, show_lines
 from cortex.documents.spelling import counted
 
 
 @click.command("validate")
 @click.argument("paths", nargs=-1, type=click.Path(), metavar="[PATH]...")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
-@format_option()
-def command(paths: tuple[str, ...], strict: bool, form: str) -> None:
+@click.option("--staged", is_flag=True, help="Check the files as git's index has them.")
+@click.option("--since", metavar="REF", help="Report only the problems that REF did not have.")
+@click.option("--fix", is_flag=True, help="Repair what has one safe repair, such as quoting.")
+@dry_run_option
+@format_option("github", "sarif")
+def command(
+    paths: tuple[str, ...],
+    strict: bool,
+    staged: bool,
+    since: str | None,
+    fix: bool,
+    dry_run: bool,
+    form: str,
+) -> None:
     """Check the catalogue, and report on each PATH, or on all of it. Exits 1 on errors.
 
     \b
     Example:
       cortex validate --strict agents/
+      cortex validate --staged --since HEAD
+      cortex validate --since origin/main --format github
     """
-    result = open_workspace().validate(*map(from_start, paths))
+    if fix and staged:
+        raise click.UsageError("--fix repairs the files on disk, so it cannot go with --staged.")
+    result = open_workspace().validate(
+        *map(from_start, paths), staged=staged, since=since, fix=fix, dry_run=dry_run
+    )
+    summary = f"{counted(result.atoms, 'atom')}: {tally(result.problems)}"
+    if result.known:
+        summary += f", besides {result.known:,} that {since} had"
+    if result.fixed:
+        summary += f" ({len(result.fixed):,} {'to fix' if dry_run else 'fixed'})"
     if form == "json":
         print_json(result)
+    elif form == "sarif":
+        print_json(sarif_log(result.problems, result.prefix))
+    elif form == "github":
+        show_lines([*annotation_lines(result.problems, result.prefix), summary])
     else:
+        done = (f"Fixed {f.code} at {one_line(f.path)}:{f.line}" for f in result.fixed)
+        show_lines(plan_lines(result.plan) if dry_run else done)
         show_lines(finding_lines(result.problems))
-        show(f"{counted(result.atoms, 'atom')}: {tally(result.problems)}")
+        show(summary)
     click.get_current_context().exit(0 if result.passes(strict) else 1)
