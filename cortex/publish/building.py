@@ -1,66 +1,69 @@
-"""Builds and serves the site of a workspace that has no `mkdocs.yml`."""
+"""Builds the site of a workspace that has no `mkdocs.yml`."""
 
-import io
-import json
 import os
-import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
-from html import escape
 from pathlib import Path
 
-from mkdocs.commands.build import build
-from mkdocs.config import load_config
-from mkdocs.livereload import LiveReloadServer
-
-from cortex.problems import Finding, Refusal
-from cortex.publish.plugin import CataloguePlugin
-from cortex.shipped import shipped
+from cortex.problems import Finding
+from cortex.publish.export import exported
+from cortex.publish.origin import find_origin
+from cortex.publish.output import check_folder, write_folder
+from cortex.publish.pages import Pages
+from cortex.publish.site import Site
 from cortex.storage import disk
+from cortex.versions.eligibility import LeftOut
 from cortex.workspace.workspace import Workspace, context_of
-
-_MARKER = ".cortex-site"
 
 
 @dataclass(frozen=True, slots=True)
-class Site:
+class Built:
     index: str
+    """The file to open, or to give to Zensical."""
     atoms: int
+    left_out: tuple[LeftOut, ...]
     problems: tuple[Finding, ...]
     """The errors for which atoms were left out."""
 
 
-def build_site(workspace: Workspace, out: Path | None = None) -> Site:
+def read_site(
+    workspace: Workspace,
+    name: str = "",
+    repository: str | None = None,
+    mount: str = "",
+    manual: str = "",
+) -> Site:
+    """`name` and `repository` are for a cortex.yml that gives none."""
     context = context_of(workspace)
-    out = out or disk.inside(context.root, "build/site")
-    if out.exists() and any(out.iterdir()) and not (out / _MARKER).exists():
-        message = f"{out} has files that Cortex did not put there"
-        raise Refusal("path-taken", 409, message, "Choose an empty folder with --out.")
-    catalogue = context.state().catalogue
-    name = catalogue.settings.values.get("name") or context.root.name
-    out.mkdir(parents=True, exist_ok=True)
-    (out / _MARKER).touch()
-    (out / ".gitignore").write_text("*\n")
-    with tempfile.TemporaryDirectory() as docs:
-        theme = {"name": "material", "font": False, "custom_dir": str(shipped("site/theme"))}
-        settings = {"site_name": escape(name), "theme": theme, "nav": [{"Home": "index.md"}]}
-        config = load_config(io.StringIO(json.dumps(settings)), docs_dir=docs, site_dir=str(out))
-        config.plugins["cortex"] = CataloguePlugin(context, name)
-        build(config)
-    errors = tuple(finding for finding in catalogue.findings if finding.is_error)
-    shown = sum(not catalogue.errors(atom) for atom in catalogue.atoms.values())
-    return Site(Path(os.path.relpath(out / "index.html", context.root)).as_posix(), shown, errors)
+    state = context.state()
+    name = state.settings.values.get("name") or name or context.root.name
+    return Site(state, name, context.clock(), find_origin(state, repository), mount, manual)
 
 
-def serve_site(workspace: Workspace, port: int) -> None:
-    with tempfile.TemporaryDirectory() as out:
+def build_site(workspace: Workspace, out: Path | None = None, dry_run: bool = False) -> Built:
+    pages = Pages(read_site(workspace))
+    out = out or disk.inside(workspace.root, "build/site")
+    return _write(workspace, pages.site, pages, out, "index.html", dry_run)
 
-        def rebuild() -> None:
-            build_site(workspace, Path(out))
 
-        rebuild()
-        server = LiveReloadServer(rebuild, "127.0.0.1", port, out)
-        server.watch(str(workspace.root))
-        try:
-            server.serve()  # type: ignore[no-untyped-call]
-        finally:
-            server.shutdown()
+def export_site(workspace: Workspace, out: Path, dry_run: bool = False) -> Built:
+    pages = Pages(read_site(workspace))
+    return _write(workspace, pages.site, exported(pages), out, "mkdocs.yml", dry_run)
+
+
+def _write(
+    workspace: Workspace,
+    site: Site,
+    files: Iterable[tuple[str, bytes]],
+    out: Path,
+    index: str,
+    dry_run: bool,
+) -> Built:
+    check_folder(out, workspace.root)
+    if not dry_run:
+        write_folder(out, files)
+    start = Path(os.path.abspath(out / index))
+    if start.is_relative_to(workspace.root):
+        start = start.relative_to(workspace.root)
+    errors = tuple(finding for finding in site.state.catalogue.findings if finding.is_error)
+    return Built(start.as_posix(), len(site.atoms), tuple(site.left_out.values()), errors)

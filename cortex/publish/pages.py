@@ -1,53 +1,80 @@
 """Turns a workspace into pages. It is pure: nothing here writes, or knows of MkDocs."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import datetime
-from html import escape
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
 
-from markdown_it import MarkdownIt
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from cortex.catalogue.terms import AtomType
-from cortex.versions.state import State
-from cortex.workspace.views import AtomView, view
+from cortex.documents.secrets import redacted
+from cortex.documents.spelling import counted
+from cortex.publish.addresses import famille_folder
+from cortex.publish.contents import SECTIONS
+from cortex.publish.highlighting import highlighted, revealed
+from cortex.publish.kinds import kind_of
+from cortex.publish.page import Asset, Page
+from cortex.publish.site import Site
+from cortex.shipped import shipped
 
-# With HTML off, users' tags come out as text. Images would call other hosts.
-_MARKDOWN = MarkdownIt("js-default").disable("image")
-
-
-@dataclass(frozen=True, slots=True)
-class Page:
-    path: str
-    title: str
-    html: str
+THEME = "site/theme/cortex"
 
 
-def site_pages(state: State, name: str, now: datetime) -> list[Page]:
-    """An index, and a page for each atom that has no error."""
-    catalogue = state.catalogue
-    sound = (atom for _, atom in sorted(catalogue.atoms.items()) if not catalogue.errors(atom))
-    atoms = [view(state, atom, now) for atom in sound]
-    return [Page("index.md", name, "".join(_index(name, atoms))), *map(_atom_page, atoms)]
+class Pages:
+    """Every file of a site, by its path from the catalogue's home. Each is made when asked for."""
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.files: dict[str, Page | Asset] = {}
+        self.navigation: dict[str, Page] = {}
+        self._sections: dict[str, str] = {}
+        for section in SECTIONS:
+            if section.publish and not site.publishes(section.publish):
+                continue
+            for file in section.pages(site):
+                self.files[file.path], self._sections[file.path] = file, section.label
+                if section.label and isinstance(file, Page):
+                    self.navigation.setdefault(section.label, file)
+
+    def __iter__(self) -> Iterator[tuple[str, bytes]]:
+        return ((path, self.read(path)) for path in self.files)
+
+    def read(self, path: str) -> bytes:
+        file = self.files[path]
+        return file.content() if isinstance(file, Asset) else encoded(self.html(file))
+
+    def html(self, page: Page, **more: Any) -> str:
+        # Every link is relative and names its file, so the site works under any path or none.
+        values = {
+            "site": self.site,
+            "page": page,
+            "root": "../" * page.folder.count("/"),
+            "navigation": self.navigation,
+            "section": self._sections.get(page.path, ""),
+        }
+        return _templates().get_template(page.template).render(values, **page.values(), **more)
 
 
-def _index(name: str, atoms: Sequence[AtomView]) -> Iterator[str]:
-    yield f"<h1>{escape(name)}</h1>"
-    for kind in AtomType:
-        if rows := [atom for atom in atoms if atom.type is kind]:
-            yield f"<h2>{kind.capitalize()}</h2><table><tr><th>Atom<th>Version<th>Description"
-            for atom in rows:
-                yield f'<tr><td><a href="atoms/{atom.id}/index.html">{escape(atom.label)}</a>'
-                yield f"<td>{_version(atom)}<td>{escape(atom.description)}"
-            yield "</table>"
+def encoded(text: str) -> bytes:
+    return text.encode(errors="replace")
 
 
-def _atom_page(atom: AtomView) -> Page:
-    facts = {"Id": atom.id, "Version": _version(atom), "Hash": atom.content_hash, "File": atom.path}
-    rows = "".join(f"<tr><th>{name}<td>{escape(value)}" for name, value in facts.items())
-    html = f"<h1>{escape(atom.label)}</h1><p>{escape(atom.description)}</p><table>{rows}</table>"
-    return Page(f"atoms/{atom.id}/index.md", atom.label, html + _MARKDOWN.render(atom.markdown))
-
-
-def _version(atom: AtomView) -> str:
-    edited = ", with unreleased changes" if atom.unreleased else ""
-    return atom.version_semver + edited if atom.version_semver else "not released"
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=FileSystemLoader(shipped(THEME)),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.globals |= {"kind_of": kind_of, "famille_folder": famille_folder}
+    templates.filters |= {
+        "counted": counted,
+        "highlighted": highlighted,
+        "redacted": redacted,
+        "revealed": revealed,
+        "day": lambda time: f"{time.day} {time:%b %Y}",
+    }
+    templates.globals["parts"] = templates.get_template("parts.html").module
+    return templates

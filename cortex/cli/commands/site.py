@@ -1,11 +1,17 @@
 """Publish the catalogue as a static site."""
 
+from typing import TYPE_CHECKING
+
 import click
 
-from cortex.cli.options import format_option, from_start, open_workspace
+from cortex.cli.options import dry_run_option, format_option, from_start, open_workspace
 from cortex.cli.render.findings import finding_lines
 from cortex.cli.terminal import notice, print_json, show, show_lines, working
 from cortex.documents.spelling import counted
+from cortex.problems import Refusal
+
+if TYPE_CHECKING:
+    from cortex.publish.building import Built
 
 
 @click.group("site")
@@ -19,11 +25,10 @@ def command() -> None:
 
 
 @command.command()
-@click.option(
-    "--out", type=click.Path(file_okay=False), metavar="DIR", help="The default is build/site."
-)
+@click.option("--out", type=click.Path(), metavar="DIR", help="The default is build/site.")
+@dry_run_option
 @format_option()
-def build(out: str | None, form: str) -> None:
+def build(out: str | None, dry_run: bool, form: str) -> None:
     """Build the site. It needs no mkdocs.yml, and clears only a folder that it made.
 
     \b
@@ -33,12 +38,26 @@ def build(out: str | None, form: str) -> None:
     from cortex.publish.building import build_site
 
     with working("Building the site"):
-        result = build_site(open_workspace(), from_start(out) if out else None)
-    if form == "json":
-        print_json(result)
-    else:
-        show_lines(finding_lines(result.problems), err=True)
-        show(f"Built the site of {counted(result.atoms, 'atom')}: {result.index}")
+        built = build_site(open_workspace(), from_start(out) if out else None, dry_run)
+    _report(built, form, "Would build" if dry_run else "Built")
+
+
+@command.command()
+@click.argument("folder", type=click.Path(), metavar="DIR")
+@dry_run_option
+@format_option()
+def export(folder: str, dry_run: bool, form: str) -> None:
+    """Write the site as plain Markdown, with a configuration that Zensical builds.
+
+    \b
+    Example:
+      cortex site export ../handbook && cd ../handbook && zensical build
+    """
+    from cortex.publish.building import export_site
+
+    with working("Exporting the site"):
+        built = export_site(open_workspace(), from_start(folder), dry_run)
+    _report(built, form, "Would export" if dry_run else "Exported")
 
 
 @command.command()
@@ -52,7 +71,27 @@ def serve(port: int) -> None:
     Example:
       cortex site serve --port 8080
     """
-    from cortex.publish.building import serve_site
+    from cortex.publish.serving import serve_site
 
-    notice(f"Serving on http://127.0.0.1:{port}/ (Ctrl-C stops it)")
-    serve_site(open_workspace(), port)
+    def report(result: "Built | Refusal") -> None:
+        if isinstance(result, Refusal):
+            notice(f"Not rebuilt: {result.message}\n  {result.hint}")
+        else:
+            _name_left_out(result)
+            atoms = counted(result.atoms, "atom")
+            notice(f"Serving {atoms} on http://127.0.0.1:{port}/ (Ctrl-C stops it)")
+
+    serve_site(open_workspace(), port, report)
+
+
+def _report(built: "Built", form: str, verb: str) -> None:
+    if form == "json":
+        print_json(built)
+    else:
+        _name_left_out(built)
+        show(f"{verb} the site of {counted(built.atoms, 'atom')}: {built.index}")
+
+
+def _name_left_out(built: "Built") -> None:
+    show_lines(finding_lines(built.problems), err=True)
+    show_lines((f"Left out {a.id} ({a.path}): {a.message}" for a in built.left_out), err=True)

@@ -1,0 +1,76 @@
+"""Where things are on the site, from the catalogue's home page."""
+
+import posixpath
+from collections.abc import Mapping
+from functools import partial
+from typing import NamedTuple
+
+from cortex.catalogue.atom import Atom
+from cortex.catalogue.hashing import SideFile
+from cortex.documents.text import as_text
+from cortex.publish.site import Site, folder_name
+from cortex.storage.tree import Mode
+
+# Pictures that can hold no script, told by their first bytes and never by their name.
+_PICTURES = {
+    b"\x89PNG\r\n\x1a\n": "png",
+    b"\xff\xd8\xff": "jpg",
+    b"GIF87a": "gif",
+    b"GIF89a": "gif",
+}
+
+
+class Place(NamedTuple):
+    """A file of the workspace that has a page."""
+
+    atom: Atom
+    file: SideFile | None = None
+
+    @property
+    def folder(self) -> str:
+        start = atom_folder(self.atom.id)
+        return f"{start}files/{folder_name(self.file.path)}/" if self.file else start
+
+    def data(self) -> bytes | None:
+        """A side file's bytes. A symlink has none: it is never followed."""
+        if self.file is None or self.file.mode is Mode.SYMLINK:
+            return None
+        return self.atom.source.read_side_file(self.file)
+
+    def text(self) -> str | None:
+        if self.file is None:
+            return self.atom.body
+        data = self.data()
+        return None if data is None else as_text(data)
+
+    def picture(self) -> str | None:
+        """The address of its copy, if it is a picture that is safe to serve."""
+        if not self.file or not self.file.path.lower().endswith((".png", ".jpg", ".jpeg", ".gif")):
+            return None
+        starts = partial(bytes.startswith, self.data() or b"")
+        return next((f"{self.folder}picture.{s}" for m, s in _PICTURES.items() if starts(m)), None)
+
+
+def atom_folder(identifier: str) -> str:
+    return f"atoms/{identifier}/"
+
+
+def famille_folder(name: str) -> str:
+    return f"familles/{folder_name(name)}/"
+
+
+def places(site: Site) -> Mapping[str, Place]:
+    """By path in the workspace. A folder of side files leads to the atom that has them."""
+    found: dict[str, Place] = {}
+    for atom in site.atoms.values():
+        for file in atom.source.side_files:
+            found[atom.source.side_path(file)] = Place(atom, file)
+            folder = posixpath.dirname(file.path)
+            while folder:
+                found.setdefault(posixpath.join(atom.source.folder or "", folder), Place(atom))
+                folder = posixpath.dirname(folder)
+    for atom in site.atoms.values():
+        found[atom.path] = Place(atom)
+        if atom.source.folder is not None:
+            found[atom.source.folder or "."] = Place(atom)
+    return found

@@ -1,0 +1,56 @@
+"""Where a catalogue lives, for its edit links and install commands."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from cortex.storage.repository import Repository
+from cortex.versions.state import State
+
+_URL = re.compile(r"(https?|ssh|git)://(?:[^/]*@)?([\w.-]+)(:[0-9]+)?/([^?#\s]+)(?:[?#].*)?")
+_SCP = re.compile(r"[\w.-]+@([\w.-]+):/?([^?#\s]+)")
+_EDIT_ROUTES = {"gitlab": "-/edit", "bitbucket": "src", "codeberg": "_edit", "gitea": "_edit"}
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    url: str = ""
+    """The repository's web address, which never holds credentials."""
+    edit_pattern: str = ""
+
+    def edit_link(self, path: str) -> str:
+        return self.edit_pattern.replace("{path}", quote(path, errors="replace"))
+
+
+def find_origin(state: State, otherwise: str | None = None) -> Origin:
+    """From cortex.yml, or else the given address, or else the remote called `origin`."""
+    settings = state.settings.section("site")
+    git = state.repository if state.repository and state.repository.exists else None
+    remote = settings.get("repository") or otherwise
+    url = web_address(remote or (git and git.ask("config", "remote.origin.url")) or "")
+    if "editUrl" in settings or not url:
+        return Origin(url, settings.get("editUrl", ""))
+    host = url.split("/")[2]
+    route = next((route for name, route in _EDIT_ROUTES.items() if name in host), "edit")
+    branch = settings.get("branch") or (_default_branch(git) if git else "main")
+    folder = (git and git.ask("rev-parse", "--show-prefix")) or ""
+    return Origin(url, f"{url}/{route}/{quote(branch)}/{quote(folder)}{{path}}")
+
+
+def web_address(remote: str) -> str:
+    """Empty for a remote that is a local path, which means nothing to a reader."""
+    if found := _URL.fullmatch(remote.strip()):
+        scheme, host, port, path = found.groups()
+        start = f"{scheme}://{host}{port or ''}" if scheme[0] == "h" else f"https://{host}"
+    elif found := _SCP.fullmatch(remote.strip()):
+        start, path = f"https://{found[1]}", found[2]
+    else:
+        return ""
+    return f"{start}/{path.rstrip('/').removesuffix('.git')}"
+
+
+def _default_branch(git: Repository) -> str:
+    if head := git.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"):
+        return head.removeprefix("refs/remotes/origin/")
+    named = (name for name in ("main", "master") if git.find_commit(f"refs/heads/{name}"))
+    return next(named, None) or git.ask("symbolic-ref", "--quiet", "--short", "HEAD") or "main"

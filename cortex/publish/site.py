@@ -1,0 +1,112 @@
+"""What may be published of a workspace. Every page reads the catalogue through this."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any, TypeVar
+
+from cortex.catalogue.atom import Atom
+from cortex.catalogue.naming import short_digest, slug
+from cortex.catalogue.privileges import Privileges
+from cortex.catalogue.terms import AtomType, Relation
+from cortex.publish.kinds import KINDS, Kind, kind_of
+from cortex.publish.origin import Origin
+from cortex.versions.eligibility import LeftOut
+from cortex.versions.release import Release
+from cortex.versions.state import State
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Site:
+    state: State
+    name: str
+    now: datetime
+    origin: Origin = field(default_factory=Origin)
+    mount: str = ""
+    """The folder of a larger site that the catalogue is in, with its final slash."""
+    manual: str = ""
+    """The address of that site's own first page, from its root."""
+    _computed: dict[object, Any] = field(default_factory=dict, repr=False)
+
+    def once(self, compute: Callable[["Site"], T]) -> T:
+        """For what many pages need, and a module works out over the whole site."""
+        if compute not in self._computed:
+            self._computed[compute] = compute(self)
+        result: T = self._computed[compute]
+        return result
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        return self.state.settings.section("site")
+
+    def publishes(self, what: str) -> bool:
+        return what in self.settings.get("publish", ())
+
+    @cached_property
+    def left_out(self) -> Mapping[str, LeftOut]:
+        """The atoms with errors, and those that would repeat their text."""
+        catalogue, found = self.state.catalogue, {}
+        for identifier, path in catalogue.unread.items():
+            code = next((f.code for f in catalogue.errors_by_path.get(path, ())), "unreadable-file")
+            found[identifier] = LeftOut(identifier, path, code, "it cannot be read")
+        for atom in catalogue.atoms.values():
+            if errors := catalogue.errors(atom):
+                found[atom.id] = LeftOut(atom.id, atom.path, errors[0].code, "it has an error")
+            elif source := next((i for i in _inherits_from(atom) if i in found), None):
+                message = f"it inherits from {source}, which is left out"
+                found[atom.id] = LeftOut(atom.id, atom.path, "uses-left-out", message)
+        return dict(sorted(found.items()))
+
+    @cached_property
+    def atoms(self) -> Mapping[str, Atom]:
+        """The published atoms, by id, in the order of their labels."""
+        sound = (a for a in self.state.catalogue.atoms.values() if a.id not in self.left_out)
+        return {a.id: a for a in sorted(sound, key=lambda a: (a.label.casefold(), a.id))}
+
+    @cached_property
+    def by_kind(self) -> Mapping[Kind, list[Atom]]:
+        groups = grouped(self.atoms.values(), lambda atom: kind_of(atom).key)
+        return {kind: groups[key] for key, kind in KINDS.items() if key in groups}
+
+    @cached_property
+    def by_famille(self) -> Mapping[str, list[Atom]]:
+        groups = grouped(self.atoms.values(), lambda atom: atom.famille or "")
+        return {name: groups[name] for name in sorted(groups, key=str.casefold) if name}
+
+    @cached_property
+    def releases(self) -> list[Release]:
+        """Newest first. Those of removed atoms are here; those of atoms left out are not."""
+        history = self.state.history.releases
+        shown = (r for i in sorted(history) if i not in self.left_out for r in history[i][::-1])
+        return sorted(shown, key=lambda release: release.time, reverse=True)
+
+    def users(self, atom: Atom) -> list[Atom]:
+        users = self.state.catalogue.users.get(atom.id, ())
+        return [self.atoms[user] for user in users if user in self.atoms]
+
+
+def grouped(items: Iterable[T], key: Callable[[T], str]) -> dict[str, list[T]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def folder_name(name: str) -> str:
+    """A folder for any name: safe on every disk and in a URL, and no other name's."""
+    plain = slug(name).replace(".", "-")[:60].strip("-")
+    return plain if plain == name else f"{plain}-{short_digest(name)}".lstrip("-")
+
+
+def _inherits_from(atom: Atom) -> Iterable[str]:
+    """A variante shows its parent's text, and a profile the tools that its blocs name."""
+    for use in atom.uses:
+        confers = use.target is not None and use.target.privileges != Privileges()
+        if use.relation is Relation.DERIVED_FROM or (
+            confers and atom.type in (AtomType.PROFILE, AtomType.BLOC)
+        ):
+            yield use.id

@@ -1,0 +1,46 @@
+site_name: Cortex
+site_description: A governed, versioned catalogue of the instruction files that AI agents run on
+docs_dir: site/docs
+site_dir: build/site
+strict: true
+
+theme:
+  name: material
+  custom_dir: site/theme
+  font: false
+  logo: catalogue/static/logo.svg
+  favicon: catalogue/static/logo.svg
+  features: [content.code.copy, navigation.sections, navigation.tabs, navigation.footer]
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: custom
+      toggle: {icon: octicons/moon-16, name: Switch to dark}
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: custom
+      toggle: {icon: octicons/sun-16, name: Switch to light}
+
+# The catalogue's own templates and files are in the theme's folder, and the plugin places them.
+exclude_docs: /cortex/
+
+plugins:
+  - search
+  - cortex:
+      title: Starter catalogue
+
+markdown_extensions:
+  - admonition
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+
+validation:
+  nav:
+    omitted_files: info
+
+nav:
+  - Manual:
+      - index.md
+      - quick-start.md
