@@ -1,0 +1,87 @@
+"""Vectors for texts, each computed once."""
+
+import contextlib
+import hashlib
+import os
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from sqlite3 import Connection
+from typing import TYPE_CHECKING
+
+from cortex.search.database import Database, sealed, unsealed
+
+if TYPE_CHECKING:
+    from cortex.search.model import Model, Vectors
+
+Progress = Callable[[str, int], contextlib.AbstractContextManager[Callable[[int], None]]]
+"""Given a label and a total, it yields the function that is told of each further amount done."""
+
+_SCHEMA = ("CREATE TABLE vectors (key BLOB PRIMARY KEY, pieces)",)
+# Work is saved in batches, so that an interrupted first run is not lost.
+_BATCH = 128
+
+
+@contextlib.contextmanager
+def silent(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    yield lambda amount: None
+
+
+class Embedder:
+    def __init__(
+        self, model: "Model", cache: Path | None = None, progress: Progress = silent
+    ) -> None:
+        self.model = model
+        self._database = Database(cache, _SCHEMA)
+        self._progress = progress
+
+    def embed(self, texts: Sequence[str]) -> "Vectors":
+        """A matrix with one unit vector for each text. A long text gets the mean of its pieces."""
+        import numpy as np
+
+        from cortex.search.model import centre
+
+        vectors = np.array([centre(pieces) for pieces in self.embed_pieces(texts)], np.float32)
+        return vectors.reshape(len(texts), self.model.dimensions)
+
+    def embed_pieces(self, texts: Sequence[str]) -> "list[Vectors]":
+        """For each text, a matrix with one unit vector for each piece that the model can read."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        import numpy as np
+
+        keys = {text: self._key(text) for text in texts}
+        found = self._database.run(partial(_saved, list(keys.values()))) if keys else {}
+        if missing := [text for text, key in keys.items() if key not in found]:
+            pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
+            with pool, self._progress("Indexing by meaning", len(missing)) as advance:
+                for start in range(0, len(missing), _BATCH):
+                    batch = {keys[text]: text for text in missing[start : start + _BATCH]}
+                    # Another process may be at the same work.
+                    found |= self._database.run(partial(_saved, list(batch)))
+                    left = [key for key in batch if key not in found]
+                    made = pool.map(self.model.encode, [batch[key] for key in left])
+                    new = {
+                        key: v.astype("<f2").tobytes() for key, v in zip(left, made, strict=True)
+                    }
+                    self._database.run(partial(_save, new))
+                    found |= new
+                    advance(len(batch))
+        width = self.model.dimensions
+        halves = (np.frombuffer(found[keys[text]], "<f2") for text in texts)
+        return [half.astype(np.float32).reshape(-1, width) for half in halves]
+
+    def _key(self, text: str) -> bytes:
+        data = f"{self.model.fingerprint}\0{text}".encode(errors="surrogatepass")
+        return hashlib.blake2b(data, digest_size=16).digest()
+
+
+def _saved(keys: list[bytes], db: Connection) -> dict[bytes, bytes]:
+    db.execute("BEGIN")
+    query = "SELECT pieces FROM vectors WHERE key = ?"
+    return {key: unsealed(pieces) for key in keys for (pieces,) in db.execute(query, (key,))}
+
+
+def _save(vectors: dict[bytes, bytes], db: Connection) -> None:
+    rows = [(key, sealed(data)) for key, data in vectors.items()]
+    db.executemany("REPLACE INTO vectors VALUES (?, ?)", rows)

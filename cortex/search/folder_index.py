@@ -1,0 +1,63 @@
+"""An index that follows the files of a folder by itself."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from sqlite3 import Connection
+
+from cortex.search import tables
+from cortex.search.index import Content, Index, digest
+from cortex.search.item import Item
+from cortex.search.listing import Listing
+from cortex.search.snapshot import Snapshot
+
+Read = Callable[[str, bytes], Item | None]
+
+
+class FolderIndex(Index):
+    def __init__(
+        self, folder: Path, read: Read, database: Path | None = None, suffix: str = ".md"
+    ) -> None:
+        """`read` gets a file's path, relative to the folder, and its bytes.
+
+        What it gives is cached, so it may depend on nothing else. The folder need not exist.
+        """
+        super().__init__(database)
+        self._folder = folder
+        self._read = read
+        self._suffix = suffix
+        self._checked: tuple[Listing, tables.State | None, Snapshot] | None = None
+
+    def current(self) -> Snapshot:
+        """The items as the files are now. It is the same object for as long as they stay so."""
+        with self._lock:
+            if self._checked:
+                listing, state, snapshot = self._checked
+                if listing.is_current() and self._database.run(tables.state) == state:
+                    return snapshot
+            listing = Listing(self._folder, self._suffix)
+            snapshot = self._database.run(
+                lambda db: self._snapshot_of(db, listing.stamps, self._load)
+            )
+            self._checked = listing, self._state, snapshot
+            return snapshot
+
+    def with_keys(self, keys: Iterable[str]) -> dict[str, Item]:
+        """The current items that have any of these keys, by path. No other item is loaded."""
+        wanted = list(keys)
+
+        def look_up(db: Connection) -> dict[str, Item]:
+            self._follow(db, stamps, self._load)
+            entries = tables.entries(db, tables.rows_with_keys(db, wanted))
+            return dict(sorted((entry.path, entry.item) for entry in entries.values()))
+
+        with self._lock:
+            stamps = Listing(self._folder, self._suffix).stamps
+            return self._database.run(look_up)
+
+    def _load(self, path: str) -> Content:
+        try:
+            data = (self._folder / path).read_bytes()
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError):
+            # Whatever brings it back or makes it readable will change its stamp.
+            return Content("", lambda: None)
+        return Content(digest(data), lambda: self._read(path, data))

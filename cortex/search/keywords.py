@@ -1,0 +1,81 @@
+"""Scores rows by BM25, from the occurrences that FTS5 has indexed."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from sqlite3 import Connection
+
+from cortex.search import tables
+from cortex.search.database import Database
+from cortex.search.tables import FIELDS, Entry
+
+_SATURATION = 1.2
+_LENGTH_EFFECT = 0.4
+_FIELD_WEIGHTS = {"passage": 1.0, "detail": 0.3}
+_MOST_CACHED_TERMS = 512
+
+
+class Keywords:
+    """FTS5's own `bm25()` is too slow for common words, and gives them no weight in a small set."""
+
+    def __init__(self, entries: Mapping[int, Entry], database: Database, epoch: str) -> None:
+        self._entries = entries
+        self._database = database
+        self._epoch = epoch
+        self._weights: dict[str, dict[int, float]] = {}
+        self._damping = {
+            field: _damping({row: entry.lengths[n] for row, entry in entries.items()})
+            for n, field in enumerate(FIELDS)
+        }
+
+    def scores(self, terms: Sequence[str]) -> tuple[dict[int, float], float]:
+        """Each matching row's score, and that of an average row with every term once."""
+        cached = self._weights if len(self._weights) < _MOST_CACHED_TERMS else {}
+        if missing := [term for term in terms if term not in cached]:
+            cached = self._weights = cached | self._look_up(missing)
+        weights = sorted((cached[term] for term in terms), key=len, reverse=True)
+        scores = dict(weights[0]) if weights else {}
+        so_far = scores.get
+        for more in weights[1:]:
+            for row, weight in more.items():
+                scores[row] = so_far(row, 0.0) + weight
+        return scores, sum(self._rarity(len(rows)) for rows in weights)
+
+    def _look_up(self, terms: Sequence[str]) -> dict[str, dict[int, float]]:
+        def weigh(db: Connection) -> dict[str, dict[int, float]] | None:
+            db.execute("BEGIN")
+            if tables.state(db).epoch != self._epoch:
+                return None
+            return {term: self._weigh(db, term) for term in terms}
+
+        while (weights := self._database.run(weigh)) is None:
+            # The file was deleted or found corrupt since these entries were read from it.
+            database = Database(None, tables.SCHEMA)
+            self._epoch, self._database = database.run(self._restore), database
+        return weights
+
+    def _restore(self, db: Connection) -> str:
+        for row, entry in self._entries.items():
+            tables.add_item(db, entry.path, entry.item, row)
+        return tables.state(db).epoch
+
+    def _weigh(self, db: Connection, term: str) -> dict[int, float]:
+        weights: dict[int, float] = {}
+        for field, damping in self._damping.items():
+            counts = Counter(tables.occurrences(db, field, term)) if damping else Counter()
+            most = _FIELD_WEIGHTS[field] * self._rarity(len(counts)) * (1 + _SATURATION)
+            found = {r: most * n / (n + damping[r]) for r, n in counts.items() if r in damping}
+            if weights:
+                found = {row: weight + weights.get(row, 0.0) for row, weight in found.items()}
+            weights |= found
+        return weights
+
+    def _rarity(self, matches: int) -> float:
+        return math.log(1 + (max(0, len(self._entries) - matches) + 0.5) / (matches + 0.5))
+
+
+def _damping(lengths: Mapping[int, int]) -> dict[int, float]:
+    """How many occurrences earn each row half of a term's full weight."""
+    filled = {row: length for row, length in lengths.items() if length}
+    per_word = _LENGTH_EFFECT * len(filled) / (sum(filled.values()) or 1)
+    return {row: _SATURATION * (1 - _LENGTH_EFFECT + per_word * n) for row, n in filled.items()}

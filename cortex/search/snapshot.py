@@ -1,0 +1,120 @@
+"""The items of an index at one moment, and the questions that can be asked of them."""
+
+import threading
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from cortex.search.database import Database
+from cortex.search.embedder import Embedder
+from cortex.search.item import Hit, Item
+from cortex.search.tables import Entry
+
+if TYPE_CHECKING:
+    from cortex.search.meanings import Meanings
+
+T = TypeVar("T")
+
+_MOST_DERIVED = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Subset:
+    """Some of one snapshot's items. Its length is their number."""
+
+    entries: Mapping[int, Entry]
+
+    @cached_property
+    def items(self) -> Mapping[str, Item]:
+        """By path, in order."""
+        return {entry.path: entry.item for entry in sorted(self.entries.values(), key=_path)}
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+
+class Snapshot:
+    def __init__(
+        self, entries: Mapping[int, Entry], database: Database, epoch: str, last: "Snapshot | None"
+    ) -> None:
+        self.entries = entries
+        self.epoch = epoch
+        self._database = database
+        self._everything = Subset(entries)
+        self._derived: dict[Hashable, Any] = {}
+        self._lock = threading.RLock()
+        self._meanings: Meanings | None = last._meanings if last else None
+
+    @property
+    def items(self) -> Mapping[str, Item]:
+        """By path, in order."""
+        return self._everything.items
+
+    def derived(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What `make` gives, remembered under the key for as long as it is in use."""
+        with self._lock:
+            value: T = self._derived.pop(key) if key in self._derived else make()
+            self._derived[key] = value
+            if len(self._derived) > _MOST_DERIVED:
+                del self._derived[next(iter(self._derived))]
+            return value
+
+    def subset(self, key: Hashable, keep: Callable[[Item], bool]) -> Subset:
+        """The items that pass a test. The key must stand for all that the test depends on."""
+        return self.derived(
+            (Subset, key), lambda: Subset({r: e for r, e in self.entries.items() if keep(e.item)})
+        )
+
+    def search(
+        self,
+        query: str,
+        embedder: Embedder | None = None,
+        *,
+        limit: int = 10,
+        within: Subset | None = None,
+        meaning_weight: float = 0.5,
+    ) -> list[Hit]:
+        """The relevant items, best first. `meaning_weight` is the model's share of a score."""
+        from cortex.search.keywords import Keywords
+        from cortex.search.ranking import Ranker
+
+        subset = self._everything if within is None else within
+        if not subset or limit < 1 or not query.strip():
+            return []
+        keywords = self.derived(
+            Keywords, lambda: Keywords(self.entries, self._database, self.epoch)
+        )
+        ranker = self.derived((Ranker, subset), lambda: Ranker(subset.entries))
+        meanings = self._meanings_by(embedder) if embedder else None
+        return ranker.rank(query, keywords, meanings, meaning_weight, limit)
+
+    def similar_pairs(
+        self, threshold: float, embedder: Embedder | None = None, *, within: Subset | None = None
+    ) -> list[tuple[Item, Item, float]]:
+        """The pairs at least this alike, closest first: by cosine, or else by shared words."""
+        from cortex.search.overlap import overlapping_pairs
+
+        entries = self.entries if within is None else within.entries
+        if len(entries) < 2:
+            return []
+        if embedder:
+            found = self._meanings_by(embedder).pairs(entries, threshold)
+        else:
+            found = overlapping_pairs({r: e.item.passage for r, e in entries.items()}, threshold)
+        pairs = [(sorted((entries[a], entries[b]), key=_path), score) for a, b, score in found]
+        pairs.sort(key=lambda pair: (-pair[1], *map(_path, pair[0])))
+        return [(first.item, second.item, score) for (first, second), score in pairs]
+
+    def _meanings_by(self, embedder: Embedder) -> "Meanings":
+        from cortex.search.meanings import Meanings
+
+        with self._lock:
+            last = self._meanings
+            if not (last and last.entries is self.entries and last.model is embedder.model):
+                last = self._meanings = Meanings(self.entries, embedder, last)
+            return last
+
+
+def _path(entry: Entry) -> str:
+    return entry.path

@@ -1,0 +1,107 @@
+"""The SQL of an index. A row's number is never reused, so a number always means one content."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import fields
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from cortex.search.database import sealed, unsealed
+from cortex.search.item import Item
+from cortex.search.words import TOKENIZER, indexable, well_formed
+
+FIELDS = ("passage", "detail")
+SCHEMA = (
+    "CREATE TABLE state (epoch, generation)",
+    "INSERT INTO state VALUES (hex(randomblob(8)), 0)",
+    "CREATE TABLE sources (path BLOB PRIMARY KEY, stamp, digest, row) WITHOUT ROWID",
+    "CREATE TABLE items (row INTEGER PRIMARY KEY AUTOINCREMENT, entry)",
+    "CREATE TABLE keys (key, row, PRIMARY KEY (key, row)) WITHOUT ROWID",
+    "CREATE INDEX keys_by_row ON keys (row)",
+    *(f'CREATE VIRTUAL TABLE {f} USING fts5(text, tokenize="{TOKENIZER}")' for f in FIELDS),
+    *(f"CREATE VIRTUAL TABLE {f}_terms USING fts5vocab({f}, instance)" for f in FIELDS),
+)
+_MARK_WRITE = "UPDATE state SET generation = random()"
+_ITEM_FIELDS = [field.name for field in fields(Item)]
+
+
+class State(NamedTuple):
+    epoch: str
+    """Differs between two builds of the database, whose rows are numbered differently."""
+    generation: int
+    """Differs after each write."""
+
+
+class Source(NamedTuple):
+    stamp: str
+    """While a source has this stamp, it need not be read again. Empty means that it must."""
+    digest: str
+    row: int | None
+
+
+class Entry(NamedTuple):
+    path: str
+    item: Item
+    lengths: tuple[int, ...]
+    """The number of words in each of `FIELDS`."""
+
+
+def state(db: Connection) -> State:
+    return State(*db.execute("SELECT max(epoch), max(generation) FROM state").fetchone())
+
+
+def sources(db: Connection) -> dict[str, Source]:
+    found = db.execute("SELECT path, stamp, digest, row FROM sources")
+    return {path.decode(errors="surrogatepass"): Source(*rest) for path, *rest in found}
+
+
+def set_source(db: Connection, path: str, source: Source) -> None:
+    db.execute("REPLACE INTO sources VALUES (?, ?, ?, ?)", (_encoded(path), *source))
+    db.execute(_MARK_WRITE)
+
+
+def remove_source(db: Connection, path: str, source: Source) -> None:
+    db.execute("DELETE FROM sources WHERE path = ?", (_encoded(path),))
+    db.execute("DELETE FROM keys WHERE row = ?", (source.row,))
+    for table in ("items", *FIELDS):
+        db.execute(f"DELETE FROM {table} WHERE rowid = ?", (source.row,))
+    db.execute(_MARK_WRITE)
+
+
+def add_item(db: Connection, path: str, item: Item, row: int | None = None) -> int | None:
+    texts = [indexable(getattr(item, field)) for field in FIELDS]
+    values = [getattr(item, name) for name in _ITEM_FIELDS]
+    entry = json.dumps([path, values, [len(text.split()) for text in texts]]).encode()
+    row = db.execute("INSERT INTO items VALUES (?, ?)", (row, sealed(entry))).lastrowid
+    keys = [(well_formed(key), row) for key in item.keys]
+    db.executemany("INSERT OR IGNORE INTO keys VALUES (?, ?)", keys)
+    for field, text in zip(FIELDS, texts, strict=True):
+        if text:
+            db.execute(f"INSERT INTO {field} (rowid, text) VALUES (?, ?)", (row, text))
+    return row
+
+
+def entries(db: Connection, rows: Iterable[int]) -> dict[int, Entry]:
+    query = "SELECT row, entry FROM items WHERE row IN (SELECT value FROM json_each(?))"
+    return {row: _entry(data) for row, data in db.execute(query, (json.dumps(list(rows)),))}
+
+
+def rows_with_keys(db: Connection, keys: Iterable[str]) -> set[int]:
+    query = "SELECT row FROM keys WHERE key = ?"
+    return {row for key in keys for (row,) in db.execute(query, (well_formed(key),))}
+
+
+def occurrences(db: Connection, field: str, term: str) -> list[int]:
+    """The row of each occurrence of a term. One JSON array is far quicker than many results."""
+    query = f"SELECT json_group_array(doc) FROM {field}_terms WHERE term = ?"
+    rows: list[int] = json.loads(db.execute(query, (term,)).fetchone()[0])
+    return rows
+
+
+def _entry(data: object) -> Entry:
+    path, (*values, keys, detail), lengths = json.loads(unsealed(data))
+    return Entry(path, Item(*[*values, tuple(keys), detail]), tuple(lengths))
+
+
+def _encoded(path: str) -> bytes:
+    return path.encode(errors="surrogatepass")
