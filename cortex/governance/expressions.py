@@ -68,8 +68,12 @@ def compiled(event: str, expression: str) -> Any:
 @cache
 def _environment(event: str) -> Any:
     try:
-        from cel_expr_python import cel
-        from cel_expr_python.ext import ext_bindings, ext_optional, ext_strings
+        from cel_expr_python import cel  # type: ignore[import-untyped]
+        from cel_expr_python.ext import (  # type: ignore[import-untyped]
+            ext_bindings,
+            ext_optional,
+            ext_strings,
+        )
     except ImportError as fault:
         raise LibraryMissing(f"the CEL library cannot be loaded ({fault})") from None
 

@@ -11,6 +11,7 @@ from cortex.problems import Finding
 from cortex.versions.comparison import compare_states
 from cortex.versions.state import State
 from cortex.workspace.context import system_clock
+from cortex.workspace.releasing import as_shown
 from cortex.workspace.rulebooks import read_rulebook
 from cortex.workspace.views import view
 
@@ -39,7 +40,7 @@ def findings_since(before: State, after: State) -> Iterator[Finding]:
         if not (was and any(atom_violations(before, same, [was]))):
             yield _finding(violation, atom.path, current)
     if any(rule.judges(CATALOGUE_CHANGE) for rule in rules):
-        for change in compare_states(before, after).changes:
+        for change in as_shown(compare_states(before, after).changes, after):
             for violation in judge(rules, CATALOGUE_CHANGE, {"change": change}):
                 # A rule that gives no answer must not stand in the way of its own repair.
                 is_repair = violation.rule.id == change.id and violation.rule not in current
