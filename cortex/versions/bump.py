@@ -15,8 +15,11 @@ from cortex.problems import Finding, Unreadable, warning
 from cortex.storage.plan import Delete, Plan, Step, Write
 from cortex.versions import eligibility
 from cortex.versions.change import Change, Diff, declared_version, in_review_order, sides
+from cortex.versions.change_files import change_file_findings, notes_by_id, read_change_files
 from cortex.versions.eligibility import LeftOut
-from cortex.versions.levels import Level, highest, order, parse_version
+from cortex.versions.levels import Level, highest, order, parse_version, spelt_like
+from cortex.versions.manifests import Manifests
+from cortex.versions.reasons import Rule
 from cortex.versions.release import Move, Pin, Release, ReleasedFile, Request
 from cortex.versions.state import State
 from cortex.versions.upcoming import upcoming_changes
@@ -64,15 +67,28 @@ class BumpPlanner:
         self.chosen = wanted - blocked.keys()
         self.replaced = eligibility.replaceable(history, pending, self.chosen)
         self.final = history.without(self.replaced)
+        self.change_files = read_change_files(state.tree)
+        self.notes = notes_by_id(self.change_files)
+        self.manifests = Manifests(state)
         self.problems: list[Finding] = []
 
     @cached_property
     def requests(self) -> dict[str, Request]:
-        return {identifier: self._request(identifier) for identifier in self.chosen}
+        return {
+            identifier: self._request(identifier) for identifier in (*self.chosen, *self.left_out)
+        }
 
     @cached_property
     def changes(self) -> dict[str, Change]:
-        return upcoming_changes(self.catalogue, self.final, self.chosen, self.requests)
+        # A note goes with the edit that it explains, unless it was the whole of the release.
+        noted = (
+            release.id
+            for identifier in self.chosen
+            for release in self._pending(identifier)
+            if all(reason.rule == Rule.LEVEL_RAISED for reason in release.reasons)
+        )
+        forced = {*self.notes, *noted}
+        return upcoming_changes(self.catalogue, self.final, self.chosen, self.requests, forced)
 
     def diff(self) -> Diff:
         """The changes since the last releases, each with the version that a bump would give it."""
@@ -83,9 +99,10 @@ class BumpPlanner:
         wanted = (self.chosen | self.left_out.keys()) - damaged
         changes = self.changes
         if self.replaced or self.left_out:
-            changes = upcoming_changes(self.catalogue, history, wanted, self.requests)
+            changes = upcoming_changes(self.catalogue, history, wanted, self.requests, self.notes)
         versioned = (replace(c, to=self._version(c.id)) for c in changes.values())
-        errors = (f for f in (*self.catalogue.findings, *history.findings) if f.is_error)
+        faults = (fault for file in self.change_files for fault in file.faults)
+        errors = (f for f in (*self.catalogue.findings, *history.findings, *faults) if f.is_error)
         return Diff(in_review_order(versioned), tuple(errors))
 
     def plan(self, now: datetime) -> Bump:
@@ -104,7 +121,11 @@ class BumpPlanner:
         dropped = [records[p] for p in sorted(self.replaced - {r.record_path for r in wanted})]
         steps: list[Step] = [Write(path, record.to_bytes()) for path, record in fresh.items()]
         steps += edits.values()
+        steps += self._repeated_versions()
         steps += [Delete(record.record_path) for record in dropped]
+        steps += [Delete(file.path) for file in self.change_files if file.id in self.changes]
+        sound = (file for file in self.change_files if file.note)
+        self.problems += (*self.manifests.problems, *change_file_findings(self.state, sound))
         return Bump(
             changes=in_review_order(self.changes[r.id] for r in releases if r.record_path in fresh),
             moves=tuple(Moved(m.id, was, m.path) for m, was in moves if m.record_path in fresh),
@@ -122,16 +143,19 @@ class BumpPlanner:
     def _request(self, identifier: str) -> Request:
         atom, pending = self.catalogue.atoms.get(identifier), self._pending(identifier)
         asked = [self.levels.get(identifier), *(release.requested.level for release in pending)]
-        version = declared_version(atom)
+        latest = self.final.latest(identifier)
+        version = self.manifests.declared(atom, is_first=latest is None)
         for release in pending:
             if release.version == version:
                 # Cortex wrote this one, unless the record says that it was the author's.
                 version = release.requested.version
                 break
-        latest = self.final.latest(identifier)
         if latest and version and order(version) <= order(latest.version):
             version = None
-        return Request(highest(filter(None, asked)) if latest and any(asked) else None, version)
+        level = highest(filter(None, asked)) if latest and any(asked) else None
+        kept = (note for release in pending for note in release.requested.notes)
+        notes = dict.fromkeys((*kept, *self.notes.get(identifier, ())))
+        return Request(level, version, tuple(notes))
 
     def _version(self, identifier: str) -> str | None:
         if identifier in self.changes:
@@ -198,7 +222,7 @@ class BumpPlanner:
 
     def _declare(self, atom: Atom, targets: Mapping[tuple[str, ...], str]) -> Write | None:
         stale = {
-            place: ("v" if text[0] == "v" and targets[place][0] != "v" else "") + targets[place]
+            place: spelt_like(text, targets[place])
             for place, text in atom.source.declared_versions.items()
             if place in targets and parse_version(text) not in (None, parse_version(targets[place]))
         }
@@ -213,6 +237,21 @@ class BumpPlanner:
             self.problems.append(warning(fault.code, fault.message, path, fault.line, fault.hint))
             return None
         return Write(path, data)
+
+    def _repeated_versions(self) -> list[Write]:
+        """Keep a plugin's other manifests in step, from its second release on."""
+        for identifier in sorted(self.chosen & self.catalogue.atoms.keys()):
+            last, version = self.final.latest(identifier), self._version(identifier)
+            if last is None or version is None:
+                continue
+            withdrawn = {release.version for release in self._pending(identifier)}
+            is_authors = self.requests[identifier].version is not None
+            for copy in self.manifests.copies(self.catalogue.atoms[identifier]):
+                lags = last.previous is not None and order(copy.version) < order(version)
+                is_ahead = copy.version in withdrawn and not is_authors
+                if identifier in self.changes or lags or is_ahead:
+                    self.manifests.declare(copy, version)
+        return self.manifests.writes
 
     def _moves(self, now: datetime) -> Iterator[tuple[Move, str]]:
         for identifier in sorted(self.chosen - self.changes.keys()):

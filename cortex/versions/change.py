@@ -4,12 +4,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from cortex.catalogue.atom import Atom
+from cortex.documents.secrets import redacted
 from cortex.documents.text import as_text
 from cortex.problems import Finding
 from cortex.versions.classifier import Classification, FieldChange, field_changes
 from cortex.versions.levels import Level, order, parse_version
 from cortex.versions.reasons import Reason, Rule
-from cortex.versions.release import Action
+from cortex.versions.release import Action, Yank
+
+
+@dataclass(frozen=True, slots=True)
+class ProjectPin:
+    project: str
+    version: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +32,8 @@ class Change:
     fields: tuple[FieldChange, ...]
     affects: tuple[str, ...] = ()
     """The ids of the atoms that use it, at any remove."""
+    projects: tuple[ProjectPin, ...] = ()
+    """The projects of this workspace that have installed it, alone or with an atom that uses it."""
     _old: Atom | None = field(default=None, repr=False, compare=False)
     _new: Atom | None = field(default=None, repr=False, compare=False)
 
@@ -34,6 +43,11 @@ class Diff:
     changes: tuple[Change, ...]
     problems: tuple[Finding, ...] = ()
     """Errors on the new side. A file that cannot be read is named here, and is in no change."""
+    yanks: tuple[Yank, ...] = ()
+    """The releases that the new side withdraws, where two sides are compared."""
+
+    def reaches(self, level: Level) -> bool:
+        return any(change.level.rank >= level.rank for change in self.changes)
 
 
 def describe(
@@ -54,9 +68,8 @@ def describe(
         None,
         judged.reasons,
         fields,
-        (),
-        old,
-        new,
+        _old=old,
+        _new=new,
     )
 
 
@@ -65,18 +78,43 @@ def sides(change: Change) -> tuple[Atom | None, Atom | None]:
     return change._old, change._new
 
 
-def side_file_texts(change: Change) -> Iterator[tuple[str, str, str]]:
-    """The path, old text and new text of each edited side file whose two texts are to be had."""
+def side_file_texts(change: Change, added: bool = False) -> Iterator[tuple[str, str, str]]:
+    """The path, old text and new text of each edited side file whose two texts are to be had.
+
+    With `added`, a new file counts too, as does one whose old text this clone lacks. Credentials
+    are taken out.
+    """
     old, new = sides(change)
-    if old is None or new is None:
+    if new is None:
         return
-    before = {file.path: file for file in old.source.side_files}
+    before = {file.path: file for file in old.source.side_files} if old else {}
     for file in new.source.side_files:
-        if (was := before.get(file.path)) and was.sha256 != file.sha256:
-            contents = old.source.read_side_file(was), new.source.read_side_file(file)
-            first, second = (None if data is None else as_text(data) for data in contents)
-            if first is not None and second is not None:
-                yield new.source.side_path(file), first, second
+        was = before.get(file.path)
+        if was.sha256 == file.sha256 if was else not added:
+            continue
+        contents = old and was and old.source.read_side_file(was), new.source.read_side_file(file)
+        first, second = (None if data is None else as_text(data) for data in contents)
+        if second is not None and (added or first is not None):
+            yield new.source.side_path(file), redacted(first or ""), redacted(second)
+
+
+def changed_texts(change: Change) -> Iterator[tuple[str, str, str]]:
+    """The atom's own file and its new or edited side files, as `side_file_texts` gives them."""
+    old, new = (atom.source.document.text if atom else "" for atom in sides(change))
+    if old != new:
+        yield change.path, redacted(old), redacted(new)
+    yield from side_file_texts(change, added=True)
+
+
+def with_all_used(atoms: Iterable[Atom]) -> list[Atom]:
+    """These atoms, and those that they are linked to at any remove, each once."""
+    found: dict[int, Atom] = {}
+    waiting = list(atoms)
+    while waiting:
+        if id(atom := waiting.pop()) not in found:
+            found[id(atom)] = atom
+            waiting += [use.target for use in atom.uses if use.target]
+    return list(found.values())
 
 
 def raised(change: Change, level: Level, message: str) -> Change:

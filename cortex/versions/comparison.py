@@ -15,10 +15,12 @@ from cortex.versions.change import (
     in_review_order,
     raised,
 )
+from cortex.versions.change_files import ChangeFile, note_reasons, notes_by_id, read_change_files
 from cortex.versions.classifier import detect_change_type
-from cortex.versions.levels import distance, order
+from cortex.versions.levels import distance, highest, order
+from cortex.versions.manifests import Manifests
 from cortex.versions.reasons import Rule
-from cortex.versions.release import Request
+from cortex.versions.release import AuthorNote, Record, Release, Request, Yank
 from cortex.versions.state import State
 from cortex.versions.upcoming import with_version
 
@@ -38,6 +40,9 @@ def paired_states(old: Tree, new: Tree, repository: Repository | None) -> tuple[
 def compare_states(old: State, new: State) -> Diff:
     before, after = old.catalogue, new.catalogue
     changes: dict[str, Change] = {}
+    files, earlier = read_change_files(new.tree), read_change_files(old.tree)
+    waiting, manifests = notes_by_id(files), Manifests(new)
+    notes = _new_notes(old, new, earlier, files)
     removed = [i for i in before.atoms if i not in after.atoms and i not in after.unread]
     for identifier in (*after.atoms, *removed):
         was, now = before.atoms.get(identifier), after.atoms.get(identifier)
@@ -47,27 +52,50 @@ def compare_states(old: State, new: State) -> Diff:
         for used in sorted(_used(was) & _used(now) & changes.keys()):
             cause = changes[used]
             reasons.append(dependency_reason(used, cause.from_, cause.to, cause.level))
+        reasons += note_reasons(notes.get(identifier, ()))
         latest = old.history.latest(identifier)
         version = latest.version if latest else declared_version(was)
         if change := describe(was, now, reasons, version):
             affects = (after if now else before).dependents(identifier)
-            changes[identifier] = replace(_versioned(change, now, new), affects=tuple(affects))
-    problems = tuple(finding for finding in after.findings if finding.is_error)
-    return Diff(in_review_order(changes.values()), problems)
+            declared = manifests.declared(now, is_first=latest is None)
+            change = _versioned(change, now, new, declared, waiting.get(identifier, []))
+            changes[identifier] = replace(change, affects=tuple(affects))
+    faults = (fault for file in files for fault in file.faults)
+    problems = tuple(finding for finding in (*after.findings, *faults) if finding.is_error)
+    yanks = tuple(record for record in _new_records(old, new) if isinstance(record, Yank))
+    return Diff(in_review_order(changes.values()), problems, yanks)
 
 
-def _versioned(change: Change, atom: Atom | None, state: State) -> Change:
+def _new_records(old: State, new: State) -> list[Record]:
+    return [r for path, r in new.history.records.items() if path not in old.history.records]
+
+
+def _new_notes(
+    old: State, new: State, earlier: list[ChangeFile], files: list[ChangeFile]
+) -> dict[str, list[AuthorNote]]:
+    """What authors said between the two sides, whether or not a bump has consumed it yet."""
+    notes, said = notes_by_id(files), notes_by_id(earlier)
+    for record in _new_records(old, new):
+        if isinstance(record, Release) and record.requested.notes:
+            notes.setdefault(record.id, []).extend(record.requested.notes)
+    return {i: [note for note in each if note not in said.get(i, ())] for i, each in notes.items()}
+
+
+def _versioned(
+    change: Change, atom: Atom | None, state: State, declared: str | None, waiting: list[AuthorNote]
+) -> Change:
     """The version that the new side gave the change, or else the one that it would."""
     release = state.history.latest(change.id)
     is_released = change.id not in state.unreleased if atom else release and release.is_tombstone
-    if release and is_released and release.version != change.from_:
+    if release and is_released and not waiting and release.version != change.from_:
         if change.from_ and order(release.version) > order(change.from_):
             level = distance(change.from_, release.version)
             change = raised(change, level, f"it was released as {release.version}")
         return replace(change, to=release.version)
     if atom is None and change.from_ is None:
         return change
-    return with_version(change, change.from_, Request(None, declared_version(atom)))
+    level = highest(note.level for note in waiting if note.level)
+    return with_version(change, change.from_, Request(level, declared))
 
 
 def _used(atom: Atom | None) -> set[str]:

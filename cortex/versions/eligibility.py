@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from cortex.catalogue.terms import Status
 from cortex.problems import Finding
+from cortex.versions.change_files import read_change_files
 from cortex.versions.history import History, missing_record
 from cortex.versions.release import Yank, record_owner, references
 from cortex.versions.state import State
@@ -45,6 +46,11 @@ def left_out(state: State, base: Collection[str] | None) -> dict[str, LeftOut]:
                 catalogue.atoms[owner].path if owner in catalogue.atoms else finding.path,
                 finding,
             )
+    for file in read_change_files(state.tree):
+        # It may ask for a higher level than the release would get without it.
+        if file.faults:
+            atom = catalogue.atoms.get(file.id)
+            leave(file.id, atom.path if atom else file.path, file.faults[0])
     for identifier, path in catalogue.unread.items():
         message = "a side file cannot be read"
         for finding in catalogue.errors_by_path.get(path, ()):

@@ -37,6 +37,11 @@ def parse_version(text: str) -> str | None:
     return full.partition("+")[0] if Version.is_valid(full) else None
 
 
+def spelt_like(written: str, version: str) -> str:
+    """A version with the `v` that the one it replaces had."""
+    return ("v" if written[0] == "v" and version[0] != "v" else "") + version
+
+
 @lru_cache(maxsize=4096)
 def order(version: str) -> Version:
     """The key that sorts versions."""

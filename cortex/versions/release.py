@@ -36,11 +36,20 @@ class Pin:
 
 
 @dataclass(frozen=True, slots=True)
+class AuthorNote:
+    """What one change file says."""
+
+    level: Level | None
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
 class Request:
     """What an author asked for, beyond what the classifier found."""
 
     level: Level | None = None
     version: str | None = None
+    notes: tuple[AuthorNote, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,6 +134,10 @@ class Release:
                 requested=Request(
                     record["requested"]["level"] and Level(record["requested"]["level"]),
                     record["requested"]["version"],
+                    tuple(
+                        AuthorNote(note["level"] and Level(note["level"]), str(note["message"]))
+                        for note in record["requested"].get("notes", ())
+                    ),
                 ),
                 valid_yaml=bool(record["validYaml"]),
                 files=tuple(

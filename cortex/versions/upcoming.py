@@ -6,6 +6,7 @@ from dataclasses import replace
 from cortex.catalogue.atom import Atom
 from cortex.catalogue.catalogue import Catalogue
 from cortex.versions.change import Change, declared_version, dependency_reason, describe, raised
+from cortex.versions.change_files import note_reasons
 from cortex.versions.classifier import detect_change_type
 from cortex.versions.history import History
 from cortex.versions.levels import FIRST_VERSION, distance, highest, next_version, order
@@ -18,10 +19,12 @@ def upcoming_changes(
     history: History,
     identifiers: Collection[str],
     requests: Mapping[str, Request],
+    forced: Collection[str] = (),
 ) -> dict[str, Change]:
     """The changes of these ids, each after those that it uses.
 
-    An id with no entry in `requests` asks for the version that its file declares.
+    An id with no entry in `requests` asks for the version that its file declares. One that is
+    `forced` has its author's notes for a change, even if it has no other.
     """
     changes: dict[str, Change] = {}
     removed = (
@@ -31,8 +34,13 @@ def upcoming_changes(
         if identifier not in identifiers:
             continue
         atom, latest = catalogue.atoms.get(identifier), history.latest(identifier)
-        if change := _change(atom, history.heads(identifier), history, changes):
-            request = requests.get(identifier) or Request(None, declared_version(atom))
+        request = requests.get(identifier) or Request(None, declared_version(atom))
+        old, reasons = _reasons(atom, history.heads(identifier), history, changes)
+        if identifier in forced and old is None and (current := history.current(identifier)):
+            old = history.atom(current)
+        if reasons or identifier in forced:
+            reasons += note_reasons(request.notes)
+        if change := describe(old, atom, reasons, latest.version if latest else None):
             change = with_version(change, latest.version if latest else None, request)
             changes[identifier] = replace(change, affects=tuple(catalogue.dependents(identifier)))
     return changes
@@ -50,11 +58,12 @@ def with_version(change: Change, last: str | None, request: Request) -> Change:
     return replace(change, to=version)
 
 
-def _change(
+def _reasons(
     atom: Atom | None, heads: list[Release], history: History, changes: Mapping[str, Change]
-) -> Change | None:
+) -> tuple[Atom | None, list[Reason]]:
+    """Why the atom needs a release, with the released atom if it had to be read to tell."""
     if not heads:
-        return describe(None, atom, detect_change_type(None, atom).reasons, None)
+        return None, list(detect_change_type(None, atom).reasons)
     reasons: list[Reason] = []
     old = None
     for head in heads:
@@ -70,7 +79,7 @@ def _change(
         reasons.append(Rule.FORK_HEALED.because(None, f"follows {versions}"))
         if old is None and atom is None:
             old = history.atom(next(r for r in history.releases[heads[0].id] if not r.is_tombstone))
-    return describe(old, atom, reasons, heads[-1].version)
+    return old, reasons
 
 
 def _may_differ(release: Release, atom: Atom) -> bool:

@@ -1,8 +1,11 @@
 """Sets a workspace up, and writes new atoms into it."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cortex.catalogue.dialects.own import atom_type
 from cortex.catalogue.naming import slug
@@ -15,9 +18,12 @@ from cortex.documents.spelling import did_you_mean
 from cortex.documents.vocabulary import choose
 from cortex.problems import Finding, Refusal
 from cortex.shipped import shipped
-from cortex.storage import journal
+from cortex.storage import disk, journal
 from cortex.storage.plan import Plan, Write
 from cortex.workspace.context import Context
+
+if TYPE_CHECKING:
+    from cortex.workspace.workflows import Workflows
 
 _SETTINGS = f"""\
 # Cortex's settings. Globs are written as in .gitignore.
@@ -43,6 +49,8 @@ class Adoption:
     plan: Plan
     kept: tuple[str, ...]
     """Files that were there already, and were left as they are."""
+    cortex_url: str | None = None
+    """Where the workflows install Cortex from. None leaves that to a repository variable."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,8 +60,15 @@ class NewAtom:
     plan: Plan
 
 
-def initialise(context: Context, starter: bool, dry_run: bool) -> Adoption:
+def initialise(
+    context: Context,
+    starter: bool,
+    dry_run: bool,
+    ci: str | None = None,
+    cortex_url: str | None = None,
+) -> Adoption:
     context.settings()
+    workflows = None if ci is None else _workflows(context, ci, cortex_url)
     offered = [Write(SETTINGS_PATH, _SETTINGS.encode()), *(_starter() if starter else ())]
     taken = context.state().catalogue.atoms if starter else {}
     kept, plan = [], []
@@ -67,13 +82,42 @@ def initialise(context: Context, starter: bool, dry_run: bool) -> Adoption:
             kept.append(namesake.path if namesake else write.path)
         else:
             plan.append(write)
-    if plan and not dry_run:
+    # In a subfolder's workspace these are above its root, where the journal never writes.
+    created: dict[Path, Write] = {}
+    for write in workflows.writes if workflows else ():
+        assert workflows is not None
+        shown = Path(os.path.relpath(workflows.top / write.path, context.root)).as_posix()
+        if os.path.lexists(workflows.top / write.path):
+            kept.append(shown)
+        else:
+            created[disk.inside(workflows.top, write.path)] = replace(write, path=shown)
+    if (plan or created) and not dry_run:
         with journal.locked(context.root):
             journal.apply(context.root, tuple(plan))
+            for target, write in created.items():
+                _create(target, write.data)
     catalogue = context.state().catalogue
     dialects = Counter(atom.dialect for atom in catalogue.atoms.values())
     counts = dict(dialects.most_common())
-    return Adoption(len(catalogue.atoms), counts, catalogue.findings, tuple(plan), tuple(kept))
+    steps, url = (*plan, *created.values()), workflows.cortex_url if workflows else None
+    return Adoption(len(catalogue.atoms), counts, catalogue.findings, steps, tuple(kept), url)
+
+
+def _workflows(context: Context, ci: str, cortex_url: str | None) -> "Workflows":
+    from cortex.workspace.workflows import github_workflows
+
+    if ci.lower() != "github":
+        hint = 'Use "github". The manual has the commands for other CI systems.'
+        raise Refusal("invalid-value", 422, f'Cortex has no workflows for "{ci}"', hint)
+    return github_workflows(context.repository, cortex_url)
+
+
+def _create(target: Path, data: bytes) -> None:
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        disk.replace_file(target, data)
+    except OSError as fault:
+        raise journal.cannot_write(fault) from None
 
 
 def new_atom(context: Context, type_name: str, identifier: str, dry_run: bool) -> NewAtom:

@@ -1,12 +1,15 @@
 """The operations on versions: diff, bump and mv."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cortex.catalogue.dialects import DIALECTS
+from cortex.catalogue.projects import instance_paths
 from cortex.catalogue.terms import is_reserved
+from cortex.documents.secrets import redacted
 from cortex.documents.spelling import did_you_mean
 from cortex.documents.vocabulary import choose
 from cortex.problems import Refusal
@@ -14,9 +17,10 @@ from cortex.storage.git_trees import CommitTree
 from cortex.storage.plan import Delete, Plan, Step, Write
 from cortex.storage.tree import Mode, Tree
 from cortex.versions.bump import Bump, BumpPlanner
-from cortex.versions.change import Diff
+from cortex.versions.change import Change, Diff, ProjectPin
 from cortex.versions.comparison import compare_states, paired_states
 from cortex.versions.levels import Level
+from cortex.versions.redaction import without_secrets
 from cortex.versions.release import Move
 from cortex.versions.state import State
 from cortex.workspace.context import Context
@@ -33,8 +37,39 @@ class Relocation:
 
 def diff(context: Context, old: str | None, new: str | None) -> Diff:
     if old is None and new is None:
-        return BumpPlanner(context.state(), context.base_records()).diff()
-    return compare_states(*compared_states(context, old or "HEAD", new))
+        state = context.state()
+        found = BumpPlanner(state, context.base_records()).diff()
+    else:
+        before, state = compared_states(context, old or "HEAD", new)
+        found = compare_states(before, state)
+    problems = tuple(replace(each, message=redacted(each.message)) for each in found.problems)
+    return replace(found, changes=as_shown(found.changes, state), problems=problems)
+
+
+def as_shown(changes: Sequence[Change], state: State) -> tuple[Change, ...]:
+    """Changes as every door gives them: with the projects that they affect, and no credential."""
+    pins = _project_pins(state) if changes else {}
+    return tuple(
+        replace(without_secrets(change), projects=tuple(pins.get(change.id, ())))
+        for change in changes
+    )
+
+
+def _project_pins(state: State) -> dict[str, list[ProjectPin]]:
+    if not instance_paths(state.tree, None):
+        return {}
+    from cortex.instances.instance import HERE, load_instances
+
+    pins = defaultdict(list)
+    for instance in load_instances(state.tree)[0]:
+        for release in (*instance.records, *instance.governance):
+            ours = state.history.find(release.id, release.version)
+            # Another catalogue may use the same id for an atom of its own.
+            if instance.source.url == HERE or (
+                ours and (ours, ours.time) == (release, release.time)
+            ):
+                pins[release.id].append(ProjectPin(instance.project, release.version))
+    return {identifier: list(dict.fromkeys(found)) for identifier, found in pins.items()}
 
 
 def compared_states(context: Context, old: str, new: str | None) -> tuple[State, State]:
@@ -57,8 +92,17 @@ def bump(
         state = context.state()
         levels = dict.fromkeys(ids or state.catalogue.atoms, forced) if forced else {}
         result = BumpPlanner(state, context.base_records(base), ids, levels).plan(context.clock())
+        result = replace(result, changes=as_shown(result.changes, state))
+        _enforce(context, result.changes)
         apply(result.plan)
     return result
+
+
+def _enforce(context: Context, changes: Sequence[Change]) -> None:
+    if changes:
+        from cortex.workspace.enforcement import enforce_each
+
+        enforce_each(context, "catalogue.change", ({"change": change} for change in changes))
 
 
 def parse_level(text: str) -> Level:

@@ -1,39 +1,51 @@
 """Show what changed, how much it matters, and why."""
 
-from collections import Counter
-
 import click
 
 from cortex.cli.options import format_option, open_workspace
-from cortex.cli.render.changes import change_lines
+from cortex.cli.render.changes import change_lines, tally, yank_text
 from cortex.cli.render.findings import finding_lines
-from cortex.cli.terminal import print_json, show, show_lines
-from cortex.documents.spelling import counted
+from cortex.cli.render.review import review_comment
+from cortex.cli.terminal import notice, one_line, print_json, show, show_lines
+from cortex.versions.levels import Level
+from cortex.versions.review import gains_privilege
 
 
 @click.command("diff")
 @click.argument("old", required=False)
 @click.argument("new", required=False)
-@format_option()
-def command(old: str | None, new: str | None, form: str) -> None:
+@click.option(
+    "--fail-on",
+    type=click.Choice(["patch", "minor", "major", "privilege"], case_sensitive=False),
+    help="Exit 1 if a change is of this level or higher; or, for privilege, if an atom gains one, "
+    "even a new atom.",
+)
+@format_option("markdown")
+def command(old: str | None, new: str | None, fail_on: str | None, form: str) -> None:
     """Compare the working tree with the last releases.
 
     With OLD, compare that commit with the working tree; with OLD and NEW, or OLD...NEW, compare
-    two commits as git does. They may be from before Cortex was adopted.
+    two commits as git does. They may be from before Cortex was adopted. The markdown format is a
+    pull request's review comment.
 
     \b
     Example:
-      cortex diff main...HEAD
+      cortex diff main...HEAD --format markdown --fail-on major
     """
     result = open_workspace().diff(old, new)
     if form == "json":
-        return print_json(result)
-    show_lines(change_lines(result.changes, words=True))
-    show_lines(finding_lines(result.problems), err=True)
-    if not result.changes:
-        return show(
-            "No changes in the files that can be read." if result.problems else "No changes."
-        )
-    levels = Counter(change.level for change in result.changes)
-    summary = ", ".join(f"{number} {level}" for level, number in levels.items())
-    return show(f"{counted(len(result.changes), 'change')}: {summary}")
+        print_json(result)
+    elif form == "markdown":
+        show(review_comment(result))
+    else:
+        show_lines(change_lines(result.changes, words=True))
+        show_lines(one_line(yank_text(yank)) for yank in result.yanks)
+        show_lines(finding_lines(result.problems), err=True)
+        show(tally(result))
+    if fail_on == "privilege":
+        cause = any(map(gains_privilege, result.changes)) and "an atom gains a privilege"
+    else:
+        cause = bool(fail_on and result.reaches(Level(fail_on))) and f"a change reaches {fail_on}"
+    if cause:
+        notice(f"Failed by --fail-on: {cause}.")
+        click.get_current_context().exit(1)

@@ -1,13 +1,16 @@
 """Changes as text: the versions, the reasons, and the words that differ."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from cortex.cli.terminal import has_colour, one_line, styled, table
 from cortex.documents.document import write_yaml
+from cortex.documents.spelling import counted
 from cortex.documents.word_diff import Edit, Piece, word_diff
-from cortex.versions.change import Change, side_file_texts
+from cortex.versions.change import Change, Diff, side_file_texts
 from cortex.versions.levels import Level
-from cortex.versions.release import Action
+from cortex.versions.reasons import Reason, Rule
+from cortex.versions.release import Action, Yank
 
 _COLOURS = {Level.MAJOR: "red", Level.MINOR: "yellow", Level.PATCH: "green"}
 _MARKS = {Edit.REMOVED: ("[-", "-]", "struck"), Edit.ADDED: ("{+", "+}", "green")}
@@ -24,30 +27,50 @@ def change_lines(changes: Sequence[Change], words: bool) -> Iterator[str]:
         if change.action is Action.CREATE and change.from_ is None:
             version, path = change.to or "no release", styled(change.path, "dim")
             yield f"{styled(change.id, 'bold')}  {version}  new  {path}"
+            notes = (r for r in change.reasons if r.rule == Rule.LEVEL_RAISED)
+            yield from (f"  {one_line(reason_text(note))}" for note in notes)
             continue
-        yield f"{styled(change.id, 'bold')}  {_versions(change)}  {level_text(change.level)}"
+        yield f"{styled(change.id, 'bold')}  {versions_text(change)}  {level_text(change.level)}"
         rows = [
-            (
-                styled(r.rule, _COLOURS[r.level]),
-                one_line(f"{r.field}: {r.message}" if r.field else r.message),
-            )
-            for r in change.reasons
+            (styled(r.rule, _COLOURS[r.level]), one_line(reason_text(r))) for r in change.reasons
         ]
-        if change.affects:
-            rows.append(("affects", ", ".join(_affected(each, by_id) for each in change.affects)))
+        if names := affected(change, by_id):
+            rows.append(("affects", ", ".join(names)))
         yield from table(rows, "  ")
         if words and change.action is Action.UPDATE:
             yield from _word_lines(change)
         yield ""
 
 
-def _versions(change: Change) -> str:
+def tally(diff: Diff) -> str:
+    levels = Counter(change.level for change in diff.changes)
+    summary = ", ".join(f"{number} {level}" for level, number in levels.items())
+    parts = [f"{counted(len(diff.changes), 'change')}: {summary}"] if diff.changes else []
+    parts += [f"{counted(len(diff.yanks), 'release')} yanked"] if diff.yanks else []
+    otherwise = "No changes in the files that can be read." if diff.problems else "No changes."
+    return "; ".join(parts) or otherwise
+
+
+def reason_text(reason: Reason) -> str:
+    return f"{reason.field}: {reason.message}" if reason.field else reason.message
+
+
+def yank_text(yank: Yank) -> str:
+    return f"{yank.id}@{yank.version} is yanked" + (yank.reason and f": {yank.reason}")
+
+
+def affected(change: Change, changes: Mapping[str, Change]) -> list[str]:
+    projects = (f"project {pin.project} (pinned at {pin.version})" for pin in change.projects)
+    return [*(_affected(each, changes) for each in change.affects), *projects]
+
+
+def versions_text(change: Change) -> str:
     return f"{change.from_ or 'unreleased'} → {change.to or 'no release'}"
 
 
 def _affected(identifier: str, changes: Mapping[str, Change]) -> str:
     change = changes.get(identifier)
-    return f"{identifier} ({_versions(change)})" if change and change.from_ else identifier
+    return f"{identifier} ({versions_text(change)})" if change and change.from_ else identifier
 
 
 def _word_lines(change: Change) -> Iterator[str]:

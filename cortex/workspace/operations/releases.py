@@ -4,7 +4,7 @@ from pathlib import Path
 
 from cortex.versions.bump import Bump
 from cortex.versions.change import Diff
-from cortex.workspace import releasing
+from cortex.workspace import releasing, statements
 from cortex.workspace.operations.base import Operations
 
 
@@ -18,6 +18,17 @@ class ReleaseOperations(Operations):
     ) -> Bump:
         """Release what differs from its last release: these atoms with what they use, or all."""
         return releasing.bump(self._context, ids, level, base, dry_run)
+
+    def change(
+        self, id: str, *, level: str | None = None, message: str = "", dry_run: bool = False
+    ) -> statements.NotedChange:
+        """Write a change file, which raises the level of the atom's next release or explains it."""
+        asked = None if level is None else releasing.parse_level(level)
+        return statements.note_change(self._context, id, asked, message, dry_run)
+
+    def yank(self, reference: str, *, reason: str = "", dry_run: bool = False) -> statements.Yanked:
+        """Record that the release `ID@VERSION` is withdrawn."""
+        return statements.yank(self._context, reference, reason, dry_run)
 
     def mv(self, id: str, path: str | Path, *, dry_run: bool = False) -> releasing.Relocation:
         """Record that a released atom is at `path`, and move it there if it is not yet."""

@@ -6,9 +6,19 @@ from cortex.workspace.projects import Projects
 
 
 class SetupOperations(Operations):
-    def init(self, *, starter: bool = False, dry_run: bool = False) -> adoption.Adoption:
-        """Write `cortex.yml`, and say what there is to adopt. No existing file changes."""
-        return adoption.initialise(self._context, starter, dry_run)
+    def init(
+        self,
+        *,
+        starter: bool = False,
+        ci: str | None = None,
+        cortex_url: str | None = None,
+        dry_run: bool = False,
+    ) -> adoption.Adoption:
+        """Write `cortex.yml`, and say what there is to adopt. No existing file changes.
+
+        `ci="github"` also writes workflows, which install Cortex from the git URL `cortex_url`.
+        """
+        return adoption.initialise(self._context, starter, dry_run, ci, cortex_url)
 
     def new(self, type: str, id: str, *, dry_run: bool = False) -> adoption.NewAtom:
         """Write a commented file. `type` is an atom type, or a bloc type such as `tool`."""

@@ -1,0 +1,115 @@
+"""A diff as a pull request's review comment."""
+
+import difflib
+from collections.abc import Callable, Iterator, Sequence
+from html import escape
+
+from cortex.cli.render.changes import affected, reason_text, tally, versions_text, yank_text
+from cortex.cli.render.markdown import Section, code, fenced, fitted
+from cortex.documents.spelling import counted
+from cortex.versions.change import Change, Diff, changed_texts, sides
+from cortex.versions.reasons import Rule
+from cortex.versions.release import Action
+from cortex.versions.review import new_commands, new_urls, privilege_changes, reading_size
+
+# GitHub takes 65,536 characters. The rest is for whatever a workflow puts round the comment.
+LIMIT = 65_000
+_CHARACTERS_IN_A_TOKEN = 4
+_MOST_REASONS = 12
+_MOST_AFFECTED = 30
+_APOLOGY = "_This comment was cut short to fit. `cortex diff` shows every change._"
+
+
+def review_comment(diff: Diff) -> str:
+    changes = diff.changes
+    if not (changes or diff.problems or diff.yanks):
+        return "## Cortex review\n\nNo changes."
+    privileges = _privileges(changes) or ["None."]
+    errors = [f"- {code(f'{p.path}:{p.line}')} {p.code}: {code(p.message)}" for p in diff.problems]
+    sections = [
+        Section("Privilege changes", 0.45, privileges),
+        Section("Versions", 0.2, [_version(change) for change in changes]),
+        Section("Yanked", 0.03, [f"- {code(yank_text(yank))}" for yank in diff.yanks]),
+        Section("Affected profiles and projects", 0.06, list(_affected(changes))),
+        Section("New URLs", 0.06, _found(changes, new_urls)),
+        Section("New shell commands", 0.08, _found(changes, new_commands)),
+        _sizes(changes),
+        Section("Errors", 0.04, errors, "An atom with an error is not released.\n\n"),
+        Section("Diffs", 0.05, list(filter(None, map(_folded, changes))), separator="\n\n"),
+    ]
+    return fitted(f"## Cortex review\n\n{tally(diff)}", sections, _APOLOGY, LIMIT)
+
+
+def _privileges(changes: Sequence[Change]) -> list[str]:
+    rows = []
+    for change in changes:
+        is_new = change.action is Action.CREATE
+        for reason in privilege_changes(change):
+            gained = reason.rule == Rule.PRIVILEGE_GAINED
+            name = code(change.id) + (" (new)" if is_new else "")
+            rule = f"**{reason.rule}**" if gained else reason.rule
+            rank = not gained, not reason.message.startswith(("unrestricted", "deleted")), is_new
+            rows.append((rank, f"- {name} {rule} {code(reason_text(reason), 3000)}"))
+    # What is gravest must be what survives a cut.
+    return [row for _, row in sorted(rows, key=lambda row: row[0])]
+
+
+def _version(change: Change) -> str:
+    is_first = change.action is Action.CREATE and change.from_ is None
+    versions = code(change.to or "no release" if is_first else versions_text(change))
+    state = ", new" if is_first else ", removed" if change.action is Action.DELETE else ""
+    lines = [f"- {code(change.id)} {versions} **{change.level}**{state} ({code(change.path)})"]
+    # The author's own words come first, since no rule could have found them.
+    reasons = sorted(change.reasons, key=lambda reason: reason.rule != Rule.LEVEL_RAISED)
+    lines += [f"  - {r.rule} {code(reason_text(r), 1000)}" for r in reasons[:_MOST_REASONS]]
+    if (left := len(reasons) - _MOST_REASONS) > 0:
+        lines.append(f"  - and {counted(left, 'more reason')}")
+    return "\n".join(lines)
+
+
+def _affected(changes: Sequence[Change]) -> Iterator[str]:
+    by_id = {change.id: change for change in changes}
+    for change in changes:
+        names = [code(name) for name in affected(change, by_id)]
+        for start in range(0, len(names), _MOST_AFFECTED):
+            yield f"- {code(change.id)} affects {', '.join(names[start : start + _MOST_AFFECTED])}"
+
+
+def _found(changes: Sequence[Change], find: Callable[[Change], list[str]]) -> list[str]:
+    return [f"- {code(c.id)}: {code(found, 1000)}" for c in changes for found in find(c)]
+
+
+def _sizes(changes: Sequence[Change]) -> Section:
+    rows, total = [], 0
+    for change in changes:
+        old, new = sides(change)
+        total += len(new.source.document.text if new else "")
+        total -= len(old.source.document.text if old else "")
+        before, after = reading_size(old), reading_size(new)
+        if before != after:
+            row = f"- {code(change.id)}: {before:,} → {after:,} ({after - before:+,})"
+            rows.append((-abs(after - before), row))
+    tokens = round(total / _CHARACTERS_IN_A_TOKEN)
+    opening = (
+        f"{total:+,} characters in all, or about {tokens:+,} tokens. "
+        "Below, a profile's size includes what it uses.\n\n"
+    )
+    if changes and not rows:
+        return Section("Size that an agent must read", 0.03, ["No change in characters."])
+    return Section("Size that an agent must read", 0.03, [r for _, r in sorted(rows)], opening)
+
+
+def _folded(change: Change) -> str | None:
+    lines = [
+        line
+        for path, old, new in changed_texts(change)
+        for line in difflib.unified_diff(_lines(old), _lines(new), path, path, n=2, lineterm="")
+    ]
+    if not lines:
+        return None
+    summary = f"<summary><code>{escape(change.id)}</code></summary>"
+    return f"<details>\n{summary}\n\n{fenced(lines, 'diff', 12_000, 2000)}\n\n</details>"
+
+
+def _lines(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n") if text else []

@@ -1,0 +1,108 @@
+"""What a maintainer says about a release: a change file before it, or a yank after it."""
+
+import os
+from dataclasses import dataclass
+
+from cortex.documents.secrets import find_secrets
+from cortex.documents.text import unix_lines
+from cortex.problems import Refusal
+from cortex.storage.plan import Plan, Write
+from cortex.versions.change_files import CHANGES, change_file_text, is_releasable
+from cortex.versions.history import History
+from cortex.versions.levels import Level
+from cortex.versions.release import AuthorNote, Release, Yank
+from cortex.workspace.context import Context
+
+_MOST_CHARACTERS = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class NotedChange:
+    id: str
+    level: Level | None
+    message: str
+    path: str
+    plan: Plan
+
+
+@dataclass(frozen=True, slots=True)
+class Yanked:
+    id: str
+    version: str
+    reason: str
+    path: str
+    latest: str | None
+    """The highest release that is not yanked."""
+    used_by: tuple[str, ...]
+    """As `id@version`: the releases that use this one directly, and are not yanked themselves."""
+    plan: Plan
+    """Empty if it was yanked already."""
+
+
+def note_change(
+    context: Context, identifier: str, level: Level | None, message: str, dry_run: bool
+) -> NotedChange:
+    note = AuthorNote(level, _fit_to_record(message))
+    if not (note.level or note.message):
+        hint = 'Give a level, a message or both: --level major -m "Why it matters."'
+        raise Refusal("missing-field", 422, "the change file would say nothing", hint)
+    with context.transaction(dry_run) as apply:
+        state = context.state()
+        if not is_releasable(state, identifier):
+            state.catalogue.get(identifier)
+        path = f"{CHANGES}/{identifier}_{os.urandom(5).hex()}.md"
+        plan = (Write(path, change_file_text(identifier, note).encode()),)
+        apply(plan)
+    return NotedChange(identifier, level, note.message, path, plan)
+
+
+def yank(context: Context, reference: str, reason: str, dry_run: bool) -> Yanked:
+    reason = _fit_to_record(reason)
+    with context.transaction(dry_run) as apply:
+        state = context.state()
+        history = state.history
+        identifier, _, version = reference.partition("@")
+        if identifier not in history.releases:
+            state.catalogue.get(identifier)
+        if not version:
+            hint = f'Write {identifier}@VERSION. "cortex log {identifier}" lists its releases.'
+            raise Refusal("invalid-value", 422, f'"{reference}" names no version', hint)
+        release = history.get(identifier, version)
+        if release.hash is None:
+            message = f"{reference} records the atom's removal, and has nothing to install"
+            raise Refusal("invalid-value", 422, message, "Restore the file, and bump.")
+        record = Yank(identifier, release.version, release.hash, context.clock(), reason)
+        plan: Plan = (Write(record.record_path, record.to_bytes()),)
+        if record.record_path in state.tree.entries:
+            earlier = history.yanked(identifier, release.version)
+            if earlier is None or reason not in ("", earlier.reason):
+                hint = f"A record is written once. See {record.record_path}."
+                raise Refusal("already-yanked", 409, f"{reference} is yanked already", hint)
+            record, plan = earlier, ()
+        apply(plan)
+    others = [r for r in _standing(history, identifier) if r.version != release.version]
+    users = (
+        f"{user.id}@{user.version}"
+        for each in sorted(history.releases)
+        for user in _standing(history, each)
+        if user.uses.get(identifier) == release.pin
+    )
+    latest = others[-1].version if others else None
+    path = record.record_path
+    return Yanked(identifier, release.version, record.reason, path, latest, tuple(users), plan)
+
+
+def _standing(history: History, identifier: str) -> list[Release]:
+    releases = history.releases[identifier]
+    return [r for r in releases if not r.is_tombstone and not history.yanked(r.id, r.version)]
+
+
+def _fit_to_record(text: str) -> str:
+    """A record is never edited, so what must not be in one is refused now."""
+    if len(text) > _MOST_CHARACTERS:
+        message = f"the message is over {_MOST_CHARACTERS:,} characters"
+        raise Refusal("limit-exceeded", 413, message, "Shorten it, or link to the details.")
+    for secret in find_secrets(text):
+        message = f"the message holds a credential: {secret.kind}"
+        raise Refusal("secret", 422, message, "Leave it out, and revoke it.")
+    return unix_lines(text.replace("\0", "")).strip().encode(errors="replace").decode()
