@@ -100,5 +100,5 @@ class Counters:
 
 
 def _key(path: str) -> str:
-    """The file's name, in a form that SQLite takes whatever bytes it has."""
-    return ascii(path.rpartition("/")[2])
+    """A form that SQLite takes, whatever bytes the name has."""
+    return ascii(path)

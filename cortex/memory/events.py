@@ -111,6 +111,7 @@ class Story:
     """What its events have made of one note."""
 
     events: list[Event] = field(default_factory=list)
+    """In order, with the associations that were made from the other end."""
     claims: int = 0
     touched: datetime = UNDATED
     """When it was last claimed or reclassified."""
@@ -125,7 +126,7 @@ class Story:
 
 
 def replay(events: Iterable[Event]) -> dict[str, Story]:
-    """One project's stories, by note. A deletion ends a story, in case the id is used again."""
+    """One project's stories, by note."""
     stories: defaultdict[str, Story] = defaultdict(Story)
     for event in sorted(events, key=lambda each: (each.time, each.id)):
         story, details = stories[event.note], event.details
@@ -138,7 +139,7 @@ def replay(events: Iterable[Event]) -> dict[str, Story]:
                 story.changes["tier"] = details["tier"]
                 story.touched = story.reclassified = event.time
             case Deed.DEPRECATE:
-                story.changes["validUntil"] = details["validUntil"]
+                story.changes |= {"deprecated": True, "validUntil": details["validUntil"]}
                 for key, name in (("other", "supersededBy"), ("reason", "deprecationReason")):
                     if key in details:
                         story.changes[name] = details[key]
@@ -146,8 +147,5 @@ def replay(events: Iterable[Event]) -> dict[str, Story]:
                 kind = AssociationType(details["type"])
                 story.links[details["other"], kind] = details["strength"]
                 stories[details["other"]].links[event.note, kind] = details["strength"]
-            case Deed.DELETE:
-                for other, kind in list(story.links):
-                    stories[other].links.pop((event.note, kind), None)
-                del stories[event.note]
+                stories[details["other"]].events.append(event)
     return dict(stories)

@@ -90,10 +90,14 @@ class Note:
         """What a reader must be told about a deprecated note."""
         if not self.is_deprecated(now):
             return None
-        since = f" since {self.valid_until:%Y-%m-%d}" if self.valid_until else ""
-        successor, reason = self.fields.get("supersededBy"), self.fields.get("deprecationReason")
-        replaced = f", and superseded by {successor}" if successor else ""
-        return f"This note is deprecated{since}{replaced}" + (f": {reason}" if reason else ".")
+        until, successor = self.valid_until, self.fields.get("supersededBy")
+        sentences = (
+            "This note is deprecated.",
+            until and f"Its validity ends on {until.date()}.",
+            successor and f"It is superseded by {successor}.",
+            self.fields.get("deprecationReason"),
+        )
+        return " ".join(filter(None, sentences))
 
     def to_json(self) -> dict[str, Any]:
         """Every common key is there, so that a rule can read one without testing for it."""

@@ -9,7 +9,7 @@ from pathlib import PureWindowsPath
 from cortex.documents.spelling import unaccented
 from cortex.documents.text import composed
 
-NOTE_PATH = re.compile(r"projects/([^/]+)/notes/(?!\.)([^/]+)\.md")
+NOTE_PATH = re.compile(r"projects/([^/]+)/notes/((?:[^./][^/]*/)*[^./][^/]*)\.md")
 # No mission can have this name, so the two never share a folder.
 EVENT_PATH = re.compile(r"projects/([^/]+)/events/_notes/(?!\.)([^/]+)\.json")
 

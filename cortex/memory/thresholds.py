@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from cortex.documents.spelling import fold
 from cortex.documents.vocabulary import choose
 from cortex.memory.kinds import Tier
 from cortex.memory.note import Note
@@ -59,14 +60,23 @@ def settings_in(note: Note) -> list[Setting]:
         )
         for found in sorted(sentences, key=lambda found: found.start())
     ]
-    return settings + settings_of(note.fields.get("thresholds", {}))
+    # Some clients can send no field but `metadata`.
+    metadata = note.fields.get("metadata", {})
+    flat = {str(metadata.get("tier")): metadata}
+    given = (flat, metadata.get("thresholds"), note.fields.get("thresholds"))
+    return settings + [setting for each in given for setting in settings_of(each)]
 
 
-def settings_of(thresholds: Mapping[str, Mapping[str, float]]) -> list[Setting]:
+def settings_of(thresholds: object) -> list[Setting]:
+    """From `{TIER: {demotion: 0.3}}`. Anything of another shape sets nothing."""
+    by_tier = thresholds.items() if isinstance(thresholds, Mapping) else ()
     return [
         Setting(Tier(tier), name, value)
-        for tier, gap in thresholds.items()
-        for name, value in gap.items()
+        for typed, gap in by_tier
+        if (tier := choose(typed, list(Tier))) and isinstance(gap, Mapping)
+        for key, value in gap.items()
+        if (name := fold(key).removesuffix("threshold")) in ("promotion", "demotion")
+        if type(value) in (int, float)
     ]
 
 

@@ -1,6 +1,6 @@
 """The one way that a note comes to be stored, with every check that it must pass."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -17,7 +17,7 @@ from cortex.memory.times import write_time
 from cortex.problems import Refusal, Unreadable
 from cortex.storage.plan import Plan, Write
 from cortex.workspace.context import Context
-from cortex.workspace.enforcement import enforce
+from cortex.workspace.enforcement import enforce_each
 from cortex.workspace.requests import current_request
 
 _KNOWLEDGE_DEFAULTS = {"category": "general", "hallType": "general"}
@@ -41,8 +41,9 @@ def plan_notes(
             fields |= {k: v for k, v in _KNOWLEDGE_DEFAULTS.items() if k not in fields}
         fields |= {key: value for key, value in known.items() if value and key not in fields}
         note = completed(project, fields, now + timedelta(microseconds=number))
-        steps.append(admit(context, note))
+        steps.append(write_step(context, note))
         notes.append(note)
+    enforce_rules(context, project, notes)
     return notes, tuple(steps)
 
 
@@ -64,13 +65,13 @@ def checked_fields(draft: Mapping[str, Any]) -> dict[str, Any]:
 def completed(project: str, fields: Mapping[str, Any], now: datetime) -> Note:
     """The note that checked fields make, with an id and a time unless they bring their own."""
     identifier = fields.get("id") or new_id(fields.get("title") or fields["content"])
-    first = {"id": identifier, "kind": Kind.MEMORY.value}
-    dated = {**first, **fields, "createdAt": fields.get("createdAt", write_time(now))}
-    return Note(project, note_path(project, identifier), dated)
+    whole = {"id": identifier, "kind": Kind.MEMORY.value, **fields}
+    whole.setdefault("createdAt", write_time(now))
+    return Note(project, note_path(project, identifier), whole)
 
 
-def admit(context: Context, note: Note) -> Write:
-    """The step that writes a note, if the rules allow it."""
+def write_step(context: Context, note: Note) -> Write:
+    """It may be applied only after `enforce_rules`."""
     if note.tier is Tier.IDENTITY_CORE:
         for fault in filter(None, (setting.fault for setting in settings_in(note))):
             hint = 'Write it as in "my demotion threshold for LONG_TERM is 0.3".'
@@ -78,11 +79,13 @@ def admit(context: Context, note: Note) -> Write:
     if (context.root / note.path).exists():
         raise Refusal("duplicate-id", 409, f"{note.path} exists", "Give the note another id.")
     try:
-        data = write_note(note.fields)
+        return Write(note.path, write_note(note.fields))
     except Unreadable as fault:
         raise _refusal(fault) from None
-    enforce(context, "memory.store", {"note": note}, note.project)
-    return Write(note.path, data)
+
+
+def enforce_rules(context: Context, project: str, notes: Iterable[Note]) -> None:
+    enforce_each(context, "memory.store", ({"note": note} for note in notes), project)
 
 
 def refuse_credentials(fields: Mapping[str, Any]) -> None:

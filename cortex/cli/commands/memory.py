@@ -1,0 +1,297 @@
+"""Store and recall what agents have done and learned."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cortex.cli import note_options as shared
+from cortex.cli.options import format_option, from_start, open_workspace, project_option
+from cortex.cli.render import notes as render
+from cortex.cli.render.findings import plan_lines
+from cortex.cli.terminal import print_json, show, show_lines, styled, table, working
+from cortex.documents.spelling import counted
+
+if TYPE_CHECKING:
+    from cortex.workspace.memory.reflection import Reflection
+
+_TIERS = "IDENTITY_CORE, ACTIVE_CONTEXT, LONG_TERM or ARCHIVE"
+
+_filters = shared.stacked(
+    click.option("--kind", help="Only this kind, such as decision or blocker."),
+    click.option("--tier", help=f"Only this tier: {_TIERS}."),
+    shared.agent_option("Only this agent's."),
+    click.option("--session", "--session-id", "session_id", metavar="ID", help="Only its notes."),
+    click.option("--branch", metavar="NAME", help="Only this branch's."),
+    shared.tags_option("Only those with this tag."),
+    shared.archived_option,
+)
+
+
+@click.group("memory")
+def command() -> None:
+    """Store and recall what agents have done and learned. Each note is a Markdown file in git.
+
+    \b
+    Example:
+      cortex memory store "Moved retries into the client; next: the dashboard toggle"
+      cortex memory search "where do we retry?"
+    """
+
+
+@command.command()
+@shared.text_argument
+@click.option("--kind", help="The kind of note. The default is plain memory.")
+@click.option("--title", help="One line that says what it is about.")
+@click.option("--tier", help=f"{_TIERS}. The default is LONG_TERM.")
+@shared.agent_option("Who writes it.")
+@click.option("--session", "--session-id", "session_id", metavar="ID", help="Its session.")
+@click.option("--branch", metavar="NAME", help="The branch that it is about.")
+@shared.tags_option("A word to filter by.")
+@shared.files_option
+@shared.pairs_option("--field", "fields", "One of the kind's own fields, or any other.")
+@shared.pairs_option("--meta", "metadata", "An entry of its metadata.")
+@shared.writes
+def store(text: str, form: str, **options: Any) -> None:
+    """Store TEXT as a note. With "-", the text is read from standard input.
+
+    An agent's kinds are decision, error, pattern, feedback, blocker and need. A project's are
+    project-decision, risk, convention, reserve (an issue left for later) and contradiction.
+    There are also praxis (an operational note), checkpoint and resilience.
+
+    \b
+    Example:
+      cortex memory store "Staging is down" --kind blocker --field workaround="Use the mock"
+    """
+    render.print_stored(open_workspace().memory.store(text, **options), form, options["dry_run"])
+
+
+@command.command()
+@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@shared.limit_option(10)
+@_filters
+@shared.reads
+def search(words: tuple[str, ...], form: str, **options: Any) -> None:
+    """Find notes by their words and their meaning.
+
+    If the branch has nothing, the whole project is searched.
+
+    \b
+    Example:
+      cortex memory search "retry work" --branch feat/retry
+    """
+    hits = open_workspace().memory.search(" ".join(words), **options)
+    render.print_results(hits, form, "No note matches.")
+
+
+@command.command("list")
+@shared.limit_option(None)
+@_filters
+@shared.reads
+def list_notes(form: str, **options: Any) -> None:
+    """List notes, newest first.
+
+    \b
+    Example:
+      cortex memory list --kind blocker
+    """
+    render.print_results(open_workspace().memory.list(**options), form, "There is no such note.")
+
+
+@command.command("show")
+@click.argument("identifier", metavar="ID")
+@shared.reads
+def show_note(identifier: str, project: str | None, form: str) -> None:
+    """Show a note with its salience and associations.
+
+    \b
+    Example:
+      cortex memory show staging-is-down-3fa9c2d1e0
+    """
+    view = open_workspace().memory.show(identifier, project=project)
+    return print_json(view) if form == "json" else show_lines(render.note_lines(view))
+
+
+@command.command()
+@click.argument("identifier", metavar="ID")
+@shared.records
+def delete(identifier: str, agent_id: str | None, form: str, **options: Any) -> None:
+    """Delete a note. If it was committed, it stays in git history.
+
+    \b
+    Example:
+      cortex memory delete staging-is-down-3fa9c2d1e0
+    """
+    with shared.acting_as(agent_id):
+        result = open_workspace().memory.delete(identifier, **options)
+    render.print_recorded(result, form, options["dry_run"], f"Deleted {identifier}")
+
+
+@command.command()
+@click.argument("identifier", metavar="ID")
+@shared.records
+def claim(identifier: str, agent_id: str | None, form: str, **options: Any) -> None:
+    """Say that a note matters, so that it fades more slowly.
+
+    \b
+    Example:
+      cortex memory claim staging-is-down-3fa9c2d1e0 --agent builder
+    """
+    with shared.acting_as(agent_id):
+        result = open_workspace().memory.claim(identifier, **options)
+    now = f"; its salience is now {result.note.salience:.2f}" if result.note else ""
+    render.print_recorded(result, form, options["dry_run"], f"Claimed {identifier}{now}")
+
+
+@command.command()
+@click.argument("a")
+@click.argument("b")
+@click.option(
+    "--type",
+    default="THEMATIC",
+    show_default=True,
+    help="TEMPORAL, CAUSAL, THEMATIC, EMOTIONAL or PERSON.",
+)
+@click.option("--strength", default=0.5, show_default=True, help="From 0 to 1; 0 undoes the link.")
+@shared.records
+def associate(a: str, b: str, agent_id: str | None, form: str, **options: Any) -> None:
+    """Link two notes, so that finding one brings the other.
+
+    \b
+    Example:
+      cortex memory associate outage-91c0 disk-full-07be --type CAUSAL --strength 0.9
+    """
+    with shared.acting_as(agent_id):
+        result = open_workspace().memory.associate(a, b, **options)
+    link = f"{result.event.details['type']} {options['strength']:g}"
+    render.print_recorded(result, form, options["dry_run"], f"Associated {a} with {b}: {link}")
+
+
+@command.command()
+@click.argument("identifier", metavar="ID")
+@click.argument("tier")
+@click.option("--reason", required=True, help="Why it belongs there.")
+@shared.records
+def reclassify(identifier: str, agent_id: str | None, form: str, **options: Any) -> None:
+    """Move a note to another tier.
+
+    TIER is IDENTITY_CORE, ACTIVE_CONTEXT, LONG_TERM or ARCHIVE, which searches leave out.
+
+    \b
+    Example:
+      cortex memory reclassify staging-is-down-3fa9c2d1e0 ARCHIVE --reason "It is back"
+    """
+    with shared.acting_as(agent_id):
+        result = open_workspace().memory.reclassify(identifier, **options)
+    done = f"Moved {identifier} to {result.event.details['tier']}"
+    render.print_recorded(result, form, options["dry_run"], done)
+
+
+@command.command()
+@click.argument("identifiers", metavar="ID...", nargs=-1, required=True)
+@click.option("--depth", type=click.IntRange(min=1), default=3, help="The most steps to take.")
+@shared.limit_option(20)
+@shared.reads
+def walk(identifiers: tuple[str, ...], form: str, **options: Any) -> None:
+    """Follow associations further than a search does.
+
+    \b
+    Example:
+      cortex memory walk outage-91c0 --depth 2
+    """
+    reached = open_workspace().memory.walk(*identifiers, **options)
+    render.print_results(reached, form, "No association leads anywhere from there.")
+
+
+@command.command()
+@click.option("--scope", default="all", help="Only one list: stale, recent, weak or duplicates.")
+@click.option("--days", default=7.0, help="How far back is recent. The default is 7.")
+@shared.limit_option(10)
+@shared.reads
+def reflect(form: str, **options: Any) -> None:
+    """List the notes that may need tending. It changes nothing.
+
+    They are the stale, the recent, the weakly linked and the near-duplicates.
+
+    \b
+    Example:
+      cortex memory reflect --scope duplicates
+    """
+    result = open_workspace().memory.reflect(**options)
+    return print_json(result) if form == "json" else show_lines(_reflection_lines(result))
+
+
+@command.command()
+@shared.writes
+def sweep(form: str, **options: Any) -> None:
+    """Promote and demote notes by their salience.
+
+    The result is this clone's view. It changes no tracked file, and hides no note.
+
+    \b
+    Example:
+      cortex memory sweep
+    """
+    result = open_workspace().memory.sweep(**options)
+    if form == "json":
+        return print_json(result)
+    moves = (*result.promoted, *result.demoted)
+    show_lines(table([(m.id, f"{m.before} → {m.after}", f"{m.salience:.2f}") for m in moves]))
+    tally = f"{len(result.promoted)} promoted, {len(result.demoted)} demoted"
+    return show(f"{counted(result.notes, 'note')}: {tally}")
+
+
+@command.command("import")
+@click.argument("file")
+@shared.writes
+def import_notes(file: str, form: str, **options: Any) -> None:
+    """Store every note of a JSON Lines file, or none.
+
+    Each line has "content", and optionally "id", "agentId", "sessionId", "createdAt" or any other
+    field of a note. With "-", the lines are read from standard input.
+
+    \b
+    Example:
+      cortex memory import notes.jsonl --project shop
+    """
+    source = click.get_binary_stream("stdin").read() if file == "-" else from_start(file)
+    with working("Importing notes"):
+        result = open_workspace().memory.import_notes(source, **options)
+    if form == "json":
+        return print_json(result)
+    if options["dry_run"]:
+        return show_lines(plan_lines(result.plan))
+    events = f" and {counted(result.events, 'event')}" if result.events else ""
+    there = f"; {result.skipped:,} there already" if result.skipped else ""
+    return show(f"Imported {counted(result.imported, 'note')}{events} into {result.project}{there}")
+
+
+@command.command()
+@shared.destination
+@project_option
+@format_option(default="jsonl")
+def export(file: str | None, output: str | None, project: str | None, form: str) -> None:
+    """Write every note and its events as JSON Lines.
+
+    They go to FILE, or to standard output, where "--format json" makes them one array.
+
+    \b
+    Example:
+      cortex memory export > notes.jsonl
+    """
+    from cortex.memory.exchange import write_lines
+
+    entries = open_workspace().memory.export(project=project)
+    render.deliver(entries, write_lines, output or file, form)
+
+
+def _reflection_lines(result: "Reflection") -> Iterator[str]:
+    lists = {"stale": result.stale, "recent": result.recent, "weaklyLinked": result.weakly_linked}
+    titles = {"weaklyLinked": "Weakly linked", "nearDuplicates": "Near-duplicates"}
+    for key, total in result.totals.items():
+        yield styled(f"{titles.get(key, key.capitalize())}: {total:,}", "bold")
+        if total and key in lists:
+            yield from render.note_table(lists[key], "  ")
+        elif total:
+            pairs = result.near_duplicates
+            yield from table([(f"{p.similarity:.2f}", p.a.id, p.b.id) for p in pairs], "  ")

@@ -1,0 +1,117 @@
+"""The options that the commands for notes share."""
+
+import contextlib
+import json
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import click
+
+from cortex.cli.options import F, dry_run_option, format_option, project_option
+
+
+def stacked(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def reads(function: F) -> F:
+    return stacked(project_option, format_option())(function)
+
+
+def writes(function: F) -> F:
+    return stacked(project_option, dry_run_option, format_option())(function)
+
+
+def records(function: F) -> F:
+    """For a command that writes an event, which says who did it."""
+    return stacked(agent_option("Who does it."), writes)(function)
+
+
+def agent_option(about: str) -> Callable[[F], F]:
+    return click.option("--agent", "--agent-id", "agent_id", metavar="NAME", help=about)
+
+
+def tags_option(about: str) -> Callable[[F], F]:
+    return _list_option("tag", "TAG", about)
+
+
+def files_option(function: F) -> F:
+    about = "A file that it is about, or a folder as dir/, from the top of the workspace."
+    return _list_option("file", "PATH", about)(function)
+
+
+def limit_option(default: int | None) -> Callable[[F], F]:
+    kind, about = click.IntRange(min=1), "The most to list."
+    return click.option("--limit", type=kind, default=default, show_default=True, help=about)
+
+
+def archived_option(function: F) -> F:
+    names = "--archived", "--include-archived", "include_archived"
+    return click.option(*names, is_flag=True, help="Take in the ARCHIVE tier too.")(function)
+
+
+def pairs_option(name: str, destination: str, about: str) -> Callable[[F], F]:
+    return click.option(
+        name, destination, metavar="KEY=VALUE", multiple=True, callback=_pairs, help=about
+    )
+
+
+def text_argument(function: F) -> F:
+    """TEXT, where `-` stands for standard input."""
+
+    def read(_: click.Context, __: click.Parameter, value: str) -> str:
+        if value != "-":
+            return value
+        from cortex.documents.text import decode_document, unix_lines
+        from cortex.problems import Unreadable
+
+        try:
+            text = decode_document(click.get_binary_stream("stdin").read()).text
+        except Unreadable as fault:
+            raise fault.refusal("standard input") from None
+        return unix_lines(text).strip("\n")
+
+    return click.argument("text", callback=read)(function)
+
+
+def destination(function: F) -> F:
+    """Where an export goes: `file`, or `output`."""
+    option = click.option("-o", "--output", metavar="FILE", help="The file to write.")
+    return stacked(click.argument("file", required=False), option)(function)
+
+
+@contextlib.contextmanager
+def acting_as(agent_id: str | None) -> Iterator[None]:
+    from cortex.workspace.requests import RequestContext, in_request
+
+    with in_request(RequestContext(actor=agent_id)):
+        yield
+
+
+def _list_option(name: str, metavar: str, about: str) -> Callable[[F], F]:
+    def split(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str]:
+        from cortex.documents.lists import comma_list
+
+        return comma_list(list(values)) or []
+
+    names = f"--{name}", f"--{name}s", f"{name}s"
+    return click.option(*names, metavar=metavar, multiple=True, callback=split, help=about)
+
+
+def _pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
+    """A value that opens with a bracket or a brace is JSON."""
+    pairs: dict[str, Any] = {}
+    for pair in given:
+        key, equals, value = pair.partition("=")
+        if not key or not equals:
+            raise click.BadParameter(f'"{pair}" is not of the form KEY=VALUE')
+        pairs[key] = value
+        if value.startswith(("[", "{")):
+            with contextlib.suppress(ValueError, RecursionError):
+                pairs[key] = json.loads(value)
+    return pairs

@@ -1,0 +1,130 @@
+"""Notes as text."""
+
+import json
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cortex.cli.options import from_start
+from cortex.cli.render.findings import finding_lines, plan_lines
+from cortex.cli.terminal import notice, one_line, print_json, show, show_lines, styled, table
+from cortex.documents.spelling import counted
+
+if TYPE_CHECKING:
+    from cortex.memory.views import NoteView, Results
+    from cortex.workspace.memory.changes import Recorded, Stored
+
+_EXCERPT = 400
+_LINKS_SHOWN = 3
+
+
+def print_stored(stored: "Stored", form: str, dry_run: bool) -> None:
+    if form == "json":
+        return print_json(stored)
+    show_lines(plan_lines(stored.plan) if dry_run else [f"Stored {stored.id} in {stored.path}"])
+    return show_lines([stored.notice or ""])
+
+
+def print_recorded(recorded: "Recorded", form: str, dry_run: bool, done: str) -> None:
+    if form == "json":
+        print_json(recorded)
+    elif dry_run:
+        show_lines(plan_lines(recorded.plan))
+    else:
+        show(done)
+
+
+def print_results(results: "Results[Any]", form: str, nothing: str) -> None:
+    """A search or a walk shows each note's text; a plain list has one line for each."""
+    if results.notice:
+        notice(results.notice)
+    if form == "json":
+        return print_json(results)
+    show_lines(finding_lines(results.problems), err=True)
+    if not results:
+        return notice(nothing)
+    if results.fell_back:
+        notice("The branch has nothing, so these come from the whole project.")
+    if not hasattr(results[0], "score"):
+        return show_lines(note_table(results))
+    blocks = ("\n".join(excerpt_lines(hit, f"{hit.score:.2f}  ")) for hit in results)
+    return show("\n\n".join(blocks))
+
+
+def deliver(
+    entries: Sequence[Any], encode: Callable[[Sequence[Any]], bytes], file: str | None, form: str
+) -> None:
+    """An export goes to standard output, or to a file, and then only its size is printed."""
+    if file is None or file == "-":
+        return print_json(entries) if form == "json" else click.echo(encode(entries), nl=False)
+    from_start(file).write_bytes(encode(entries))
+    if form == "json":
+        return print_json({"exported": len(entries), "path": file})
+    return show(f"Exported {counted(len(entries), 'note')} to {file}")
+
+
+def note_table(views: Sequence["NoteView"], indent: str = "") -> Iterator[str]:
+    used = max(len(view.id) + len(view.note.kind) for view in views) + 42
+    room = max(40, shutil.get_terminal_size((160, 24)).columns - used)
+    rows = [
+        (
+            view.id,
+            str(view.note.created_at.date()),
+            view.note.kind,
+            view.note.tier,
+            f"{view.salience:.2f}",
+            one_line(("(deprecated) " if view.deprecated else "") + view.note.headline, room),
+        )
+        for view in views
+    ]
+    titles = ("ID", "CREATED", "KIND", "TIER", "SALIENCE", "NOTE")
+    return table([[styled(title, "bold") for title in titles], *rows], indent)
+
+
+def excerpt_lines(view: "NoteView", lead: str) -> Iterator[str]:
+    note, indent = view.note, " " * len(lead)
+    kind = note.kind if note.kind != "memory" else None
+    tier = note.tier if note.tier != "LONG_TERM" else None
+    about = filter(None, (str(note.created_at.date()), kind, tier, note.agent_id, note.branch))
+    yield f"{lead}{styled(view.id, 'cyan')}  {styled(one_line(', '.join(about)), 'dim')}"
+    if view.warning:
+        yield indent + styled(f"Warning: {one_line(view.warning)}", "yellow")
+    if note.title and note.title != note.content:
+        yield indent + styled(one_line(note.title), "bold")
+    yield indent + one_line(note.content, _EXCERPT)
+    yield from _association_lines(view, indent, _LINKS_SHOWN)
+    if via := getattr(view, "via", ())[1:]:
+        yield indent + styled(f"by way of {' → '.join(via)}", "dim")
+
+
+def note_lines(view: "NoteView") -> Iterator[str]:
+    note = view.note
+    fields = {"kind": note.kind, "tier": note.tier, **note.fields, "path": note.path}
+    rows = [(key, _text(value)) for key, value in fields.items() if key not in ("id", "content")]
+    rows += [("salience", f"{view.salience:.2f}"), ("claims", str(view.claims))]
+    last = view.last_referenced_at
+    rows.append(("recalls", f"{view.recalls}" + (f", last {last:%Y-%m-%d %H:%M}" if last else "")))
+    if view.swept_tier != note.tier:
+        rows.append(("sweptTier", view.swept_tier))
+    yield styled(view.id, "bold")
+    yield from table([(styled(one_line(key), "dim"), value) for key, value in rows], "  ")
+    yield from _association_lines(view, "  ", len(view.associations))
+    if view.warning:
+        yield styled(f"Warning: {one_line(view.warning)}", "yellow")
+    yield f"\n{note.content}"
+
+
+def _association_lines(view: "NoteView", indent: str, most: int) -> Iterator[str]:
+    for link in view.associations[:most]:
+        text = ("(deprecated) " if link.warning else "") + one_line(link.title or link.content, 80)
+        yield f"{indent}↔ {link.type} {link.strength:g}  {link.id}: {text}"
+    if (left := len(view.associations) - most) > 0:
+        yield f"{indent}↔ and {left} more"
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list) and all(isinstance(entry, str) for entry in value):
+        value = ", ".join(value)
+    return one_line(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))

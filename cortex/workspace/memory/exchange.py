@@ -1,0 +1,166 @@
+"""Takes a project's notes out, and brings notes in: all of them, or none."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from itertools import chain
+from typing import Any
+
+from cortex.documents.records import canonical_json
+from cortex.memory.events import Deed, Event, replay
+from cortex.memory.exchange import EVENTS_KEY, read_lines
+from cortex.memory.note import Note
+from cortex.problems import Refusal, Unreadable, refusal_for
+from cortex.storage.plan import Plan, Step
+from cortex.workspace.context import Context
+from cortex.workspace.memory.shelf import Shelf, newest_first
+from cortex.workspace.new_notes import (
+    checked_fields,
+    completed,
+    enforce_rules,
+    refuse_credentials,
+    write_step,
+)
+from cortex.workspace.projects import project_to_write
+
+
+@dataclass(frozen=True, slots=True)
+class Imported:
+    project: str
+    imported: int
+    skipped: int
+    """Notes that were there already, exactly as given."""
+    events: int
+    ids: tuple[str, ...]
+    """The id of each line's note, in order."""
+    plan: Plan = field(repr=False)
+
+
+def export(shelf: Shelf) -> list[dict[str, Any]]:
+    """Oldest first. An export that left out a faulty file would pass for a whole one."""
+    for finding in shelf.problems:
+        raise refusal_for(finding)
+    notes = (shelf.written(*each) for each in shelf.snapshot.items.items())
+    entries = []
+    for note in reversed(newest_first(notes)):
+        own = (event for event in shelf.story(note.id).events if event.note == note.id)
+        events = [event.to_json() for event in own if event.action is not Deed.DELETE]
+        entries.append(_whole(note) | ({EVENTS_KEY: events} if events else {}))
+    return entries
+
+
+def import_notes(
+    context: Context, project: str | None, data: bytes, source: str, dry_run: bool
+) -> Imported:
+    # Checking is the slow part, and needs no lock.
+    entries = list(_checked_entries(data, source))
+    with context.transaction(dry_run) as apply:
+        identifier, creation = project_to_write(context, project)
+        batch = _Batch(Shelf(context, identifier))
+        for line, fields, records in entries:
+            try:
+                batch.add_note(fields)
+                for record in records:
+                    batch.add_event(record)
+            except (Refusal, Unreadable) as fault:
+                raise _located(fault, source, line) from None
+        _enforce(batch, source, [line for line, _, _ in entries])
+        plan = (*creation, *batch.steps) if batch.steps else ()
+        apply(plan)
+    counts = len(batch.notes), len(batch.ids) - len(batch.notes), batch.new_events
+    return Imported(identifier, *counts, tuple(batch.ids), plan)
+
+
+class _Batch:
+    def __init__(self, shelf: Shelf) -> None:
+        self.shelf = shelf
+        self.ids: list[str] = []
+        self.notes: dict[str, Note] = {}
+        self.events = {event.id: event for event in shelf.events}
+        self.new_events = 0
+        self.steps: list[Step] = []
+
+    def add_note(self, fields: Mapping[str, Any]) -> None:
+        shelf = self.shelf
+        if "id" in fields and (known := self._known(fields["id"])):
+            there = _whole(known)
+            again = completed(shelf.project, {"createdAt": there["createdAt"], **fields}, shelf.now)
+            if canonical_json(again.fields) != canonical_json(there):
+                place = "an earlier line" if known.id in self.notes else known.path
+                message = f'the id "{known.id}" is taken by a different note, in {place}'
+                raise Refusal("duplicate-id", 409, message, "Change the id, or delete that note.")
+            self.ids.append(known.id)
+            return
+        # Undated lines keep their order.
+        note = completed(shelf.project, fields, shelf.now + timedelta(microseconds=len(self.ids)))
+        self.steps.append(write_step(shelf.context, note))
+        self.notes[note.id] = note
+        self.ids.append(note.id)
+
+    def add_event(self, record: Mapping[str, Any]) -> None:
+        """An event of the note that was added last."""
+        event = Event.from_json(self.shelf.project, {**record, "note": self.ids[-1]})
+        if event.id not in self.events:
+            self.events[event.id] = event
+            self.steps.append(event.step())
+            self.new_events += 1
+        elif event != self.events[event.id]:
+            message = f'the id "{event.id}" is taken by a different event'
+            raise Refusal("duplicate-id", 409, message, "Change its id.")
+
+    def _known(self, identifier: str) -> Note | None:
+        if name := self.shelf.names.get(identifier):
+            return self.shelf.written(name, self.shelf.snapshot.items[name])
+        return self.notes.get(identifier)
+
+
+def _enforce(batch: _Batch, source: str, lines: list[int]) -> None:
+    """The rules see each new note as it is written, and as its events leave it."""
+    context, project = batch.shelf.context, batch.shelf.project
+    stories = replay(batch.events.values())
+    forms = {
+        identifier: [
+            note,
+            *([stories[identifier].applied_to(note)] if identifier in stories else []),
+        ]
+        for identifier, note in batch.notes.items()
+    }
+    try:
+        enforce_rules(context, project, chain.from_iterable(forms.values()))
+    except Refusal:
+        # Reading the rules for each line is slow, so it is done only to say which is at fault.
+        for line, identifier in zip(lines, batch.ids, strict=True):
+            try:
+                enforce_rules(context, project, forms.get(identifier, ()))
+            except Refusal as refusal:
+                raise _located(refusal, source, line) from None
+        raise
+
+
+def _checked_entries(
+    data: bytes, source: str
+) -> Iterator[tuple[int, dict[str, Any], list[dict[str, Any]]]]:
+    try:
+        for line, entry in read_lines(data):
+            records = entry.pop(EVENTS_KEY, None) or []
+            try:
+                if not isinstance(records, list) or not all(isinstance(r, dict) for r in records):
+                    message = f'"{EVENTS_KEY}" must be a list of events'
+                    raise Refusal("invalid-value", 422, message, "Keep it as it was exported.")
+                refuse_credentials({EVENTS_KEY: records})
+                yield line, checked_fields(entry), records
+            except Refusal as refusal:
+                raise _located(refusal, source, line) from None
+    except Unreadable as fault:
+        raise _located(fault, source, fault.line) from None
+
+
+def _whole(note: Note) -> dict[str, Any]:
+    return dict(completed(note.project, note.fields, note.created_at).fields)
+
+
+def _located(fault: Refusal | Unreadable, source: str, line: int) -> Refusal:
+    refusal = fault.refusal(source) if isinstance(fault, Unreadable) else fault
+    message, hint = f"{source}:{line}: {fault.message}", f"{fault.hint} Nothing was imported."
+    details = {**refusal.details, "line": line}
+    return Refusal(fault.code, refusal.status, message, hint.strip(), **details)

@@ -1,0 +1,174 @@
+"""One project's notes and events as they are now, read through the indexes that follow them."""
+
+import contextlib
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+from cortex.documents.records import canonical_json, digest
+from cortex.documents.spelling import did_you_mean
+from cortex.memory import items
+from cortex.memory.counters import Counters, Recalls
+from cortex.memory.events import Event, Story, replay
+from cortex.memory.kinds import Tier
+from cortex.memory.note import UNDATED, Note
+from cortex.memory.places import events_folder, notes_folder
+from cortex.memory.salience import salience, swept_tier
+from cortex.memory.selection import Selection
+from cortex.memory.thresholds import Gap, settings_in, settings_of, thresholds_after
+from cortex.memory.views import Association, NoteView
+from cortex.problems import Finding, Refusal
+from cortex.search import FolderIndex, Item, Snapshot, Subset
+from cortex.storage import disk
+from cortex.workspace.context import Context
+from cortex.workspace.finding import cache_folder, folder_index
+from cortex.workspace.projects import project_to_read
+
+_NO_STORY = Story()
+
+
+class Shelf:
+    """Lives for one operation. What loops over every note is kept with the snapshot instead."""
+
+    def __init__(self, context: Context, project: str | None) -> None:
+        self.context = context
+        self.project = project_to_read(context, project)
+        self.now = context.clock()
+        self.counters = Counters(context.root, self.project)
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        return self._index.current()
+
+    @cached_property
+    def events(self) -> Sequence[Event]:
+        if (log := self._log) is None:
+            return ()
+        records = (entry.item.payload for entry in log.entries.values() if entry.item.id)
+        return log.derived(Event, lambda: [Event.from_checked(self.project, r) for r in records])
+
+    @cached_property
+    def stories(self) -> Mapping[str, Story]:
+        return self._log.derived(Story, lambda: replay(self.events)) if self._log else {}
+
+    @cached_property
+    def names(self) -> Mapping[str, str]:
+        """Each note's file, by id. Of two files with one id, the first is the note."""
+        listed = self.snapshot
+        return listed.derived(
+            "names", lambda: {i.id: name for name, i in reversed([*listed.items.items()]) if i.id}
+        )
+
+    @property
+    def problems(self) -> tuple[Finding, ...]:
+        return _problems(self.snapshot) + (_problems(self._log) if self._log else ())
+
+    def story(self, identifier: str) -> Story:
+        return self.stories.get(identifier, _NO_STORY)
+
+    def written(self, name: str, item: Item) -> Note:
+        """A note as its file has it."""
+        path, undated = f"{notes_folder(self.project)}/{name}", UNDATED
+        if item.time is None:
+            with contextlib.suppress(OSError):
+                undated = datetime.fromtimestamp((self.context.root / path).stat().st_mtime, UTC)
+        return Note(self.project, path, item.payload, undated)
+
+    def note(self, name: str, item: Item) -> Note:
+        return self.story(item.id).applied_to(self.written(name, item))
+
+    def get(self, identifier: str) -> Note:
+        if (name := self.names.get(identifier)) is None:
+            message = f'the project "{self.project}" has no note "{identifier}"'
+            hint = did_you_mean(identifier, self.names, 'See "cortex memory list".')
+            raise Refusal("unknown-note", 404, message, hint)
+        return self.note(name, self.snapshot.items[name])
+
+    def subset(self, selection: Selection) -> Subset:
+        def keep(item: Item) -> bool:
+            return bool(item.id) and selection.accepts(self.note(self.names[item.id], item))
+
+        return self.snapshot.subset((selection, self._revision), keep)
+
+    def select(self, selection: Selection) -> list[Note]:
+        """Newest first."""
+        return newest_first(self.note(*each) for each in self.subset(selection).items.items())
+
+    def with_keys(self, keys: Iterable[str]) -> list[Note]:
+        """Without loading any other note, which suits a process that asks one thing and ends."""
+        return [self.note(*each) for each in self._index.with_keys(keys).items()]
+
+    def views(self, notes: Sequence[Note], associations: bool = True) -> list[NoteView]:
+        counted = self.counters.of(note.path for note in notes)
+        return [self._view(note, counted.get(note.path, Recalls()), associations) for note in notes]
+
+    def thresholds(self) -> dict[Tier, Gap]:
+        """The defaults, then the settings, then what IDENTITY_CORE notes say, oldest first."""
+        settings = settings_of(self.context.settings().section("memory").get("thresholds", {}))
+        for note in reversed(self.select(Selection(tiers=frozenset({Tier.IDENTITY_CORE})))):
+            settings += [] if note.is_deprecated(self.now) else settings_in(note)
+        return thresholds_after(settings)
+
+    def _view(self, note: Note, recalls: Recalls, associations: bool) -> NoteView:
+        story = self.story(note.id)
+        return NoteView(
+            note=note,
+            salience=salience(note, story, recalls, self.now),
+            claims=story.claims,
+            recalls=recalls.times,
+            last_referenced_at=recalls.last,
+            swept_tier=swept_tier(note, story, recalls),
+            deprecated=note.is_deprecated(self.now),
+            warning=note.warning(self.now),
+            associations=self._associations(story) if associations else (),
+        )
+
+    def _associations(self, story: Story) -> tuple[Association, ...]:
+        found = []
+        for (other, kind), strength in story.links.items():
+            if strength and other in self.names:
+                end = self.get(other)
+                about = end.title, end.content, end.tier, end.warning(self.now)
+                found.append(Association(other, kind, strength, *about))
+        return tuple(sorted(found, key=lambda each: (-each.strength, each.id, each.type)))
+
+    @cached_property
+    def _index(self) -> FolderIndex:
+        read = partial(items.note_item, self.project)
+        return folder_index(self.context, notes_folder(self.project), read, items.VERSION)
+
+    @cached_property
+    def _log(self) -> Snapshot | None:
+        folder = disk.inside(self.context.root, events_folder(self.project))
+        if not folder.is_dir():
+            return None
+        return _event_index(folder, self.project, cache_folder(self.context)).current()
+
+    @property
+    def _revision(self) -> str:
+        """Differs when events change a field. A claim does not, so it costs a search nothing."""
+
+        def revision() -> str:
+            changes: dict[str, Any] = {i: s.changes for i, s in self.stories.items() if s.changes}
+            return digest(canonical_json(changes)) if changes else ""
+
+        return self._log.derived("revision", revision) if self._log else ""
+
+
+def newest_first(notes: Iterable[Note]) -> list[Note]:
+    return sorted(notes, key=lambda note: (note.created_at, note.id), reverse=True)
+
+
+def _problems(snapshot: Snapshot) -> tuple[Finding, ...]:
+    faulty = (entry.item for entry in snapshot.entries.values() if not entry.item.id)
+    return snapshot.derived(
+        Finding, lambda: tuple(sorted(map(items.fault_of, faulty), key=lambda f: f.path))
+    )
+
+
+@lru_cache(maxsize=16)
+def _event_index(folder: Path, project: str, cache: Path | None) -> FolderIndex:
+    database = cache and cache / f"events-{project}-{items.VERSION}.db"
+    return FolderIndex(folder, partial(items.event_item, project), database, ".json")
