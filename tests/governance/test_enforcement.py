@@ -193,3 +193,16 @@ def test_the_list_says_where_each_rule_is_enforced(repo):
         ("ask", "SCOPE_CONTROL", "workspace", "advice"),
         ("no-force", "SAFETY_BASELINE", "HEAD", "agent hook, governance check"),
     ]
+
+
+def test_an_installed_pack_is_enforced_offline_until_its_removal_is_committed(repo, tmp_path):
+    team = Repo.create(tmp_path / "team").write({"cortex.yml": "format: 1\n"})
+    team.write(rule() | pack("team", "no-force")).release()
+    repo.write(NO_SUDO | project("shop", "no-sudo") | project("blog"))
+    repo.workspace.install("team", source=team.root, project="shop")
+    shutil.rmtree(team.root)
+    assert "team@1.0.0" in refusal(repo, project="shop")["hint"]
+    assert denier(repo, project="blog") is None
+    repo.commit().workspace.uninstall("team", project="shop")
+    assert denier(repo, project="shop") == "no-force"
+    assert denier(repo.commit(), project="shop") is None

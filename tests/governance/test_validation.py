@@ -1,6 +1,6 @@
 import pytest
 
-from cortex import detect_change_type
+from cortex import Refusal, detect_change_type
 from cortex.workspace.enforcement import since_findings
 from cortex.workspace.governing import rule_views
 from cortex.workspace.workspace import context_of
@@ -67,6 +67,14 @@ def test_a_change_cannot_drop_the_rule_that_judges_it(repo, judge):
     assert since_head(repo.write(judge | old).commit()) == []
     repo.write(dict.fromkeys(judge)).edit("agents/a.md", "tools: Read", "tools: Bash")
     assert since_head(repo) == [("governance-violation", "agents/a.md")]
+
+
+def test_a_bump_that_a_rule_denies_writes_nothing(repo):
+    repo.write(NO_GAIN | {"agents/a.md": agent(more="tools: Read")}).release()
+    files = repo.write(dict.fromkeys(NO_GAIN)).edit("agents/a.md", "tools: Read", "").files()
+    with pytest.raises(Refusal, match='"no-gain" denies reviewer'):
+        repo.workspace.bump()
+    assert repo.files() == files
 
 
 def test_a_rule_that_gives_no_answer_lets_its_own_repair_through(repo):

@@ -29,6 +29,7 @@ def test_the_manuals_expressions_deny_what_it_says(repo):
     cases = {
         "catalogue.atom": {"atom": workspace.show("open").to_json()},
         "catalogue.change": {"change": jsonable(workspace.diff("HEAD").changes[0])},
+        "mission.move": {"subject": {"verdict": "RESERVE"}, "to": "SIGNED"},
         "memory.store": {"note": {"content": "Ask help@example.com"}},
         "tool.call": {"tool": {"name": "Edit"}, "profile": "code-reviewer"},
     }
