@@ -1,0 +1,170 @@
+import json
+import os
+import subprocess
+import sysconfig
+from importlib import metadata
+from types import SimpleNamespace
+
+import pytest
+import yaml
+
+from cortex import Refusal
+from tests.support import Repo, agent, program
+
+AGENT = "agents/reviewer.md"
+URL = "https://example.com/team/cortex.git@v1"
+
+
+@pytest.fixture(params=["", "tools/our agents"])
+def workspace(request, bare_repo):
+    repo = Repo(bare_repo.root / request.param, bare_repo.clock)
+    repo.write({AGENT: agent(more="tools: Read")}).workspace.init(ci="github", cortex_url=URL)
+    return repo
+
+
+def workflows(repo):
+    files = (repo.root / ".github/workflows").iterdir()
+    return {f.stem.split("-")[1]: yaml.safe_load(f.read_text(encoding="utf-8")) for f in files}
+
+
+def run_step(checkout, workflow, name, status=0, **variables):
+    """Run a step's script as a runner would. Programs in `bin/`, beside the checkout, go first."""
+    (step,) = (s for j in workflow["jobs"].values() for s in j["steps"] if s.get("name") == name)
+    scratch = checkout.root.parent
+    path = [str(scratch / "bin"), sysconfig.get_path("scripts"), os.environ["PATH"]]
+    runner = {"RUNNER_TEMP": str(scratch), "GITHUB_STEP_SUMMARY": str(scratch / "summary")}
+    runner |= {"GITHUB_BASE_REF": "main", "PATH": os.pathsep.join(path)}
+    done = subprocess.run(
+        [program("bash"), "-ec", step["run"]],
+        cwd=checkout.root / step.get("working-directory", "."),
+        env={**os.environ, **workflow["env"], **step.get("env", {}), **runner, **variables},
+        capture_output=True,
+        encoding="utf-8",
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout
+
+
+def script(path, text):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+
+
+def test_the_workflows_pass_actionlint(bare_repo, workspace):
+    Repo(bare_repo.root / "other", bare_repo.clock).write({"cortex.yml": ""}).workspace.init(
+        ci="github"
+    )
+    assert len(list((bare_repo.root / ".github/workflows").iterdir())) == 6
+    done = subprocess.run([program("actionlint")], cwd=bare_repo.root, capture_output=True)
+    assert (done.returncode, done.stdout.decode()) == (0, "")
+
+
+def test_each_job_has_the_least_privilege(bare_repo, workspace):
+    found = workflows(bare_repo)
+    assert [each["permissions"] for each in found.values()] == [{}, {}, {}]
+    jobs = {name: job for each in found.values() for name, job in each["jobs"].items()}
+    assert {name: job["permissions"] for name, job in jobs.items()} == {
+        "check": {"contents": "read"},
+        "comment": {"pull-requests": "write"},
+        "bump": {"contents": "write"},
+        "build": {"contents": "read"},
+        "deploy": {"pages": "write", "id-token": "write"},
+    }
+    assert "head.repo.full_name == github.repository" in jobs["comment"]["if"]
+    assert not any("${{" in step.get("run", "") for job in jobs.values() for step in job["steps"])
+    # YAML reads the key `on` as true.
+    assert found["site"][True]["workflow_run"]["workflows"] == [found["bump"]["name"]]
+
+
+def test_the_scripts_review_a_pull_request_and_release_it(bare_repo, workspace, tmp_path):
+    workspace.release()
+    found = workflows(bare_repo)
+    bare_repo.git("clone", "-q", "--bare", ".", str(tmp_path / "origin.git"))
+    bare_repo.git("remote", "add", "origin", str(tmp_path / "origin.git"))
+    bare_repo.git("fetch", "-q")
+    bare_repo.git("switch", "-q", "--detach")
+    workspace.edit(AGENT, "Read\n", "Read, Bash\n").commit()
+    run_step(bare_repo, found["check"], "Write the review")
+    assert "added Bash" in (tmp_path / "summary").read_text(encoding="utf-8")
+    run_step(bare_repo, found["check"], "Validate")
+
+    bare_repo.git("push", "-q", "origin", "HEAD:main")
+    # The first push is turned away, as it is when another merge lands first.
+    script(tmp_path / "origin.git/hooks/pre-receive", "test -e tried || ! touch tried")
+    for _ in range(2):
+        run_step(bare_repo, found["bump"], "Bump, commit and push")
+    pushed = bare_repo.git("show", "--format=", "--name-only", "origin/main")
+    assert pushed.endswith("catalogue/releases/reviewer/2.0.0.json") and "\n" not in pushed
+
+
+@pytest.mark.parametrize(
+    ("earlier", "review", "request_"),
+    [
+        ("", "Much.", "POST i/7/comments"),
+        ("41\n42", "No changes.", "PATCH i/comments/41 "),
+        ("", "No changes.", None),
+    ],
+)
+def test_one_comment_is_kept_up_to_date(bare_repo, tmp_path, earlier, review, request_):
+    bare_repo.write({"review.md": review}).workspace.init(ci="github")
+    script(tmp_path / "bin/gh", f'case "$2" in --paginate) echo "{earlier}";; *) echo "$*";; esac')
+    check, step = workflows(bare_repo)["check"], "Post the comment, or update it"
+    output = run_step(bare_repo, check, step, ISSUES="i", NUMBER="7")
+    assert request_ in output if request_ else output == ""
+    assert bare_repo.read("comment.md") == f"<!-- cortex-review -->\n\n{review}"
+
+
+def test_cortex_is_installed_from_git_or_not_at_all(bare_repo, tmp_path):
+    bare_repo.workspace.init(ci="github", cortex_url=URL)
+    bump = workflows(bare_repo)["bump"]
+    script(tmp_path / "bin/pip", 'echo "$*"')
+    assert run_step(bare_repo, bump, "Install Cortex") == f"install git+{URL}\n"
+    assert run_step(bare_repo, bump, "Install Cortex", CORTEX_GIT_URL=URL) == f"install git+{URL}\n"
+    assert "::error::Set" in run_step(bare_repo, bump, "Install Cortex", 1, CORTEX_GIT_URL="")
+
+
+@pytest.mark.parametrize(
+    ("origin", "written"),
+    [
+        ("https://me:pw@example.com/c.git", "git+https://example.com/c.git@abc"),
+        ("ssh://git@example.com/c.git", "git+ssh://git@example.com/c.git@abc"),
+        ("file:///home/me/c", "${{ vars.CORTEX_GIT_URL }}"),
+        (None, "${{ vars.CORTEX_GIT_URL }}"),
+    ],
+)
+def test_the_url_is_the_one_that_cortex_came_from(bare_repo, monkeypatch, origin, written):
+    text = origin and json.dumps({"url": origin, "vcs_info": {"vcs": "git", "commit_id": "abc"}})
+    monkeypatch.setattr(
+        metadata, "distribution", lambda _: SimpleNamespace(read_text=lambda _: text)
+    )
+    bare_repo.workspace.init(ci="github")
+    assert {each["env"]["CORTEX_GIT_URL"] for each in workflows(bare_repo).values()} == {written}
+
+
+@pytest.mark.parametrize(
+    ("given", "url"),
+    [
+        ("git+https://token@example.com/c.git@v1", "git+https://example.com/c.git@v1"),
+        ("git@example.com:team/c.git", "git+ssh://git@example.com/team/c.git"),
+    ],
+)
+def test_a_given_url_loses_its_credentials(bare_repo, given, url):
+    assert bare_repo.workspace.init(ci="github", cortex_url=given, dry_run=True).cortex_url == url
+    assert bare_repo.files() == {}
+
+
+@pytest.mark.parametrize("url", ["cortex-catalogue", "", "https://example.com/${{ secrets.X }}"])
+def test_anything_but_a_git_url_is_refused(bare_repo, url):
+    with pytest.raises(Refusal, match="not a git URL"):
+        bare_repo.workspace.init(ci="github", cortex_url=url)
+    assert bare_repo.files() == {}
+
+
+def test_no_file_is_overwritten_and_the_default_branch_is_found(tmp_path):
+    repo = Repo.create(tmp_path / "repo", "--initial-branch=trunk")
+    repo.write({".github/workflows/cortex-site.yml": "name: Ours"}).commit()
+    repo.git("switch", "-qc", "adopt")
+    assert repo.json("init", "--ci", "github")["kept"] == [".github/workflows/cortex-site.yml"]
+    assert workflows(repo)["site"] == {"name": "Ours"}
+    assert workflows(repo)["bump"][True]["push"] == {"branches": ["trunk"]}
