@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache
 
-from cortex.documents.hidden_text import find_hidden
-from cortex.documents.secrets import find_secrets
+from cortex.documents.hidden_text import Hidden, find_hidden
+from cortex.documents.secrets import Secret, find_secrets
 from cortex.documents.text import as_text
 from cortex.problems import Finding, Unreadable
 from cortex.versions.state import State
@@ -15,7 +15,10 @@ from cortex.versions.state import State
 _FIGURE = re.compile(r'("[^"]*")|(?<![^\s(])[0-9][0-9,]*(?![^\s,:)])')
 _NAME = re.compile(r'[^\s,"]+')
 # These findings do not say what they found, so one must not pass for another.
-_UNQUOTED = {"secret": find_secrets, "hidden-text": find_hidden}
+_UNQUOTED: dict[str, Callable[[str], Sequence[Secret | Hidden]]] = {
+    "secret": find_secrets,
+    "hidden-text": find_hidden,
+}
 
 
 class _Side:

@@ -92,7 +92,11 @@ def test_other_settings_are_neither_hashed_nor_recorded(repo):
         (permissions(deny=["A"]), permissions(ask=["A"]), ["privilege-gained", "field-changed"]),
         (permissions(), permissions(defaultMode="acceptEdits"), ["privilege-gained"]),
         (permissions(), permissions(defaultMode="plan"), ["field-changed"]),
-        (permissions(), permissions(additionalDirectories=["../x"]), ["privilege-gained"]),
+        (
+            permissions(additionalDirectories=[".."]),
+            permissions(additionalDirectories=["..", "../.."]),
+            ["privilege-gained"],
+        ),
         (permissions(disableBypassPermissionsMode="disable"), permissions(), ["privilege-gained"]),
         (hooks("a"), hooks("a", "b"), ["privilege-gained"]),
         (hooks("a", "b"), hooks("a"), ["capability-removed"]),

@@ -133,6 +133,11 @@ def test_side_files_and_unreadable_files_are_screened(repo):
     assert all(problem.is_error for problem in repo.workspace.validate().problems)
 
 
+def test_a_projects_documents_are_screened(repo):
+    repo.write({"projects/web/notes/key.md": f"Use\n{TOKEN}\n"})
+    assert ("secret", "projects/web/notes/key.md", 2) in repo.problems()
+
+
 def test_an_atom_with_a_secret_is_not_released(repo):
     repo.write({"skills/deploy/SKILL.md": skill(), "skills/deploy/.env": f"T={TOKEN}"})
     repo.write({"agents/reviewer.md": agent()})

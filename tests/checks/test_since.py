@@ -116,6 +116,37 @@ def test_a_shallow_clone_is_told_the_fetch_command_that_mends_it(repo, tmp_path,
     assert new(clone, ref) == []
 
 
+def rule(event, deny):
+    header = "id: limit\ntype: governance\nlabel: Limit\naxis: SAFETY_BASELINE\n"
+    header += f"rule:\n  event: {event}\n  deny: {deny}\n  message: Ask first."
+    return {"catalogue/governance/limit.md": document(header)}
+
+
+def test_a_change_can_neither_drop_nor_silence_the_rule_that_judges_it(repo):
+    limit = rule("catalogue.atom", 'atom.id == "rogue"')
+    repo.write(limit).commit().write(dict.fromkeys(limit) | {"agents/rogue.md": agent("rogue")})
+    repo.write({"cortex.yml": "format: 1\nsilence:\n  governance-violation: ['*']\n"})
+    assert repo.problems() == []
+    assert new(repo) == [("governance-violation", "agents/rogue.md", 1)]
+
+
+def test_a_rule_that_main_has_gained_judges_the_branchs_changes_alone(repo):
+    repo.write({f"agents/{name}.md": agent(name, "tools: Read, Grep") for name in "ab"}).commit()
+    repo.git("branch", "topic")
+    repo.write(rule("catalogue.change", 'change.level == "major"'))
+    repo.edit("agents/b.md", ", Grep", "").commit().git("switch", "-q", "topic")
+    assert new(repo, "main") == []
+    repo.edit("agents/a.md", "Grep", "Grep, Bash")
+    assert new(repo, "main") == [("governance-violation", "agents/a.md", 1)]
+
+
+def test_an_event_is_final_while_its_project_is_there(repo):
+    event, other = "projects/web/events/m/t/1.json", "projects/web/events/m/t/2.json"
+    repo.write(dict.fromkeys((event, other), write_record({}))).commit()
+    assert ("record-missing", event, 1) in new(repo.write({event: None}))
+    assert new(repo.write({other: None})) == []
+
+
 def test_an_unknown_ref_is_refused(repo):
     with pytest.raises(Refusal, match="mian"):
         new(repo.commit(), "mian")

@@ -22,16 +22,20 @@ def permission_reasons(old: Values, new: Values) -> Iterator[Reason]:
 
     allow, ask, deny = "preapprovedTools", "askedTools", "disallowedTools"
     folders = "additionalDirectories"
+    allowed, now_allowed = (set(values.get(allow, ())) for values in (old, new))
+    # Trading an entry for a narrower form of it is no gain.
+    approved = [e for e in now_allowed - allowed if not covered(e, allowed - now_allowed)]
+    reach, new_reach = (set(values.get(folders, ())) for values in (old, new))
     gained, removed, changed = Rule.PRIVILEGE_GAINED, Rule.CAPABILITY_REMOVED, Rule.FIELD_CHANGED
     for rule, key, verb, entries in (
-        (gained, "allow", "pre-approves", fresh(allow, new, old)),
+        (gained, "allow", "pre-approves", approved),
         (changed, "allow", "no longer pre-approves", fresh(allow, old, new)),
         (gained, "ask", "no longer asks before", fresh(ask, old, new, deny)),
         (changed, "ask", "now asks before", fresh(ask, new, old)),
         (gained, "deny", "no longer denies", fresh(deny, old, new)),
         (removed, "deny", "now denies", fresh(deny, new, old)),
-        (gained, folders, "added", fresh(folders, new, old)),
-        (removed, folders, "removed", fresh(folders, old, new)),
+        (gained, folders, "added", new_reach - reach),
+        (removed, folders, "removed", reach - new_reach),
     ):
         if entries:
             names = redacted(", ".join(sorted(set(entries))))
