@@ -15,6 +15,7 @@ from cortex.documents.schemas import schema
 from cortex.documents.spelling import did_you_mean, fold
 from cortex.documents.vocabulary import choose
 from cortex.jsonable import camel_case, jsonable
+from cortex.learning.track_record import TrackRecord, track_records
 from cortex.problems import Refusal
 from cortex.versions.release import Release
 from cortex.versions.state import State
@@ -83,12 +84,16 @@ class AtomView(AtomSummary):
     details: Mapping[str, Any]
     """The fields of its type, inherited ones included. In JSON they stand at the top level."""
     dna: Dna | None
+    track_record: tuple[TrackRecord, ...] = ()
+    """How each version of a bloc has fared as a strategy, the newest first."""
 
     def to_json(self) -> dict[str, Any]:
         shown = {camel_case(name): getattr(self, name) for name in self.__dataclass_fields__}
         details = shown.pop("details")
         if self.dna is None:
             del shown["dna"]
+        if self.type is not AtomType.BLOC:
+            del shown["trackRecord"]
         return dict(jsonable(shown | details))
 
 
@@ -143,6 +148,7 @@ def view(state: State, atom: Atom, now: datetime, release: Release | None = None
             for key in _TYPE_FIELDS.get(atom.type, ())
         },
         dna=_dna(state, atom, now - (created or now)) if atom.type is AtomType.PROFILE else None,
+        track_record=track_records(state.tree).get(atom.id, ()),
     )
 
 

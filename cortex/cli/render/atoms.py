@@ -8,7 +8,7 @@ from cortex.cli.terminal import one_line, styled, table
 from cortex.jsonable import jsonable
 from cortex.workspace.views import AtomView
 
-_SENTENCES = frozenset({"responsibilities", "scopeIn", "scopeOut"})
+_SENTENCES = frozenset({"responsibilities", "scopeIn", "scopeOut", "track record"})
 
 
 def atom_lines(atom: AtomView) -> Iterator[str]:
@@ -44,6 +44,7 @@ def _rows(atom: AtomView) -> Iterator[tuple[str, str]]:
         "composes": atom.composes,
         "profiles": atom.profiles,
         "dna": [f"{axis} {value:.2f}" for axis, value in (jsonable(atom.dna) or {}).items()],
+        "track record": [f"{each.version}: {each}" for each in atom.track_record],
         "path": f"{atom.path} ({atom.dialect})",
         "side files": [file.path for file in atom.side_files],
         "hash": atom.content_hash,

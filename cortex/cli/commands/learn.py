@@ -1,0 +1,84 @@
+"""Predict how a task will go, and learn from how it went."""
+
+from pathlib import Path
+
+import click
+
+from cortex.cli.options import dry_run_option, format_option, open_workspace, project_option
+from cortex.cli.render.learning import feedback_lines, preflight_lines, status_lines
+from cortex.cli.submissions import file_option
+from cortex.cli.terminal import notice, print_json, show_lines
+
+_NOTHING_WRITTEN = "This was a dry run: no record was written."
+
+
+@click.group("learn")
+def command() -> None:
+    """Predict how a task will go, and learn from how it went.
+
+    A mission's tasks do this by themselves. These commands are for any other work.
+
+    \b
+    Example:
+      cortex learn preflight --file task.yml
+      cortex learn feedback --file outcome.yml
+    """
+
+
+@command.command()
+@file_option
+@project_option
+@dry_run_option
+@format_option()
+def preflight(submission: Path | bytes, project: str | None, dry_run: bool, form: str) -> None:
+    """Open a task, and print the prediction and the advice for it.
+
+    \b
+    Example:
+      echo 'task: {id: t1, goal: Upgrade the database}' | cortex learn preflight --file -
+    """
+    result = open_workspace().learning.preflight(submission, project=project, dry_run=dry_run)
+    if form == "json":
+        print_json(result)
+    else:
+        show_lines(preflight_lines(result))
+    if dry_run:
+        notice(_NOTHING_WRITTEN)
+
+
+@command.command()
+@file_option
+@project_option
+@dry_run_option
+@format_option()
+def feedback(submission: Path | bytes, project: str | None, dry_run: bool, form: str) -> None:
+    """Close a task with its outcome and the evidence for it.
+
+    \b
+    Example:
+      cortex learn feedback --file outcome.yml
+    """
+    result = open_workspace().learning.feedback(submission, project=project, dry_run=dry_run)
+    if form == "json":
+        print_json(result)
+    else:
+        show_lines(feedback_lines(result))
+    if dry_run:
+        notice(_NOTHING_WRITTEN)
+
+
+@command.command()
+@project_option
+@format_option()
+def status(project: str | None, form: str) -> None:
+    """Show how each strategy has fared, and the newest failures.
+
+    \b
+    Example:
+      cortex learn status
+    """
+    result = open_workspace().learning.status(project=project)
+    if form == "json":
+        print_json(result)
+    else:
+        show_lines(status_lines(result))

@@ -1,0 +1,143 @@
+"""Missions as text."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from cortex.cli.render.findings import finding_lines
+from cortex.cli.render.learning import feedback_lines, preflight_lines
+from cortex.cli.terminal import one_line, styled, table
+from cortex.documents.spelling import counted
+from cortex.jsonable import timestamp
+from cortex.missions.events import Action, Event
+from cortex.missions.lifecycle import Kind, Status
+from cortex.missions.views import Board, Card, Job, MissionSummary, SubjectView
+from cortex.workspace.moves import MissionChange
+
+_COLOURS = {
+    **dict.fromkeys((Status.SIGNED, Status.COMPLETED), "green"),
+    **dict.fromkeys((Status.FAILED, Status.REFUSED), "red"),
+    **dict.fromkeys((Status.REWORK, Status.PAUSED_ASK, Status.AMENDED), "yellow"),
+    **dict.fromkeys((Status.DRAFT, Status.CANCELLED, Status.ARCHIVED), "dim"),
+}
+_DETAILS = ("assignee", "qaAgent", "qaMethod", "strategy", "acceptanceCriteria", "dod")
+
+
+def change_lines(change: MissionChange) -> Iterator[str]:
+    name, event = styled(change.id, "bold"), change.event
+    if event is None:
+        folder = change.path.rpartition("/")[0]
+        documents = sum(step.path.startswith(f"{folder}/") for step in change.plan)
+        yield f"Created {name} as DRAFT: {counted(documents, 'document')} in {folder}"
+        return
+    if event.action is Action.MOVE:
+        yield f"{name}  {event.from_} → {_status(event.to)}"
+    elif event.action is Action.REPORT:
+        yield f"Filed report {event.number} on {name}, which stays {_status(change.status)}"
+    yield from (f"Waived {task}" for task in event.waived)
+    yield from preflight_lines(change.preflight) if change.preflight else ()
+    yield from feedback_lines(change.feedback) if change.feedback else ()
+    yield from (f"Stored the note {note}" for note in change.notes)
+
+
+def subject_lines(view: SubjectView) -> Iterator[str]:
+    yield f"{styled(view.reference, 'bold')}  {view.kind}  {_state(view)}  {view.priority}"
+    rows = [("summary", view.summary), *_details(view), ("after", ", ".join(view.dependencies))]
+    if view.waiver:
+        rows.append(("waiver", f"{view.waiver.actor}: {view.waiver.reason}"))
+    rows.append(("path", view.path))
+    yield from table([(styled(name, "dim"), one_line(text)) for name, text in rows if text], "  ")
+    sections = {
+        "ODMs" if view.kind is Kind.CONTRACT else "Tasks": list(map(_row, view.children)),
+        "Moves": [
+            (each.to, " or ".join(each.actors), styled("; ".join(each.blocked_by), "yellow"))
+            for each in view.moves
+        ],
+        "Reports": [
+            (timestamp(r.time), r.actor, r.kind, r.verdict or "", "" if r.counts else "(set aside)")
+            for r in view.reports
+        ],
+        "Audit": list(map(_move, view.audit)),
+        "PM's interventions": list(map(_move, view.interventions)),
+    }
+    for title, entries in sections.items():
+        if entries:
+            yield styled(f"\n{title}", "bold")
+            yield from table([[one_line(cell) for cell in row] for row in entries], "  ")
+    if view.markdown:
+        yield f"\n{view.markdown}"
+
+
+def list_lines(missions: Sequence[MissionSummary]) -> Iterable[str]:
+    rows = [
+        (_name(m, missions), _state(m), m.priority, f"{m.signed}/{m.tasks}", one_line(m.summary))
+        for m in missions
+    ]
+    titles = [styled(title, "bold") for title in ("ID", "STATUS", "PRIORITY", "SIGNED", "SUMMARY")]
+    return table([titles, *rows]) if rows else ()
+
+
+def board_lines(board: Board) -> Iterator[str]:
+    below: dict[tuple[str, str, str | None], list[Card]] = {}
+    for card in (*board.odms, *board.tasks):
+        below.setdefault((card.project, card.mission, card.parent), []).append(card)
+    rows = []
+    for mission in board.missions:
+        rows.append([styled(_name(mission, board.missions), "bold"), *_row(mission)[1:]])
+        for odm in below.get((mission.project, mission.id, mission.id), ()):
+            rows.append(_row(odm, "  "))
+            rows += [
+                _row(task, "    ") for task in below.get((odm.project, odm.mission, odm.id), ())
+            ]
+    return table(rows)
+
+
+def job_lines(jobs: Sequence[Job]) -> Iterator[str]:
+    rows = []
+    for job in jobs:
+        deed = f"file the {job.report} report" if job.report else f"→ {' or '.join(job.moves)}"
+        rows.append((job.priority, _name(job, jobs), _state(job), deed, one_line(job.summary)))
+    return table(rows)
+
+
+def notices(missions: Sequence[MissionSummary]) -> Iterable[str]:
+    if not missions:
+        return ['There is no mission yet. Make one with "cortex mission create".']
+    return finding_lines(problem for mission in missions for problem in mission.problems)
+
+
+def _name(card: Card, among: Sequence[Card]) -> str:
+    """With its project, where there are several."""
+    is_mixed = any(other.project != card.project for other in among)
+    return f"{card.reference} ({card.project})" if is_mixed else card.reference
+
+
+def _status(status: Status) -> str:
+    return styled(status, _COLOURS.get(status, "cyan"))
+
+
+def _state(card: Card) -> str:
+    return _status(card.status) + (" (waived)" if card.waived else "")
+
+
+def _row(card: Card, indent: str = "") -> list[str]:
+    after = f" (after {', '.join(card.dependencies)})" if card.dependencies else ""
+    who = one_line(card.assignee or card.priority)
+    return [indent + card.id, _state(card), who, one_line(card.summary) + styled(after, "dim")]
+
+
+def _move(event: Event) -> tuple[str, ...]:
+    return timestamp(event.time), event.actor, f"{event.from_} → {event.to}", event.reason
+
+
+def _details(view: SubjectView) -> Iterator[tuple[str, str]]:
+    casting = {Kind.CONTRACT: "castingMct", Kind.ODM: "castingOdm"}.get(view.kind)
+    if casting is not None:
+        people = (f"{each['actor']} ({each['role']})" for each in view.fields.get(casting, ()))
+        yield "casting", ", ".join(people)
+        return
+    for key in _DETAILS:
+        value = view.fields.get(key, [])
+        for number, entry in enumerate(value if isinstance(value, list) else [value], 1):
+            if key == "acceptanceCriteria":
+                parts = entry if isinstance(entry, dict) else {"description": entry}
+                entry = f"{parts.get('id', f'criterion-{number}')}: {parts['description']}"
+            yield key if number == 1 else "", entry

@@ -1,0 +1,206 @@
+"""What refuses an event. The doors ask before they write, and `validate` asks again after."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from cortex.documents.spelling import did_you_mean, listed
+from cortex.missions.events import RESTORE, Action, Event
+from cortex.missions.lifecycle import CLOSED, Kind, Role, Status, legal_moves, mover
+from cortex.missions.progress import Progress, starts_attempt
+from cortex.missions.reports import FILING, Report, ReportKind
+from cortex.missions.terms import Terms
+from cortex.problems import Refusal
+
+Obstacle = tuple[str, str]
+"""What stands in the way, and how to clear it."""
+
+_WORK = frozenset(
+    {Status.IN_PROGRESS, Status.DELIVERED, Status.QA_IN_PROGRESS, Status.VERDICT_READY}
+    | {Status.SIGNED, Status.REWORK, Status.COMPLETED}
+)
+_SIGNABLE = ("PASS", "RESERVE")
+
+
+class Guards:
+    """The rules about one subject, as the mission stands."""
+
+    def __init__(self, progress: Progress, terms: Mapping[str, Terms], subject: str) -> None:
+        self._progress, self._all, self._id = progress, terms, subject
+        self._terms, self._standing = terms[subject], progress[subject]
+        self._status = self._standing.status
+        self._name = f'the {self._terms.kind} "{subject}"'
+
+    @property
+    def legal(self) -> tuple[Status, ...]:
+        return legal_moves(self._terms.kind, self._status, self._standing.previous)
+
+    def movers(self, to: Status) -> tuple[str, ...]:
+        return self._progress.actors(self._all, self._id, mover(self._terms.kind, self._status, to))
+
+    def illegal(self, to: str) -> Refusal:
+        legal = [status.value for status in self.legal]
+        choices = f"it can move to {', '.join(legal)}" if legal else "it has no move left"
+        message = f"{self._name} is {self._status} and cannot move to {to}: {choices}"
+        hint = f"To see whose each move is: cortex mission show {self._id}" if legal else ""
+        return Refusal("illegal-move", 409, message, hint, legal=legal)
+
+    def check_move(self, to: Status, actor: str, reason: str) -> None:
+        if to not in self.legal:
+            raise self.illegal(to)
+        role = mover(self._terms.kind, self._status, to)
+        self._require(role, actor, f"move {self._name} to {to}")
+        self._refuse(f"{self._name} cannot move to {to} yet", self.obstacles(to, reason))
+
+    def check_report(self, report: Report, actor: str) -> None:
+        self._require_task("has reports")
+        role, statuses = FILING[report.kind]
+        self._require(role, actor, f"file a {report.kind} report on {self._name}")
+        if self._status not in statuses:
+            message = f"{self._name} is {self._status}, and takes no {report.kind} report"
+            hint = f"File it while the task is {' or '.join(statuses)}."
+            raise Refusal("move-blocked", 409, message, hint)
+        self._refuse(f"{self._name} takes no report yet", self.idle_above())
+        known = self._terms.criteria
+        for name in (each.acceptance_id for each in report.evidence):
+            if name is not None and name not in known:
+                message = f'{self._name} has no acceptance criterion "{name}"'
+                hint = f"Its criteria are: {', '.join(known)}." if known else "It has none."
+                raise Refusal("invalid-value", 422, message, hint)
+
+    def check_waiver(self, actor: str, reason: str) -> None:
+        self._require_task("can be waived")
+        self._require(Role.LEADER, actor, f"waive {self._name}")
+        if self._status is not Status.FAILED or self._standing.waiver:
+            state = "already waived" if self._standing.waiver else self._status
+            hint = "A waiver is given once, to a FAILED task."
+            raise Refusal("move-blocked", 409, f"{self._name} is {state}", hint)
+        if not reason.strip():
+            raise Refusal("missing-field", 422, "a waiver needs a reason", "Give it with --reason.")
+
+    def waivable(self, to: Status) -> tuple[str, ...]:
+        """The failed tasks that an ODM waives by completing with a reason."""
+        if (self._terms.kind, to) != (Kind.ODM, Status.COMPLETED):
+            return ()
+        standings = ((name, self._progress[name]) for name in self._children())
+        return tuple(n for n, each in standings if each.status is Status.FAILED and not each.waiver)
+
+    def obstacles(self, to: Status, reason: str = "") -> Iterator[Obstacle]:
+        if self._status is Status.PAUSED_ASK:
+            return
+        if to in _WORK:
+            yield from self.idle_above()
+        if to is Status.IN_PROGRESS:
+            yield from self._awaited()
+        if to is Status.COMPLETED:
+            yield from self._unfinished(reason)
+        if to in (Status.DELIVERED, Status.SIGNED):
+            yield from self._undelivered()
+        if to in (Status.VERDICT_READY, Status.SIGNED):
+            yield from self._unreviewed(signing=to is Status.SIGNED)
+
+    def idle_above(self) -> Iterator[Obstacle]:
+        """Work goes on only while the levels above it are in progress."""
+        above = {self._terms.parent, self._progress.mission} - {None, self._id}
+        for name in (name for name in self._all if name in above):
+            if (status := self._progress[name].status) is not Status.IN_PROGRESS:
+                cause = f'the {self._all[name].kind} "{name}" is {status}, not IN_PROGRESS'
+                yield cause, f"See: cortex mission show {name}"
+
+    def _awaited(self) -> Iterator[Obstacle]:
+        for name in self._terms.after:
+            other = self._progress[name]
+            if not (other.has_been(Status.COMPLETED) or self._is_settled(name)):
+                cause = f'it waits for "{name}", which is {other.status}'
+                yield cause, "Finish that first, or drop the dependency through an amendment."
+
+    def _unfinished(self, reason: str) -> Iterator[Obstacle]:
+        for name in self._children():
+            if (status := self._progress[name].status) not in CLOSED:
+                yield f'"{name}" is {status}', "Close each of them first."
+        if (failed := self.waivable(Status.COMPLETED)) and not reason.strip():
+            cause = f"no waiver covers the failure of {listed(failed)}"
+            yield cause, "To waive it, say why with --reason."
+
+    def _undelivered(self) -> Iterator[Obstacle]:
+        hint = f"The assignee files it with: cortex mission report {self._id}"
+        if (report := self._standing.report(ReportKind.TASK, self._terms)) is None:
+            yield "this attempt has no task report", hint
+        elif undone := report.undone(self._terms.dod):
+            items = ", ".join(f'"{item}"' for item in undone)
+            hint = 'The report needs {item: TEXT, done: true} under "dod" for each.'
+            yield f"the task report does not cover the DOD: {items}", hint
+
+    def _unreviewed(self, signing: bool) -> Iterator[Obstacle]:
+        rework = "The leader can send it to REWORK."
+        if (report := self._standing.report(ReportKind.QA, self._terms)) is None:
+            hint = f"The QA agent files it with: cortex mission report {self._id}"
+            yield "this attempt has no QA report on the task as it is", rework if signing else hint
+        elif not signing:
+            return
+        elif report.verdict not in _SIGNABLE:
+            yield f"the QA verdict is {report.verdict}, not PASS or RESERVE", rework
+        elif unproven := report.unproven(self._terms.criteria):
+            yield f"the QA report has no passed evidence for {', '.join(unproven)}", rework
+        elif not any(each.passed for each in report.evidence):
+            yield "the QA report has no passed evidence", rework
+
+    def _is_settled(self, task: str) -> bool:
+        return self._progress[task].status is Status.SIGNED or bool(self._progress[task].waiver)
+
+    def _children(self) -> list[str]:
+        return sorted(name for name, each in self._all.items() if each.parent == self._id)
+
+    def _require_task(self, what: str) -> None:
+        if self._terms.kind is not Kind.TASK:
+            message = f"only a task {what}, and this is {self._name}"
+            raise Refusal("invalid-value", 422, message, "Name one of its tasks.")
+
+    def _require(self, role: Role, actor: str, deed: str) -> None:
+        actors = self._progress.actors(self._all, self._id, role)
+        if actor not in actors:
+            message = f'only the {role} may {deed}, and "{actor}" is not'
+            hint = did_you_mean(actor, actors, f"That is {' or '.join(actors) or 'nobody'}.")
+            raise Refusal("wrong-actor", 403, message, hint, role=role.value, actors=list(actors))
+        if role is Role.QA_AGENT and actor == self._deliverer():
+            message = f'"{actor}" delivered this work, and cannot review it'
+            raise Refusal("wrong-actor", 403, message, "Amend the task to name another qaAgent.")
+
+    def _deliverer(self) -> str | None:
+        moves = (m for m in reversed(self._standing.moves) if m.from_ is Status.IN_PROGRESS)
+        return next((move.actor for move in moves if move.to is Status.DELIVERED), None)
+
+    @staticmethod
+    def _refuse(outcome: str, obstacles: Iterable[Obstacle]) -> None:
+        if found := list(obstacles):
+            causes = [cause for cause, _ in found]
+            message = f"{outcome}: {'; '.join(causes)}"
+            raise Refusal("move-blocked", 409, message, found[0][1], causes=causes)
+
+
+def check_event(progress: Progress, event: Event, report: Report | None = None) -> None:
+    """Raises the Refusal that the event deserves, if any. `report` is the one that it files."""
+    terms, standing = event.terms or progress.terms, progress[event.subject]
+    if event.number != (expected := standing.next_number(event.action)):
+        message = f'{event.action} {expected} of "{event.subject}" should come before this record'
+        raise Refusal("record-missing", 409, message, "Restore that record from git.")
+    for _, cause in progress.breaches(event.terms) if event.terms else ():
+        raise Refusal("contract-changed", 409, cause, RESTORE)
+    if event.subject not in terms or terms[event.subject].hash != event.hash:
+        raise _altered("is not about the document that the mission had then")
+    guards = Guards(progress, terms, event.subject)
+    waived: tuple[str, ...] = ()
+    starts = False
+    if event.action is Action.MOVE:
+        guards.check_move(event.to, event.actor, event.reason)
+        waived = guards.waivable(event.to)
+        starts = starts_attempt(terms[event.subject].kind, standing.status, event.to)
+    elif report is not None:
+        guards.check_report(report, event.actor)
+    else:
+        guards.check_waiver(event.actor, event.reason)
+        waived = (event.subject,)
+    if (event.from_, bool(event.attempt), event.waived) != (standing.status, starts, waived):
+        raise _altered("does not follow from the records before it")
+
+
+def _altered(fault: str) -> Refusal:
+    return Refusal("record-altered", 409, f"the record {fault}", RESTORE)

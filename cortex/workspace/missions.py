@@ -1,0 +1,118 @@
+"""Missions: creating one, moving its parts, and seeing where they stand."""
+
+import builtins
+
+from cortex.documents.forms import Submission, read_form, refusal_of
+from cortex.missions import views
+from cortex.missions.mission import Mission, find_subject, load_mission, load_missions
+from cortex.missions.papers import paper_bytes, split_mission
+from cortex.missions.places import Place
+from cortex.missions.terms import read_terms
+from cortex.problems import Refusal
+from cortex.storage.plan import Write
+from cortex.storage.tree import MemoryTree
+from cortex.workspace import moves
+from cortex.workspace.context import Context
+from cortex.workspace.moves import MissionChange
+from cortex.workspace.projects import project_to_read, project_to_write
+from cortex.workspace.recording import check_new_files
+
+
+class Missions:
+    """A `reference` is the id of a contract, an ODM or a task, or `MISSION/ID`.
+
+    A `mission` or a `report` is a mapping, the path of a file, or a file's bytes.
+    """
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    def create(
+        self, mission: Submission, *, project: str | None = None, dry_run: bool = False
+    ) -> MissionChange:
+        """Write one document for the contract, each ODM and each task. All start as DRAFT."""
+        subjects = split_mission(read_form(mission, "mission"))
+        if faults := read_terms(subjects)[1]:
+            raise refusal_of(faults)
+        with self._context.transaction(dry_run) as apply:
+            project, creation = project_to_write(self._context, project)
+            place, tree = Place(project, subjects[0].id), self._context.working_tree()
+            if tree.under(place.documents) or tree.under(place.events):
+                message = f'the mission "{place.mission}" exists'
+                hint = f"Choose another id, or edit its documents in {place.documents}."
+                raise Refusal("duplicate-id", 409, message, hint)
+            files = {place.document(s.kind, s.id): paper_bytes(s.paper) for s in subjects}
+            written = load_mission(MemoryTree(files), place)
+            if written.problems:
+                raise refusal_of(written.problems)
+            plan = tuple(Write(path, data) for path, data in files.items())
+            check_new_files(self._context, plan)
+            apply(creation + plan)
+        return MissionChange.of(written, written.subjects[written.id], creation + plan)
+
+    def move(
+        self,
+        reference: str,
+        to: str,
+        *,
+        actor: str,
+        reason: str = "",
+        project: str | None = None,
+        dry_run: bool = False,
+    ) -> MissionChange:
+        """Starting a task returns its `preflight`, and ending an attempt its `feedback`.
+
+        Completing an ODM with a `reason` waives its failed tasks.
+        """
+        with moves.acting(self._context, reference, actor, reason, project, dry_run) as act:
+            return act.move(to)
+
+    def report(
+        self,
+        reference: str,
+        report: Submission,
+        *,
+        actor: str,
+        project: str | None = None,
+        dry_run: bool = False,
+    ) -> MissionChange:
+        """File the assignee's task report, or the QA agent's review. The task does not move."""
+        form = read_form(report, "report")
+        with moves.acting(self._context, reference, actor, "", project, dry_run) as act:
+            return act.report(form)
+
+    def waive(
+        self,
+        reference: str,
+        *,
+        actor: str,
+        reason: str,
+        project: str | None = None,
+        dry_run: bool = False,
+    ) -> MissionChange:
+        """Go on without a failed task: the tasks that it feeds may start, and its ODM complete."""
+        with moves.acting(self._context, reference, actor, reason, project, dry_run) as act:
+            return act.waive()
+
+    def show(self, reference: str, *, project: str | None = None) -> views.SubjectView:
+        project = project_to_read(self._context, project)
+        return views.subject_view(*find_subject(self._context.working_tree(), project, reference))
+
+    def list(self, *, project: str | None = None) -> builtins.list[views.MissionSummary]:
+        """The missions of one project, or of all."""
+        return builtins.list(self.board(project=project).missions)
+
+    def board(self, *, mission: str | None = None, project: str | None = None) -> views.Board:
+        """Every contract, ODM and task with its status: of one mission, one project, or all."""
+        if mission is None:
+            return views.board_of(self._missions(project))
+        project = project_to_read(self._context, project)
+        return views.board_of([find_subject(self._context.working_tree(), project, mission)[0]])
+
+    def next(self, actor: str, *, project: str | None = None) -> builtins.list[views.Job]:
+        """What this actor can do now, in one project or in all, P0 first."""
+        return views.next_jobs(self._missions(project), moves.actor_name(actor))
+
+    def _missions(self, project: str | None) -> builtins.list[Mission]:
+        wanted = None if project is None else project_to_read(self._context, project)
+        return load_missions(self._context.working_tree(), wanted)

@@ -1,0 +1,209 @@
+"""Turns a move, a report or a waiver into one event, and the notes and learning that go with it."""
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from cortex.documents.forms import Form, refusal_of
+from cortex.documents.text import composed
+from cortex.documents.vocabulary import choose
+from cortex.learning.records import Origin, load_records
+from cortex.missions import lessons
+from cortex.missions.events import Action, Event
+from cortex.missions.guards import check_event
+from cortex.missions.lifecycle import ENDS_AN_ATTEMPT, Kind, Status
+from cortex.missions.mission import Mission, find_subject
+from cortex.missions.papers import Paper, Subject, paper_bytes, read_paper
+from cortex.missions.progress import starts_attempt
+from cortex.missions.reports import Report, ReportKind
+from cortex.missions.terms import criteria_of
+from cortex.missions.views import card
+from cortex.problems import Refusal
+from cortex.storage.plan import Plan, Write
+from cortex.storage.tree import MemoryTree
+from cortex.workspace.context import Context
+from cortex.workspace.enforcement import enforce
+from cortex.workspace.learning import plan_feedback, plan_preflight
+from cortex.workspace.projects import project_to_write
+from cortex.workspace.recording import check_new_files
+from cortex.workspace.requests import current_request
+
+_MAX_REASON = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class MissionChange:
+    """What a write did, and where its subject now stands."""
+
+    id: str
+    kind: Kind
+    project: str
+    mission: str
+    status: Status
+    path: str
+    plan: Plan
+    event: Event | None = None
+    preflight: Mapping[str, Any] | None = None
+    feedback: Mapping[str, Any] | None = None
+    notes: tuple[str, ...] = ()
+    """The ids of the risk or reserve notes that it made."""
+
+    @classmethod
+    def of(cls, mission: Mission, subject: Subject, plan: Plan, **more: Any) -> "MissionChange":
+        status, place = mission.progress[subject.id].status, mission.place
+        where = (place.project, place.mission, status, subject.paper.path)
+        return cls(subject.id, subject.kind, *where, plan, **more)
+
+
+def actor_name(text: str) -> str:
+    return composed(text.strip())
+
+
+@contextlib.contextmanager
+def acting(
+    context: Context, reference: str, actor: str, reason: str, project: str | None, dry_run: bool
+) -> Iterator["Act"]:
+    """Holds the lock from the replay to the write, so that of two rival moves one is refused."""
+    if len(reason) > _MAX_REASON:
+        message = f"the reason is over {_MAX_REASON:,} characters, which is the limit"
+        raise Refusal("limit-exceeded", 413, message, "Put the detail in a report or a note.")
+    with context.transaction(dry_run) as apply:
+        project, creation = project_to_write(context, project)
+        yield Act(context, project, reference, actor_name(actor), reason.strip(), creation, apply)
+
+
+class Act:
+    """One actor's one deed on one subject."""
+
+    def __init__(
+        self,
+        context: Context,
+        project: str,
+        reference: str,
+        actor: str,
+        reason: str,
+        steps: Plan,
+        apply: Callable[[Plan], None],
+    ) -> None:
+        self._context, self._project, self._state = context, project, context.state()
+        self._mission, self._subject = find_subject(self._state.tree, project, reference)
+        self._standing = self._mission.progress[self._subject.id]
+        self._actor, self._reason = actor, reason
+        self._steps, self._apply = list(steps), apply
+        self._results: dict[str, Any] = {}
+
+    def move(self, target: str) -> MissionChange:
+        mission, subject = self._mission, self._subject
+        name = choose(target, list(Status), {"canceled": Status.CANCELLED})
+        to = Status(name) if name else None
+        mission.require_sound(to if subject.kind is Kind.CONTRACT else None)
+        guards = mission.guards(subject.id)
+        if to is None:
+            raise guards.illegal(f'"{target}"')
+        guards.check_move(to, self._actor, self._reason)
+        variables = {"subject": self._as_rules_see_it(), "to": to, "actor": self._actor}
+        enforce(self._context, "mission.move", variables, self._project)
+        event = self._event(Action.MOVE, to=to, waived=guards.waivable(to))
+        if starts_attempt(subject.kind, event.from_, to):
+            event = replace(event, attempt=self._open_attempt())
+        elif to in ENDS_AN_ATTEMPT and self._standing.in_attempt:
+            self._close_attempt(event)
+        return self._record(event)
+
+    def report(self, form: Form) -> MissionChange:
+        mission, subject = self._mission, self._subject
+        mission.require_sound()
+        path = mission.place.report(subject.id, self._standing.next_number(Action.REPORT))
+        data = paper_bytes(Paper(path, form.values, form.body))
+        report = Report(read_paper(MemoryTree({path: data}), path, "report"))
+        if report.paper.faults:
+            raise refusal_of(report.paper.faults)
+        mission.guards(subject.id).check_report(report, self._actor)
+        self._steps.append(Write(path, data))
+        self._note(list(lessons.risk_notes(mission, subject, report)))
+        return self._record(self._event(Action.REPORT, report=report.paper.hash), report)
+
+    def waive(self) -> MissionChange:
+        self._mission.require_sound()
+        self._mission.guards(self._subject.id).check_waiver(self._actor, self._reason)
+        return self._record(self._event(Action.WAIVER, waived=(self._subject.id,)))
+
+    def _event(self, action: Action, **more: Any) -> Event:
+        progress, terms = self._mission.progress, self._mission.terms
+        event = Event(
+            action=action,
+            mission=self._mission.id,
+            subject=self._subject.id,
+            number=self._standing.next_number(action),
+            sequence=progress.events[-1].sequence + 1 if progress.events else 1,
+            from_=self._standing.status,
+            to=self._standing.status,
+            actor=self._actor,
+            time=self._context.clock(),
+            reason=self._reason,
+            hash=terms[self._subject.id].hash,
+            context=current_request().to_json(),
+            terms=None if terms == progress.terms else terms,
+        )
+        return replace(event, **more)
+
+    def _record(self, event: Event, report: Report | None = None) -> MissionChange:
+        mission = self._mission
+        # The replay's own check, so that no door can write what `validate` would reject.
+        check_event(mission.progress, event, report)
+        plan = (Write(event.path(mission.place), event.to_bytes()), *self._steps)
+        check_new_files(self._context, plan)
+        self._apply(plan)
+        mission.progress.apply(event, report)
+        return MissionChange.of(mission, self._subject, plan, event=event, **self._results)
+
+    def _as_rules_see_it(self) -> dict[str, Any]:
+        brief, review = card(self._mission, self._subject), self._review()
+        computed = ("id", "kind", "project", "mission", "parent", "status", "summary", "priority")
+        return {
+            **self._subject.paper.values,
+            **{name: getattr(brief, name) for name in computed},
+            "attempts": len(self._standing.attempts),
+            "verdict": review.verdict if review else None,
+        }
+
+    def _review(self) -> Report | None:
+        return self._standing.report(ReportKind.QA, self._mission.terms[self._subject.id])
+
+    def _open_attempt(self) -> str:
+        records, task = load_records(self._state.tree), f"{self._mission.id}/{self._subject.id}"
+        numbers = itertools.count(len(self._standing.attempts) + 1)
+        names = (f"{self._project}/{task}/{number}" for number in numbers)
+        attempt = next(name for name in names if name not in records.origins)
+        request = lessons.preflight_request(self._mission, self._subject, attempt)
+        write, self._results["preflight"] = plan_preflight(
+            self._context, self._state, records, request, Origin(self._project, task)
+        )
+        self._steps.append(write)
+        return attempt
+
+    def _close_attempt(self, move: Event) -> None:
+        records, attempt = load_records(self._state.tree), self._standing.attempts[-1]
+        if attempt not in records.origins:
+            message = f'the preflight of the attempt "{attempt}" is missing or damaged'
+            raise Refusal("record-missing", 409, message, 'Run "cortex validate" to find it.')
+        review = self._review()
+        request = lessons.feedback_request(move, attempt, review)
+        write, self._results["feedback"] = plan_feedback(
+            self._context, records, request, criteria_of(self._subject)
+        )
+        self._steps.append(write)
+        if move.to is Status.SIGNED and review and review.verdict == "RESERVE":
+            self._note([lessons.reserve_note(self._mission, self._subject, review)])
+
+    def _note(self, drafts: list[dict[str, Any]]) -> None:
+        if not drafts:
+            return
+        from cortex.workspace.new_notes import plan_notes
+
+        signed = ({**draft, "agentId": self._actor} for draft in drafts)
+        notes, steps = plan_notes(self._context, self._project, *signed)
+        self._steps += steps
+        self._results["notes"] = tuple(note.id for note in notes)
