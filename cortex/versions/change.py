@@ -92,7 +92,8 @@ def side_file_texts(change: Change, added: bool = False) -> Iterator[tuple[str, 
         was = before.get(file.path)
         if was.sha256 == file.sha256 if was else not added:
             continue
-        contents = old and was and old.source.read_side_file(was), new.source.read_side_file(file)
+        earlier = old.source.read_side_file(was) if old and was else None
+        contents = earlier, new.source.read_side_file(file)
         first, second = (None if data is None else as_text(data) for data in contents)
         if second is not None and (added or first is not None):
             yield new.source.side_path(file), redacted(first or ""), redacted(second)

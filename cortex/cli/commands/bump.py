@@ -32,7 +32,8 @@ def command(
 ) -> None:
     """Write a release record for each atom that differs from its last one.
 
-    With IDs, release only those and what they use. Commit the records with your change.
+    With IDs, release only those and what they use. It consumes their change files, and keeps a
+    plugin's manifests and marketplace entry in step. Commit the result.
 
     \b
     Example:
