@@ -16,13 +16,16 @@ from cortex.storage.tree import Tree
 
 PROJECTS = "projects"
 DEFAULT_PROJECT = "default"
-HOST_FOLDERS = (
+HOST_SETTINGS = {"mcp-config": ".mcp.json", "claude-settings": ".claude/settings.json"}
+"""The dialects that have one fixed place."""
+EXPORT_RECORD = ".cortex-export.json"
+"""Marks a folder that `export` wrote."""
+_HOST_FOLDERS = (
     *(f".claude/{name}/" for name in ("agents", "commands", "rules", "skills")),
-    *(f".github/{name}/" for name in ("agents", "instructions", "prompts", "skills")),
-    *(f".cursor/{name}/" for name in ("agents", "commands", "rules", "skills")),
+    *(f".github/{name}/" for name in ("agents", "instructions", "prompts")),
+    ".cursor/rules/",
     ".agents/skills/",
 )
-"""The only folders that an install writes whole files in."""
 _DOCUMENT = re.compile(rf"{PROJECTS}/([^/]+)/project\.md")
 _INSTANCE = re.compile(rf"{PROJECTS}/([^/]+)/instances/[^/]+\.json")
 
@@ -100,8 +103,13 @@ def instance_paths(tree: Tree, project: str | None = None) -> list[str]:
     return [path for path in tree.under(folder) if _INSTANCE.fullmatch(path)]
 
 
+def is_host_path(path: str) -> bool:
+    """Whether an install may write a whole file here."""
+    return path.startswith(_HOST_FOLDERS) or path in HOST_SETTINGS.values()
+
+
 def installed_paths(tree: Tree) -> frozenset[str]:
-    """The files that instances wrote whole, and whatever else is in their skills' folders.
+    """The files that instances wrote whole, all that is in their skills' folders, and exports.
 
     A faulty record is reported elsewhere. Here it counts for as much as can be read of it.
     """
@@ -114,6 +122,8 @@ def installed_paths(tree: Tree) -> frozenset[str]:
             paths.update(str(file["path"]) for file in files if not file.get("block"))
         except (Unreadable, ValueError, RecursionError, LookupError, TypeError, AttributeError):
             continue
-    paths = {path for path in paths if path.startswith(HOST_FOLDERS)}
-    skills = [path.removesuffix("/SKILL.md") for path in paths if path.endswith("/SKILL.md")]
-    return frozenset(paths.union(*map(tree.under, skills)))
+    # One host's folder is often a symlink to another's.
+    paths = {tree.follow(path) or path for path in paths if is_host_path(path)}
+    marks = [path for path in paths if path.endswith("/SKILL.md")]
+    marks += [path for path in tree.entries if path.endswith(f"/{EXPORT_RECORD}")]
+    return frozenset(paths.union(*(tree.under(mark.rpartition("/")[0]) for mark in marks)))

@@ -13,6 +13,9 @@ from cortex.catalogue.naming import short_digest
 from cortex.catalogue.projects import PROJECTS, instance_paths
 from cortex.catalogue.terms import is_id
 from cortex.documents.records import read_record, write_record
+from cortex.instances.files import InstalledFile
+from cortex.instances.losses import Loss
+from cortex.instances.targets import TARGETS
 from cortex.jsonable import jsonable
 from cortex.problems import Finding, Unreadable, refusal_for
 from cortex.storage.tree import Tree
@@ -21,6 +24,7 @@ from cortex.versions.release import Release
 
 HERE = "."
 """The URL of the workspace's own catalogue."""
+_HOST_AND_PATH = re.compile(r"(?:\w+://)?(?:[^/@]+@)?([^/:]{2,})[:/](.+)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,35 +40,10 @@ class Provenance:
     @property
     def key(self) -> str:
         """The same for every ref, and for the usual spellings of one URL."""
-        url = re.sub(r"/?(\.git)?/*$", "", self.url.replace("\\", "/")) or self.url
-        if parts := re.fullmatch(r"(?:(?:https?|ssh|git)://)?(?:[^/@]+@)?([^/:]{2,})[:/](.+)", url):
-            url = f"{parts[1].lower()}/{parts[2]}" if ":" in url else url
-        return short_digest(f"{url.removeprefix('file://')}#{self.folder or ''}")
-
-
-@dataclass(frozen=True, slots=True)
-class InstalledFile:
-    path: str
-    block: str | None
-    """The name of its marked block, where the rest of the file is the user's."""
-    atom: str
-    hash: str
-    executable: bool
-
-    @property
-    def place(self) -> tuple[str, str | None]:
-        return self.path, self.block
-
-
-@dataclass(frozen=True, slots=True)
-class Loss:
-    """Something that an atom says and a target cannot."""
-
-    atom: str
-    field: str
-    message: str
-    restriction: bool = False
-    """Whether the agent may do more without it."""
+        url = re.sub(r"^file://|/?(\.git)?/*$", "", self.url.replace("\\", "/"))
+        if ":" in url and (parts := _HOST_AND_PATH.fullmatch(url)):
+            url = f"{parts[1].lower()}/{parts[2]}"
+        return short_digest(f"{url}#{self.folder or ''}")
 
 
 @dataclass(frozen=True)
@@ -136,6 +115,9 @@ class Instance:
             )
             if not (is_id(instance.id) and instance.history.find(instance.id, instance.version)):
                 raise ValueError("it lacks the release that it pins")
+            if instance.target not in (None, *TARGETS):
+                message = f'this Cortex does not know the target "{instance.target}"'
+                raise Unreadable("format-too-new", message, 1, "Upgrade Cortex.")
         except (KeyError, TypeError, ValueError, AttributeError) as fault:
             message = f"the record is not an instance as Cortex writes them ({fault})"
             raise Unreadable("record-altered", message, 1, "Restore it from git.") from None
@@ -173,7 +155,12 @@ def _text(value: object) -> str | None:
 
 def _file(entry: Mapping[str, Any]) -> InstalledFile:
     path, atom, digest = (str(entry[key]) for key in ("path", "atom", "hash"))
-    return InstalledFile(path, _text(entry["block"]), atom, digest, bool(entry["executable"]))
+    block, side_file, text = (_text(entry[key]) for key in ("block", "sideFile", "text"))
+    file = InstalledFile(path, block, atom, digest, bool(entry["executable"]), side_file, text)
+    # A record arrives with a clone, so it must not be able to name any file for deletion.
+    if not file.is_allowed:
+        raise ValueError(f"no host loads {path}")
+    return file
 
 
 def _releases(records: Iterable[object]) -> tuple[Release, ...]:

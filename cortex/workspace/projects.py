@@ -113,6 +113,22 @@ def project_to_write(context: Context, named: str | None) -> tuple[str, Plan]:
     return identifier, ()
 
 
+def projects_to_read(context: Context, named: str | None) -> list[str]:
+    """For what concerns the whole checkout: the named project, or all that are not archived."""
+    known = project_ids(context)
+    if named is not None or len(known) < 2:
+        return [project_to_read(context, named)]
+    return [i for i in known if _parsed(i, _document(context, i)).status != "ARCHIVED"]
+
+
+def projects_to_write(context: Context, named: str | None) -> list[str]:
+    """The named project, or all that are active."""
+    known = project_ids(context)
+    if named is not None or len(known) < 2:
+        return [project_to_write(context, named)[0]]
+    return [i for i in known if _parsed(i, _document(context, i)).status == "ACTIVE"]
+
+
 def _new_document(identifier: str, label: str, description: str) -> Write:
     fields = {"label": label or identifier, "status": "ACTIVE", "description": description}
     text = write_document({key: value for key, value in fields.items() if value})

@@ -1,0 +1,89 @@
+"""Pin a release and write its files for a host, or restore every pin."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from cortex.cli import pin_options
+from cortex.cli.options import (
+    complete_id,
+    dry_run_option,
+    format_option,
+    open_workspace,
+    project_option,
+)
+from cortex.cli.render.instances import loss_lines, pin_name, step_lines, warning_lines
+from cortex.cli.terminal import print_json, show, show_lines, working
+from cortex.documents.spelling import counted
+
+if TYPE_CHECKING:
+    from cortex.workspace.installing import Installation
+
+
+@click.command("install")
+@click.argument("references", nargs=-1, metavar="[ID[@VERSION]]...", shell_complete=complete_id)
+@pin_options.target_option("The host to write for. A governance pack needs none.")
+@click.option(
+    "--from",
+    "source",
+    metavar="URL_OR_PATH[#REF]",
+    help="The catalogue to install from [default: this workspace's own].",
+)
+@pin_options.allow_loss_option
+@pin_options.discard_edits_option
+@project_option
+@dry_run_option
+@format_option()
+def command(
+    references: tuple[str, ...],
+    target: str | None,
+    source: str | None,
+    allow_loss: bool,
+    discard_edits: bool,
+    project: str | None,
+    dry_run: bool,
+    form: str,
+) -> None:
+    """Pin a release with all that it uses, and write the files that the host loads.
+
+    With no ID, write again whatever is missing of the pins that there are.
+
+    \b
+    Example:
+      cortex install code-reviewer --target claude --from https://example.com/team/agents.git
+    """
+    if not references and (target or source):
+        raise click.UsageError("--target and --from need an ID to install.")
+    workspace = open_workspace()
+    where = None if source is None else pin_options.source_from_root(source, workspace.root)
+    with working("Installing"):
+        result = workspace.install(
+            *references,
+            target=target,
+            source=where,
+            project=project,
+            allow_loss=allow_loss,
+            discard_edits=discard_edits,
+            dry_run=dry_run,
+        )
+    if form == "json":
+        print_json(result)
+    else:
+        _show_result(result, is_restore=not references, dry_run=dry_run)
+
+
+def _show_result(result: "Installation", is_restore: bool, dry_run: bool) -> None:
+    show_lines(f"{pin_name(each.id, each.target)}  {each.version}" for each in result.instances)
+    show_lines(step_lines(result.plan, dry_run))
+    show_lines(f"  merged your edits into {path}" for path in result.merged)
+    show_lines(f"  kept your edits in {path}" for path in result.kept)
+    if not is_restore:
+        show_lines(loss_lines(loss for each in result.instances for loss in each.losses))
+    show_lines(warning_lines(result.warnings), err=True)
+    if not result.instances:
+        show("There are no pins to restore. Add one: cortex install ID --target HOST --from URL")
+    elif not result.plan:
+        show("Nothing to write.")
+    elif not dry_run:
+        restored = f"Restored {counted(len(result.plan), 'file')}."
+        show(restored if is_restore else "Installed. Commit the result.")

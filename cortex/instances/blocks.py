@@ -1,0 +1,50 @@
+"""Cortex's marked blocks in a file that is otherwise the user's."""
+
+import re
+
+from cortex.documents.marked_blocks import BEGIN, END
+from cortex.documents.text import unix_lines
+from cortex.problems import Unreadable
+
+_MARKER = re.compile(rf"^({BEGIN}|{END})[ \t]*([\w.-]*)[^\n]*\n?", re.MULTILINE)
+
+
+def defused(text: str) -> str:
+    """An atom's text must not be able to close its block, or to open another."""
+    return re.sub(r"(?m)^([ \t]*<!--) (cortex:(?:begin|end))", r"\1 quoted \2", unix_lines(text))
+
+
+def read_block(text: str, name: str) -> str | None:
+    found = _find(text, name)
+    return text[found[0].end() : found[1].start()] if found else None
+
+
+def with_block(text: str, name: str, content: str | None) -> str:
+    """Set or remove one block. Adding one and removing it again leaves the text as it was."""
+    newline = "\r\n" if "\r\n" in text else "\n"
+    found = _find(text, name)
+    if content is not None:
+        inner = unix_lines(content).replace("\n", newline)
+        if found:
+            return text[: found[0].end()] + inner + text[found[1].start() :]
+        begin, end = (f"{marker} {name} -->{newline}" for marker in (BEGIN, END))
+        return f"{text}{newline if text else ''}{begin}{inner}{end}"
+    if found is None:
+        return text
+    before, after = text[: found[0].start()], text[found[1].end() :]
+    if not before:
+        return after.removeprefix(newline)
+    is_spare = not after or before.endswith(newline * 2)
+    return (before.removesuffix(newline) if is_spare else before) + after
+
+
+def _find(text: str, name: str) -> tuple[re.Match[str], re.Match[str]] | None:
+    markers = list(_MARKER.finditer(text))
+    for begin, end in zip(markers, [*markers[1:], None], strict=False):
+        if (begin[1], begin[2]) == (BEGIN, name):
+            if end is None or end[1] != END:
+                line = text.count("\n", 0, begin.start()) + 1
+                hint = f'Put "{END} {name} -->" back where its text ends.'
+                raise Unreadable("unclosed-block", f"the block of {name} never ends", line, hint)
+            return begin, end
+    return None

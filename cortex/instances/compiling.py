@@ -1,0 +1,165 @@
+"""Turns an atom, with all that it uses, into the files that one host loads."""
+
+import posixpath
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from cortex.catalogue.atom import Atom
+from cortex.catalogue.hashing import SideFile
+from cortex.catalogue.projects import HOST_SETTINGS
+from cortex.catalogue.terms import AtomType, BlocType, Relation
+from cortex.documents.spelling import listed
+from cortex.instances import writers
+from cortex.instances.files import InstalledFile, Place, as_bytes, file_hash
+from cortex.instances.losses import Loss, dropped_fields, may_block
+from cortex.instances.names import host_name, path_in
+from cortex.instances.side_files import ReadSideFile, place_side_files
+from cortex.instances.targets import BLOCK, TARGETS, Form, Target
+from cortex.problems import Refusal
+
+_FORMS = {
+    "skill": Form.SKILL,
+    "claude-command": Form.COMMAND,
+    "copilot-prompt": Form.COMMAND,
+    "claude-rule": Form.RULE,
+    "copilot-instructions": Form.RULE,
+    "cursor-rule": Form.RULE,
+    "agents-md": Form.RULE,
+}
+_WRITERS = {
+    Form.COMMAND: writers.write_command,
+    Form.RULE: writers.write_rule,
+    Form.SKILL: writers.write_skill,
+}
+# These hosts can attach a rule because its description fits. Elsewhere that is a skill's part.
+_RULES_ON_REQUEST = ("cursor-rule", "copilot-instructions")
+_OPEN_SKILL_FIELDS = ("preapprovedTools", "disableModelInvocation")
+
+
+@dataclass(frozen=True, slots=True)
+class Compilation:
+    files: tuple[InstalledFile, ...]
+    """The atom's own file comes first, if it has one."""
+    losses: tuple[Loss, ...]
+
+
+def read_as_held(atom: Atom, file: SideFile) -> bytes:
+    return atom.source.read_side_file(file) or b""
+
+
+def compile_atom(
+    root: Atom, target: Target, governance: Sequence[Atom] = (), read: ReadSideFile = read_as_held
+) -> Compilation:
+    """`governance` is quoted in each profile that is not in the host's own dialect."""
+    files: list[InstalledFile] = []
+    losses: list[Loss] = []
+    waiting, seen = [root], {root.id}
+    while waiting:
+        atom = waiting.pop(0)
+        used = _used(atom)
+        is_compiled = atom.type is AtomType.PROFILE and not target.takes_unchanged(atom.dialect)
+        folded = [each for each in used if is_compiled and _is_foldable(each)]
+        beside = [each for each in used if each not in folded]
+        beside += [member for bloc in folded for member in _used(bloc)]
+        form = form_of(atom, target)
+        if form is None:
+            written, lost = _formless(atom, target, read)
+        else:
+            if is_compiled:
+                skills = [host_name(b) for b in beside if form_of(b, target) is Form.SKILL]
+                text, lost = writers.write_agent(atom, target, folded, skills, governance)
+            elif target.takes_unchanged(atom.dialect):
+                text, lost = atom.source.document.text, list(_ignored(atom, target))
+            else:
+                text, lost = _WRITERS[form](atom, target)
+            slot = target.slots[form]
+            path = path_in(slot, atom)
+            written = [text_file(atom, path, text, atom.id if slot.dialect == BLOCK else None)]
+            if form is Form.SKILL:
+                sides, side_losses = place_side_files(atom, posixpath.dirname(path), read)
+                written, lost = written + sides, lost + side_losses
+        files += written
+        losses += lost
+        waiting += {each.id: each for each in beside if each.id not in seen}.values()
+        seen.update(each.id for each in beside)
+    return Compilation(distinct(files), tuple(dict.fromkeys(losses)))
+
+
+def form_of(atom: Atom, target: Target) -> Form | None:
+    """None for an atom that has no text for an agent, such as a pack or a plugin."""
+    if atom.type is AtomType.PROFILE:
+        return Form.AGENT
+    is_holder = atom.type is AtomType.ATOM and atom.is_composite
+    if is_holder or atom.type is AtomType.TAXONOMY or atom.dialect in HOST_SETTINGS:
+        return None
+    reach, form = writers.Reach.of(atom), _FORMS.get(atom.dialect)
+    if form is None:
+        is_knowledge = atom.bloc_type is BlocType.EXPERTISE and target.name == "cursor"
+        is_rule = (is_knowledge or not reach.on_request) and not atom.source.side_files
+        form = Form.RULE if is_rule else Form.SKILL
+    if form not in target.slots:
+        return Form.SKILL
+    cannot_wait = form is Form.RULE and target.slots[form].dialect not in _RULES_ON_REQUEST
+    return Form.SKILL if cannot_wait and reach.on_request else form
+
+
+def text_file(atom: Atom, path: str, text: str, block: str | None = None) -> InstalledFile:
+    return InstalledFile(path, block, atom.id, file_hash(as_bytes(text)), text=text)
+
+
+def distinct(files: Iterable[InstalledFile]) -> tuple[InstalledFile, ...]:
+    """Each place once. Two contents for one place, or a file where a folder must be, is refused."""
+    placed: dict[Place, InstalledFile] = {}
+    for file in files:
+        first = placed.setdefault(file.place, file)
+        if (first.hash, first.executable) != (file.hash, file.executable):
+            raise _clash(first, file)
+    for file in placed.values():
+        folder = file.path
+        while folder := folder.rpartition("/")[0]:
+            if (folder, None) in placed:
+                raise _clash(placed[folder, None], file)
+    return tuple(placed.values())
+
+
+def _used(atom: Atom) -> list[Atom]:
+    """A variant has taken what it needs from its parent, which is not installed beside it."""
+    for use in atom.uses:
+        if use.target is None:
+            message = f'"{atom.id}" uses "{use.id}", which is missing, unreadable or in a cycle'
+            raise Refusal("broken-reference", 422, message, 'See "cortex validate".')
+    return [u.target for u in atom.uses if u.target and u.relation is not Relation.DERIVED_FROM]
+
+
+def _is_foldable(bloc: Atom) -> bool:
+    """What a profile may and may not do belongs in its own text, where it is always read."""
+    is_limit = bloc.bloc_type in (BlocType.TOOL, BlocType.SCOPE)
+    return is_limit and bloc.dialect == "cortex" and not bloc.source.side_files
+
+
+def _ignored(atom: Atom, target: Target) -> Iterator[Loss]:
+    """What an unchanged file says in vain."""
+    if atom.dialect == "skill" and not target.is_claude:
+        yield from dropped_fields(atom, target.title, _OPEN_SKILL_FIELDS)
+    elif atom.type is AtomType.PROFILE and target.ignored:
+        lost = dropped_fields(atom, target.title, ())
+        yield from (loss for loss in lost if loss.field in target.ignored)
+
+
+def _formless(
+    atom: Atom, target: Target, read: ReadSideFile
+) -> tuple[list[InstalledFile], list[Loss]]:
+    if atom.dialect in HOST_SETTINGS and target is TARGETS["claude"]:
+        return [text_file(atom, HOST_SETTINGS[atom.dialect], atom.source.document.text)], []
+    losses = list(dropped_fields(atom, target.title, ()))
+    if sides := atom.source.side_files:
+        hooks = (read(atom, file) for file in sides if file.path.endswith("hooks.json"))
+        message = f"only a plugin can hold {listed(file.path for file in sides)}"
+        losses.append(Loss(atom.id, "files", message, any(map(may_block, hooks))))
+    return [], losses
+
+
+def _clash(first: InstalledFile, second: InstalledFile) -> Refusal:
+    owners = " and ".join(dict.fromkeys((first.atom, second.atom)))
+    message = f"{first.path} would have to hold two different things, for {owners}"
+    return Refusal("pin-conflict", 409, message, "Rename one of them in the catalogue.")

@@ -1,0 +1,154 @@
+"""Lays a catalogue's releases out as a Claude plugin marketplace."""
+
+import json
+import posixpath
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from cortex.catalogue.atom import Atom
+from cortex.catalogue.dialects.claude_plugin import MANIFEST
+from cortex.catalogue.terms import AtomType
+from cortex.documents.document import Syntax
+from cortex.documents.splice import splice
+from cortex.instances.compiling import Compilation, distinct, form_of, text_file
+from cortex.instances.files import InstalledFile, as_bytes, is_plain_path
+from cortex.instances.losses import Loss
+from cortex.instances.names import hyphenated
+from cortex.instances.prose import summary
+from cortex.instances.side_files import place_side_files
+from cortex.instances.supplier import Supplier
+from cortex.instances.targets import PLUGIN
+from cortex.problems import Unreadable
+from cortex.versions.release import Release
+
+INDEX = ".claude-plugin/marketplace.json"
+_ADOPTED = "claude-plugin"
+# These reach an agent through the profiles that carry them.
+_CARRIED = ("bloc/tool", "bloc/scope", "governance", "taxonomy")
+
+
+@dataclass(frozen=True, slots=True)
+class Plugin:
+    name: str
+    id: str
+    version: str
+    description: str
+
+    @property
+    def folder(self) -> str:
+        return f"plugins/{self.name}"
+
+
+@dataclass(frozen=True, slots=True)
+class Marketplace:
+    plugins: tuple[Plugin, ...]
+    losses: tuple[Loss, ...]
+    files: dict[str, tuple[bytes, bool]]
+    """Each path's content, and whether it is executable."""
+
+
+def build_marketplace(supplier: Supplier, name: str, owner: str) -> Marketplace:
+    """An adopted plugin stays whole. Every atom outside one becomes a plugin, with all it uses."""
+    governance = supplier.active_governance()
+    plugins: dict[str, Plugin] = {}
+    files: dict[str, tuple[bytes, bool]] = {}
+    losses: list[Loss] = []
+    releases = list(_roots(supplier))
+    supplier.prefetch(used for release in releases for used in supplier.closure(release))
+    for release in releases:
+        atom = supplier.history.atom(release)
+        plugin = Plugin(_free_name(atom, plugins), atom.id, release.version, summary(atom))
+        if atom.dialect == _ADOPTED:
+            compilation = _adopted(supplier, release, plugin)
+        else:
+            compilation = _made(supplier, release, plugin, governance)
+        if not compilation.files:
+            continue
+        plugins[plugin.name] = plugin
+        losses += compilation.losses
+        held = {each.id: each for each in supplier.closure(release)}
+        for file in compilation.files:
+            side = file.side_file
+            data = supplier.side_file(held[file.atom], side) if side else as_bytes(file.text or "")
+            files[f"{plugin.folder}/{file.path}"] = data, file.executable
+    listed = tuple(plugins[key] for key in sorted(plugins))
+    entries = [_manifest(plugin) | {"source": f"./{plugin.folder}"} for plugin in listed]
+    index = {"name": name, "owner": {"name": owner}, "plugins": entries}
+    files[INDEX] = as_bytes(_json(index)), False
+    return Marketplace(listed, tuple(dict.fromkeys(losses)), files)
+
+
+def _roots(supplier: Supplier) -> Iterator[Release]:
+    """Adopted plugins come first, so that they keep their names."""
+    alive = (i for i in sorted(supplier.history.releases) if supplier.history.current(i))
+    latest = list(filter(None, (next(supplier.offered(i), None) for i in alive)))
+    adopted = [release for release in latest if release.dialect == _ADOPTED]
+    members = {identifier for release in adopted for identifier in release.uses}
+    yield from adopted
+    for release in latest:
+        kinds = {used.type for used in supplier.closure(release)} - {AtomType.ATOM}
+        is_carried = release.type in _CARRIED or kinds == {AtomType.GOVERNANCE}
+        if release.dialect != _ADOPTED and release.id not in members and not is_carried:
+            yield release
+
+
+def _free_name(atom: Atom, taken: dict[str, Plugin]) -> str:
+    name = hyphenated(atom.id.removeprefix("plugin.") if atom.dialect == _ADOPTED else atom.id)
+    choices = (name, *(f"{name}-{number}" for number in range(2, len(taken) + 3)))
+    return next(choice for choice in choices if choice not in taken)
+
+
+def _made(
+    supplier: Supplier, release: Release, plugin: Plugin, governance: Sequence[Release]
+) -> Compilation:
+    compiled = supplier.compile(release, PLUGIN, governance)
+    manifest = text_file(supplier.history.atom(release), MANIFEST, _json(_manifest(plugin)))
+    return replace(compiled, files=(manifest, *compiled.files)) if compiled.files else compiled
+
+
+def _adopted(supplier: Supplier, release: Release, plugin: Plugin) -> Compilation:
+    """Each file keeps its place, since the manifest and the hooks name files by their paths."""
+    history, held = supplier.history, {each.id: each for each in supplier.closure(release)}
+    atom = history.atom(release)
+    home = history.place(release).removesuffix(MANIFEST)
+    files: list[InstalledFile] = [text_file(atom, MANIFEST, _restamped(atom, plugin))]
+    folders = [(atom, "")]
+    losses: list[Loss] = []
+    for identifier in release.uses:
+        member, place = history.atom(held[identifier]), history.place(held[identifier])
+        path = place.removeprefix(home)
+        if place.startswith(home) and is_plain_path(path):
+            files.append(text_file(member, path, member.source.document.text))
+            folders.append((member, posixpath.dirname(path)))
+        elif form_of(member, PLUGIN):
+            compiled = supplier.compile(held[identifier], PLUGIN)
+            files += compiled.files
+            losses += compiled.losses
+    for owner, folder in folders:
+        sides, lost = place_side_files(
+            owner, folder, lambda each, file: supplier.side_file(held[each.id], file.path)
+        )
+        files += sides
+        losses += lost
+    return Compilation(distinct(files), tuple(losses))
+
+
+def _restamped(atom: Atom, plugin: Plugin) -> str:
+    """The manifest with the name and version of its entry, and otherwise as it was written."""
+    data = as_bytes(atom.source.document.text)
+    wanted = {"name": plugin.name, "version": plugin.version}
+    try:
+        for key, value in wanted.items():
+            data = splice(data, (key,), value, Syntax.JSON)
+    except Unreadable:
+        return _json(json.loads(data) | wanted)
+    return data.decode()
+
+
+def _manifest(plugin: Plugin) -> dict[str, Any]:
+    return {"name": plugin.name, "version": plugin.version, "description": plugin.description}
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"

@@ -1,0 +1,99 @@
+"""Makes an instance of a release, and gives back the content of any file that one names."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from cortex.catalogue.terms import AtomType
+from cortex.documents.hidden_text import find_hidden
+from cortex.instances.compiling import Compilation
+from cortex.instances.files import InstalledFile, as_bytes, file_hash
+from cortex.instances.instance import Instance
+from cortex.instances.supplier import Supplier
+from cortex.instances.targets import TARGETS, Target
+from cortex.problems import Refusal
+from cortex.versions.release import Release, Yank
+
+
+def pin(
+    project: str,
+    supplier: Supplier,
+    release: Release,
+    target: Target | None,
+    governance: Sequence[Release],
+    time: datetime,
+) -> Instance:
+    records = supplier.closure(release)
+    supplier.prefetch(records)
+    for record in records:
+        supplier.history.atom(record)  # This checks its source against its hash.
+    if target is None:
+        _check_is_pack(release, records)
+        compilation = Compilation((), ())
+    else:
+        compilation = supplier.compile(release, target, governance)
+        _check_has_files(release, target, compilation)
+    sources = {record.id: record.source for record in records}
+    files = (replace(f, text=None) if f.text == sources[f.atom] else f for f in compilation.files)
+    return Instance(
+        project=project,
+        id=release.id,
+        version=release.version,
+        target=target.name if target else None,
+        source=supplier.provenance,
+        time=time,
+        files=tuple(files),
+        losses=compilation.losses,
+        records=records,
+        governance=tuple(governance),
+    )
+
+
+def content(instance: Instance, file: InstalledFile, supplier: Callable[[], Supplier]) -> bytes:
+    """Only a side file needs the catalogue: the record has every other text."""
+    release = next((record for record in instance.records if record.id == file.atom), None)
+    if release is not None and file.side_file is not None:
+        catalogue = supplier()
+        catalogue.prefetch(instance.records)
+        data = catalogue.side_file(release, file.side_file)
+    else:
+        data = as_bytes(text_of(instance, file))
+    if file_hash(data) != file.hash:
+        message = f"{instance.record_path}: what it holds for {file.path} has another hash"
+        raise Refusal("record-altered", 422, message, "Restore the record from git.")
+    return data
+
+
+def text_of(instance: Instance, file: InstalledFile) -> str:
+    sources = (record.source for record in instance.records if record.id == file.atom)
+    return file.text if file.text is not None else next(sources, None) or ""
+
+
+def cautions(instance: Instance, supplier: Supplier) -> Iterator[str]:
+    """What whoever installs this should know, though it is no reason to refuse."""
+    yield from map(yank_warning, supplier.yanks((*instance.records, *instance.governance)))
+    for atom in instance.atoms:
+        if atom.status == "deprecated":
+            yield f"{atom.id} is deprecated"
+    for file in instance.files:
+        text = "" if file.side_file else text_of(instance, file)
+        for hidden in [each for each in find_hidden(text) if each.is_error][:1]:
+            yield f"{file.path}:{hidden.line} has text that people cannot see: {hidden.description}"
+
+
+def yank_warning(yank: Yank) -> str:
+    return f"{yank.id}@{yank.version} has been yanked" + (f": {yank.reason}" if yank.reason else "")
+
+
+def _check_is_pack(release: Release, records: Sequence[Release]) -> None:
+    kinds = {record.type for record in records}
+    if kinds - {AtomType.ATOM} != {AtomType.GOVERNANCE}:
+        message = f'"{release.id}" is not a governance pack, so it is installed for a host'
+        raise Refusal("target-required", 422, message, f"Add --target {'|'.join(TARGETS)}.")
+
+
+def _check_has_files(release: Release, target: Target, compilation: Compilation) -> None:
+    if not compilation.files:
+        message = f'"{release.id}" has nothing that can be written for {target.title}'
+        hint = 'Choose another target. A plugin\'s hooks and servers need "cortex export".'
+        raise Refusal("nothing-to-install", 422, message, hint)

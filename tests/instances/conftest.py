@@ -1,0 +1,26 @@
+import pytest
+
+from tests.support import Repo
+
+
+@pytest.fixture
+def team(tmp_path):
+    """The catalogue that the `repo` fixture installs from."""
+    return Repo.create(tmp_path / "team").write({"cortex.yml": "format: 1\n"})
+
+
+@pytest.fixture
+def publish(team):
+    def publish(files, **options):
+        return team.write(files).commit().release(**options)
+
+    return publish
+
+
+@pytest.fixture
+def install(repo, team):
+    def install(*references, target="claude", **options):
+        options.setdefault("source", team.root)
+        return repo.workspace.install(*references, target=target, **options)
+
+    return install
