@@ -1,0 +1,139 @@
+"""Divergence and signals, as text and as Markdown."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from cortex.cli.render.changes import level_text
+from cortex.cli.render.markdown import Section, code, fitted
+from cortex.cli.terminal import one_line, styled, table
+from cortex.divergence.scoring import Difference, Divergence
+from cortex.divergence.signals import Signal
+from cortex.documents.spelling import counted, listed
+
+_BAR = 20
+_COMMENT_LIMIT = 65_000
+_DETAILS = {
+    "emergingCategories": "New categories on B",
+    "unused": "Blocs that nothing uses on B",
+    "modelesUsed": "Templates in use on B",
+    "modelesUnused": "Templates that nothing uses on B",
+    "variantsCreated": "New variants on B",
+    "customCreated": "New custom profiles on B",
+    "sopsModified": "Methods that differ",
+}
+_STORIES = {
+    ("added", None): "only on B",
+    ("added", "b"): "added on B",
+    ("added", "a"): "deleted on A",
+    ("added", "both"): "deleted on A, changed on B",
+    ("removed", None): "only on A",
+    ("removed", "a"): "added on A",
+    ("removed", "b"): "deleted on B",
+    ("removed", "both"): "changed on A, deleted on B",
+    ("modified", None): "differs",
+    ("modified", "a"): "changed on A",
+    ("modified", "b"): "changed on B",
+    ("modified", "both"): "changed on both",
+}
+_ADVICE_COLOURS = {"promote_to_souche": "green", "investigate": "yellow", "ignore": "dim"}
+
+
+def divergence_lines(report: Divergence, most: int | None) -> Iterator[str]:
+    since = f"common ancestor {report.ancestor[:12]}" if report.ancestor else "no common ancestor"
+    yield f"A is {one_line(report.a)}, and B is {one_line(report.b)} ({since}).\n"
+    shown = report.differences[:most]
+    rows = [
+        (
+            styled(one_line(each.id), "bold"),
+            each.kind.rpartition("/")[2],
+            styled(_story(each), "red") if each.changed_by == "both" else _story(each),
+            level_text(each.level) if each.level else "",
+            one_line(_gist(report, each), 80),
+        )
+        for each in shown
+    ]
+    yield from table(rows)
+    if left := len(report.differences) - len(shown):
+        yield f"… and {left:,} more, which --all shows."
+    for clash in report.version_clashes:
+        yield f"{styled('version clash', 'red')}  {clash.id} {clash.version} differs on A and B"
+    if report.differences or report.version_clashes:
+        yield ""
+    yield from table(_axis_rows(report))
+    yield f"\nDivergence: {styled(f'{report.score:g}', 'bold')} of 100"
+    yield from (f"{title}: {names}" for title, names in _details(report, one_line))
+
+
+def divergence_markdown(report: Divergence) -> str:
+    head = f"## Divergence: {report.score:g} of 100\n\n"
+    head += f"A is {code(report.a)}, and B is {code(report.b)}."
+    differences = [
+        f"- {code(each.id)}: {'**' * (each.changed_by == 'both')}{_story(each)}"
+        + "**" * (each.changed_by == "both")
+        + (f", {each.level}" if each.level else "")
+        + (f". {code(gist, 160)}" if (gist := _gist(report, each)) else "")
+        for each in report.differences
+    ]
+    heading = "| Axis | | Score | Weight | Items |\n|---|---|--:|--:|---|\n"
+    sections = [
+        Section("What differs most", 0.7, differences),
+        Section(
+            "One version, two contents",
+            0.1,
+            [f"- {code(f'{c.id} {c.version}')}" for c in report.version_clashes],
+        ),
+        Section("Axes", 0.05, [f"| {' | '.join(row)} |" for row in _axis_rows(report)], heading),
+        Section("Also", 0.1, [f"- {title}: {names}" for title, names in _details(report, code)]),
+    ]
+    return fitted(head, sections, "The JSON form has all of it.", _COMMENT_LIMIT)
+
+
+def signal_lines(signals: Sequence[Signal]) -> Iterator[str]:
+    rows = [
+        (
+            f"{s.confidence:.2f}",
+            styled(s.recommendation, _ADVICE_COLOURS[s.recommendation]),
+            s.a.id,
+            s.b.id,
+            s.reason,
+        )
+        for s in signals
+    ]
+    if rows:
+        yield from table(
+            [[styled(title, "bold") for title in ("SURE", "ADVICE", "A", "B", "WHY")], *rows]
+        )
+    yield counted(len(signals), "signal")
+
+
+def _axis_rows(report: Divergence) -> list[tuple[str, ...]]:
+    rows: list[tuple[str, ...]] = []
+    for name, axis in report.axes.items():
+        filled = max(round(axis.score / 100 * _BAR), 1 if axis.score else 0)
+        counts = f"{len(axis.added)} only on B, {len(axis.removed)} only on A"
+        counts += f", {len(axis.modified)} modified"
+        bar = "█" * filled + "░" * (_BAR - filled)
+        rows.append(
+            (name, bar, f"{axis.score:5.1f}", f"× {axis.weight:.2f}", f"{counts}, of {axis.items}")
+        )
+    return rows
+
+
+def _story(difference: Difference) -> str:
+    return _STORIES[difference.state, difference.changed_by]
+
+
+def _gist(report: Divergence, difference: Difference) -> str:
+    for reason in difference.reasons:
+        return f"A to B, {reason.field}: {reason.message}" if reason.field else reason.message
+    learned = report.axes["learning"].details["learned"]
+    texts = (each["text"] for side in "ab" for each in learned[side] if each["id"] == difference.id)
+    return str(next(texts, ""))
+
+
+def _details(report: Divergence, shown: Callable[[str], str]) -> Iterator[tuple[str, str]]:
+    for axis in report.axes.values():
+        for key, title in _DETAILS.items():
+            if report.differences and (names := axis.details.get(key)):
+                yield title, listed(map(shown, names), 5)
+    if (ratio := report.axes["topology"].details["densityRatio"]) not in (None, 1):
+        yield "Edges for each atom, B against A", f"× {ratio:g}"

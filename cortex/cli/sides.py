@@ -1,0 +1,38 @@
+"""What the commands that compare catalogues share."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from cortex.cli.options import F, from_start, start_folder
+from cortex.cli.render.divergence import signal_lines
+from cortex.cli.terminal import notice, print_json, show_lines
+from cortex.divergence.signals import Signals
+from cortex.workspace.context import find_root
+
+
+def side_argument(text: str) -> str | Path:
+    """A path that was typed in a subfolder must still lead there from the top of the workspace."""
+    location, mark, ref = text.partition("#")
+    if start_folder() == find_root(start_folder()) or not os.path.exists(from_start(location)):
+        return text
+    return f"{from_start(location)}{mark}{ref}" if mark else from_start(text)
+
+
+def signal_options(function: F) -> F:
+    options: list[Callable[[F], F]] = [
+        click.option("--all", "everything", is_flag=True, help="Also show the signals to ignore."),
+        click.option("--copies-only", is_flag=True, help="Compare wording alone, with no model."),
+    ]
+    return options[0](options[1](function))
+
+
+def show_signals(result: Signals, form: str) -> None:
+    if result.notice:
+        notice(result.notice)
+    if form == "json":
+        print_json(result)
+    else:
+        show_lines(signal_lines(result.signals))

@@ -1,0 +1,1 @@
+"""Compares catalogues that have lived apart, and brings atoms from one to another."""

@@ -1,0 +1,63 @@
+"""The things that an axis counts, and how far apart two states of one are."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from cortex.catalogue.atom import Atom
+from cortex.catalogue.graph import Edge, build_graph
+from cortex.catalogue.hashing import canonical_fields
+from cortex.divergence.side import Lesson, Side
+from cortex.versions.classifier import Classification, detect_change_type
+from cortex.versions.levels import Level, highest
+from cortex.versions.reasons import Reason, Rule
+from cortex.versions.rules.text import body_reasons
+
+Item = Atom | Edge | Lesson
+PROVENANCE = "sourceDocId"
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    level: Level
+    """The higher of the two directions."""
+    reasons: tuple[Reason, ...]
+    """From the first side to the second."""
+
+
+def edges_of(side: Side) -> dict[str, Edge]:
+    return {f"{e.from_} -{e.type}-> {e.to}": e for e in build_graph(side.state.catalogue).edges}
+
+
+def is_same(first: Item | None, second: Item | None) -> bool:
+    """An atom is compared by its own content: a change in what it uses is counted there."""
+    if not (isinstance(first, Atom) and isinstance(second, Atom)):
+        return first == second
+    if first.kind != second.kind:
+        return False
+    return first.hash == second.hash or _less_provenance(first) == _less_provenance(second)
+
+
+def gap(first: Item, second: Item) -> Gap:
+    forward, backward = (
+        Classification.of(_reasons(*pair)) for pair in ((first, second), (second, first))
+    )
+    return Gap(highest(filter(None, (forward.level, backward.level))), forward.reasons)
+
+
+def _reasons(old: Item, new: Item) -> Iterator[Reason]:
+    if isinstance(old, Atom) and isinstance(new, Atom):
+        yield from detect_change_type(old, new).reasons
+    elif isinstance(old, Lesson) and isinstance(new, Lesson):
+        yield from body_reasons(old.text, new.text, tuple)
+        if (old.kind, old.details) != (new.kind, new.details):
+            yield Rule.FIELD_CHANGED.because(None, "its fields differ")
+    elif isinstance(old, Edge) and isinstance(new, Edge):
+        yield Rule.FIELD_CHANGED.because("weight", f"{old.weight} → {new.weight}")
+
+
+def _less_provenance(atom: Atom) -> tuple[object, ...]:
+    """A promoted atom gains a note of where it came from, and is no further from there for that."""
+    fields = {key: value for key, value in atom.fields.items() if key != PROVENANCE}
+    if isinstance(metadata := fields.get("metadata"), dict):
+        fields["metadata"] = {key: value for key, value in metadata.items() if key != PROVENANCE}
+    return canonical_fields(fields), atom.source.document.body, atom.source.side_files

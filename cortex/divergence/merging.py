@@ -1,0 +1,85 @@
+"""Merges two sides' edits of one atom, file by file."""
+
+import contextlib
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from cortex.catalogue.atom import Atom
+from cortex.catalogue.dialects import DIALECTS
+from cortex.divergence.provenance import unstamped
+from cortex.documents.document import Syntax
+from cortex.documents.splice import splice
+from cortex.documents.text import as_text
+from cortex.problems import Refusal, Unreadable
+from cortex.storage.merging import merge_texts
+from cortex.storage.tree import Mode
+
+MAIN = ""
+"""The key of the atom's own file, among its side files' paths."""
+
+
+class File(NamedTuple):
+    data: bytes
+    mode: Mode = Mode.FILE
+
+
+Files = Mapping[str, File]
+
+
+def files_of(atom: Atom, ours: Atom | None) -> Files:
+    """An atom's files, less what always differs: where it came from, and its declared version."""
+    syntax, text = DIALECTS[atom.dialect].syntax, atom.source.document.text
+    data = (unstamped(text) if syntax is Syntax.MARKDOWN else text).encode()
+    for place, version in ours.source.declared_versions.items() if ours else ():
+        with contextlib.suppress(Unreadable):
+            data = splice(data, place, version, syntax)
+    files = {MAIN: File(data)}
+    for file in atom.source.side_files:
+        files[file.path] = File(atom.source.read_side_file(file) or b"", file.mode)
+    return files
+
+
+def merge_files(identifier: str, base: Files, ours: Files, theirs: Files) -> Files:
+    """Refuses with every conflict, as git would mark it."""
+    merged, conflicts = {}, {}
+    for path in sorted({*base, *ours, *theirs}):
+        origin, mine, other = base.get(path), ours.get(path), theirs.get(path)
+        result = mine
+        if _is_same(origin, mine):
+            result = other
+        elif not _is_same(origin, other) and not _is_same(mine, other):
+            result, conflict = _merge(origin, mine, other)
+            if conflict:
+                conflicts[path or "its main file"] = conflict
+        if result is not None:
+            merged[path] = result
+    if conflicts:
+        shown = "\n".join(f"In {path}:\n{text}" for path, text in conflicts.items())
+        message = f'both sides changed the same part of "{identifier}"\n{shown}'
+        hint = "Make that part agree by hand and promote again, or take theirs with --theirs."
+        raise Refusal("promotion-conflict", 409, message, hint)
+    return merged
+
+
+def _is_same(first: File | None, second: File | None) -> bool:
+    if first is None or second is None or first.mode is not second.mode:
+        return first == second
+    text = as_text(first.data)
+    return first.data == second.data or (text is not None and text == as_text(second.data))
+
+
+def _merge(base: File | None, ours: File | None, theirs: File | None) -> tuple[File | None, str]:
+    if ours is None or theirs is None:
+        return None, "one side deleted it, and the other changed it"
+    old, mine, other = (as_text(file.data) for file in (base or File(b""), ours, theirs))
+    if old is None or mine is None or other is None:
+        return None, "it is binary"
+    merge = merge_texts(old, mine, other)
+    mode = theirs.mode if base and base.mode is ours.mode else ours.mode
+    return File(merge.text.encode(), mode), _marked(merge.text) if merge.conflicts else ""
+
+
+def _marked(text: str) -> str:
+    start = text.index("<<<<<<< ")
+    end = text.index("\n", text.index(">>>>>>> ", start))
+    return text[start:end][:1500]

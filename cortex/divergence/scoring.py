@@ -1,0 +1,192 @@
+"""Measures how far two sides have drifted apart, and lists what differs."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from cortex.catalogue.atom import Atom
+from cortex.catalogue.graph import Edge
+from cortex.divergence.axes import AXES, COSTS, ONE_SIDED_COST, Axis, Outcome
+from cortex.divergence.items import Gap, Item, gap, is_same
+from cortex.divergence.side import Side, aligned, counterpart
+from cortex.documents.secrets import redacted
+from cortex.problems import Finding
+from cortex.versions.levels import Level
+from cortex.versions.reasons import Reason, Rule
+
+Changer = Literal["a", "b", "both"]
+
+
+@dataclass(frozen=True, slots=True)
+class AxisReport:
+    weight: float
+    score: float
+    items: int
+    """How many there are on either side."""
+    added: tuple[str, ...]
+    """On B only."""
+    removed: tuple[str, ...]
+    """On A only."""
+    modified: tuple[str, ...]
+    details: Mapping[str, Any]
+    """What else this axis reports. In JSON these keys stand beside the others."""
+
+    def to_json(self) -> dict[str, Any]:
+        shown = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        del shown["details"]
+        return {**shown, **self.details}
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    id: str
+    kind: str
+    state: Literal["added", "removed", "modified"]
+    level: Level | None
+    cost: float
+    changed_by: Changer | None
+    """Since the common ancestor. None without one."""
+    reasons: tuple[Reason, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class VersionClash:
+    """One number that the two sides gave to different content."""
+
+    id: str
+    version: str
+    a: str | None
+    b: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Divergence:
+    score: float
+    a: str
+    b: str
+    ancestor: str | None
+    axes: Mapping[str, AxisReport]
+    differences: tuple[Difference, ...]
+    """The atoms and lessons that differ, those that differ most first."""
+    changed_on_both: tuple[str, ...]
+    version_clashes: tuple[VersionClash, ...]
+    problems: tuple[Finding, ...]
+    """Why a file of either side could not be read. Its atom is counted on neither."""
+
+
+def diverge(a: Side, b: Side, ancestor: Side | None = None) -> Divergence:
+    a, b = aligned(a, b)
+    measure = _Measure(a, b, ancestor)
+    axes = {axis.name: measure.axis(axis) for axis in AXES}
+    differences = sorted(measure.differences.values(), key=_gravity)
+    return Divergence(
+        score=_rounded(math.fsum(axis.weight * measure.scores[axis.name] for axis in AXES)),
+        a=a.name,
+        b=b.name,
+        ancestor=ancestor.commit if ancestor else None,
+        axes=axes,
+        differences=tuple(differences),
+        changed_on_both=tuple(sorted(d.id for d in differences if d.changed_by == "both")),
+        version_clashes=tuple(_version_clashes(a, b)),
+        problems=tuple(dict.fromkeys(f for side in (a, b) for f in _reading_faults(side))),
+    )
+
+
+class _Measure:
+    def __init__(self, a: Side, b: Side, ancestor: Side | None) -> None:
+        self.a, self.b, self.ancestor = a, b, ancestor
+        self.unread = {*a.state.catalogue.unread, *b.state.catalogue.unread}
+        self.scores: dict[str, float] = {}
+        self.differences: dict[tuple[bool, str], Difference] = {}
+        self.gaps: dict[tuple[int, int], Gap] = {}
+
+    def axis(self, axis: Axis) -> AxisReport:
+        before, after = (
+            {key: item for key, item in axis.items(side).items() if self.counts(item)}
+            for side in (self.a, self.b)
+        )
+        keys = sorted(before.keys() | after.keys())
+        differing = [
+            self.difference(key, before.get(key), after.get(key))
+            for key in keys
+            if not is_same(before.get(key), after.get(key))
+        ]
+        added, removed, modified = (
+            tuple(each.id for each in differing if each.state == state)
+            for state in ("added", "removed", "modified")
+        )
+        score = 100 * math.fsum(each.cost for each in differing) / len(keys) if keys else 0.0
+        self.scores[axis.name] = score
+        details = axis.details(Outcome(self.a, self.b, added, removed, modified))
+        return AxisReport(
+            axis.weight, _rounded(score), len(keys), added, removed, modified, details
+        )
+
+    def counts(self, item: Item) -> bool:
+        if isinstance(item, Edge):
+            return self.unread.isdisjoint((item.from_, item.to))
+        return not (isinstance(item, Atom) and item.id in self.unread)
+
+    def difference(self, key: str, old: Item | None, new: Item | None) -> Difference:
+        item = new or old
+        assert item is not None
+        kind = "edge" if isinstance(item, Edge) else item.kind
+        changer = self.changer(item, old, new)
+        if old is None or new is None:
+            state: Literal["added", "removed"] = "added" if old is None else "removed"
+            found = Difference(key, kind, state, None, ONE_SIDED_COST, changer, ())
+        else:
+            apart = self.gap(old, new)
+            reasons = tuple(replace(r, message=redacted(r.message)) for r in apart.reasons)
+            found = Difference(
+                key, kind, "modified", apart.level, COSTS[apart.level], changer, reasons
+            )
+        if not isinstance(item, Edge):
+            self.differences.setdefault((isinstance(item, Atom), key), found)
+        return found
+
+    def gap(self, old: Item, new: Item) -> Gap:
+        """An atom is on two axes, and is judged once."""
+        if not isinstance(old, Atom):
+            return gap(old, new)
+        if (key := (id(old), id(new))) not in self.gaps:
+            self.gaps[key] = gap(old, new)
+        return self.gaps[key]
+
+    def changer(self, item: Item, old: Item | None, new: Item | None) -> Changer | None:
+        if self.ancestor is None or isinstance(item, Edge):
+            return None
+        origin = (
+            counterpart(item, self.ancestor)
+            if isinstance(item, Atom)
+            else self.ancestor.lessons.get(item.id)
+        )
+        return "b" if is_same(origin, old) else "a" if is_same(origin, new) else "both"
+
+
+def _gravity(difference: Difference) -> tuple[object, ...]:
+    gains = any(reason.rule == Rule.PRIVILEGE_GAINED for reason in difference.reasons)
+    contested = difference.changed_by == "both"
+    return -difference.cost, not contested, not gains, difference.state != "modified", difference.id
+
+
+def _rounded(score: float) -> float:
+    """To two places, except that sides which differ never score 0."""
+    return min(100.0, max(round(score, 2), 0.01 if score else 0.0))
+
+
+def _version_clashes(a: Side, b: Side) -> Iterator[VersionClash]:
+    for identifier, releases in sorted(a.state.history.releases.items()):
+        for ours in releases:
+            theirs = b.state.history.find(identifier, ours.version)
+            if theirs and (theirs.hash, theirs.uses) != (ours.hash, ours.uses):
+                yield VersionClash(identifier, ours.version, ours.hash, theirs.hash)
+
+
+def _reading_faults(side: Side) -> Iterator[Finding]:
+    catalogue = side.state.catalogue
+    read = {atom.path for atom in side.atoms.values()}
+    return (
+        finding for finding in catalogue.findings if finding.is_error and finding.path not in read
+    )

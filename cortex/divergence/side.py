@@ -1,0 +1,87 @@
+"""One side of a comparison, and how two sides' atoms are matched."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from cortex.catalogue.atom import Atom
+from cortex.catalogue.loading import as_known
+from cortex.versions.state import State
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """A pattern, blocker or convention that a team has learned."""
+
+    id: str
+    kind: str
+    text: str
+    details: str
+    """A digest of its other fields, less those that only say when and where it was written."""
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    """As the user gave it, without credentials."""
+    state: State
+    lessons: Mapping[str, Lesson]
+    commit: str | None = None
+    """For a working tree, the commit that it stands on."""
+    pinned: frozenset[str] = frozenset()
+    """The ids that its projects have installed."""
+    folder: str = ""
+    """Where its workspace is, seen from its repository."""
+
+    @cached_property
+    def atoms(self) -> Mapping[str, Atom]:
+        return self.state.catalogue.atoms
+
+    @cached_property
+    def by_path(self) -> Mapping[str, Atom]:
+        return {atom.path: atom for atom in self.atoms.values()}
+
+
+def aligned(first: Side, second: Side) -> tuple[Side, Side]:
+    """Give one file one id on both sides.
+
+    Without releases an id follows the file's name, so a rename or a new namesake would look like
+    one atom gone and another come. The choice of id does not depend on which side is first.
+    """
+    ours: dict[str, str] = {}
+    theirs: dict[str, str] = {}
+    for mine, other in _same_files(first, second):
+        keeps = _is_settled(first, mine), _is_settled(second, other)
+        if keeps[0] and keeps[1]:
+            continue
+        if keeps[0] or (not keeps[1] and mine.id < other.id):
+            theirs[other.id] = mine.id
+        else:
+            ours[mine.id] = other.id
+    return _renamed(first, ours), _renamed(second, theirs)
+
+
+def counterpart(atom: Atom, side: Side) -> Atom | None:
+    """The atom on another side that has this id, or else this file."""
+    return side.atoms.get(atom.id) or side.by_path.get(atom.path)
+
+
+def _same_files(first: Side, second: Side) -> list[tuple[Atom, Atom]]:
+    strangers = {a.path: a for a in second.atoms.values() if a.id not in first.atoms}
+    return [
+        (atom, strangers[atom.path])
+        for atom in first.atoms.values()
+        if atom.id not in second.atoms and atom.path in strangers
+    ]
+
+
+def _is_settled(side: Side, atom: Atom) -> bool:
+    is_explicit = atom.dialect == "cortex" or "id" in atom.fields
+    return is_explicit or atom.id in side.state.history.releases
+
+
+def _renamed(side: Side, names: Mapping[str, str]) -> Side:
+    if not names:
+        return side
+    known = [replace(as_known(atom), id=names.get(i, i)) for i, atom in side.atoms.items()]
+    return replace(side, state=State(side.state.tree, side.state.repository, side.state, known))

@@ -1,0 +1,137 @@
+"""Opens whatever a user names as a side: a ref, a snapshot, an export, a path or a URL."""
+
+import contextlib
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from cortex.divergence.ancestry import common_commit
+from cortex.divergence.exports import Export, read_export
+from cortex.divergence.side import Lesson, Side
+from cortex.documents.records import canonical_json, digest
+from cortex.documents.secrets import redacted
+from cortex.documents.settings import SETTINGS_PATH
+from cortex.instances.instance import load_instances
+from cortex.learning.views import world_patterns
+from cortex.memory.files import read_notes
+from cortex.memory.kinds import Kind
+from cortex.problems import Refusal
+from cortex.storage.git_trees import CommitTree
+from cortex.storage.remotes import Address, open_remote
+from cortex.storage.repository import Repository
+from cortex.storage.tree import MemoryTree, Tree
+from cortex.storage.working_tree import WorkingTree
+from cortex.versions.state import State
+from cortex.workspace.context import Context, find_root
+
+WORKING_TREE = "the working tree"
+_LESSON_KINDS = {Kind.PATTERN: "pattern", Kind.BLOCAGE: "blocker", Kind.CONVENTION: "convention"}
+_CIRCUMSTANCES = frozenset(
+    {"id", "content", "createdAt", "sessionId", "branch", "agentId", "validFrom"}
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    a: Side
+    b: Side
+    ancestor: Side | None
+
+
+@contextlib.contextmanager
+def open_pair(context: Context, a: str | Path, b: str | Path | None) -> Iterator[Pair]:
+    with open_side(context, a) as first, open_side(context, b) as second:
+        ancestor = None
+        if common := common_commit(second, first):
+            # The settings of a fork that has them say what to leave out of the one that has none.
+            first, second = _lent(first, second), _lent(second, first)
+            ancestor = side_at(common[1], common[0])
+            ancestor = _lent(_lent(ancestor, first), second)
+        yield Pair(first, second, ancestor)
+
+
+@contextlib.contextmanager
+def open_side(context: Context, name: str | Path | None) -> Iterator[Side]:
+    """A ref comes before a path of the same name: `./NAME` is always the path."""
+    repository, text = context.repository, str(name)
+    if name is None:
+        yield side_of(WORKING_TREE, context.state(), repository.find_commit("HEAD"))
+    elif isinstance(name, str) and (commit := repository.find_commit(name)):
+        yield side_of(name, context.state_at(commit), commit)
+    elif os.path.isfile(path := context.root / os.path.expanduser(text)):
+        yield open_export(context, path).side
+    elif os.path.isdir(path) and not (path / "objects").is_dir():
+        other = Repository(find_root(path.resolve()))
+        head = other.find_commit("HEAD")
+        yield side_of(path.resolve().name, State(WorkingTree(other), other), head)
+    elif (
+        (address := Address.parse(text, context.root)).is_path
+        and not address.ref
+        and not os.path.exists(path)
+    ):
+        if repository.exists and repository.ask("rev-parse", "--is-shallow-repository") == "true":
+            repository.commit(text)  # It refuses, with the command that fetches the rest.
+        message = f'"{text}" is no branch, tag, commit, file, folder or git URL'
+        raise Refusal("unknown-ref", 404, message, 'See "git branch --all" and "git tag".')
+    else:
+        with open_remote(address, context.root) as remote:
+            shown = Path(remote.url).name if address.is_path else remote.url
+            shown += f"#{remote.ref}" if remote.ref else ""
+            yield replace(
+                side_of(shown, State(remote.tree, remote.repository), remote.commit),
+                folder=remote.folder,
+            )
+
+
+def open_export(context: Context, path: Path) -> Export:
+    repository = context.repository if context.repository.exists else None
+    return read_export(path.name, path.read_bytes(), repository)
+
+
+def side_at(side: Side, commit: str) -> Side:
+    """The same workspace at another commit of its repository."""
+    repository = side.state.repository
+    assert repository is not None
+    tree: Tree = CommitTree(repository, commit, [side.folder] if side.folder else [])
+    if side.folder:
+        tree.prefetch(tree.entries)
+        names = {path.removeprefix(f"{side.folder}/"): path for path in tree.entries}
+        modes = {name: tree.entries[path].mode for name, path in names.items()}
+        tree = MemoryTree({name: tree.read(path) for name, path in names.items()}, modes)
+    return side_of(commit, State(tree, repository), commit)
+
+
+def side_of(name: str, state: State, commit: str | None) -> Side:
+    lessons = list(_lessons(state.tree))
+    shared = Counter(lesson.id for _, lesson in lessons)
+    # Notes' ids are unique within a project only.
+    named = (
+        replace(x, id=f"{project}/{x.id}") if shared[x.id] > 1 else x for project, x in lessons
+    )
+    pinned = frozenset(instance.id for instance in load_instances(state.tree)[0])
+    return Side(name, state, {lesson.id: lesson for lesson in named}, commit, pinned)
+
+
+def _lessons(tree: Tree) -> Iterator[tuple[str, Lesson]]:
+    for note in read_notes(tree)[0]:
+        is_pattern = note.kind is Kind.KNOWLEDGE and note.fields.get("category") == "pattern"
+        if kind := "pattern" if is_pattern else _LESSON_KINDS.get(note.kind):
+            fields = {key: value for key, value in note.fields.items() if key not in _CIRCUMSTANCES}
+            yield (
+                note.project,
+                Lesson(note.id, kind, redacted(note.content), digest(canonical_json(fields))),
+            )
+    for pattern in world_patterns(tree):
+        text = redacted(pattern.statement)
+        yield (
+            pattern.project_id,
+            Lesson(pattern.id, "world pattern", text, digest(pattern.domain.encode())),
+        )
+
+
+def _lent(side: Side, lender: Side) -> Side:
+    if SETTINGS_PATH in side.state.tree.entries or SETTINGS_PATH not in lender.state.tree.entries:
+        return side
+    return replace(side, state=State(side.state.tree, side.state.repository, lender.state))

@@ -1,0 +1,117 @@
+import pytest
+
+from cortex import Refusal
+from cortex.divergence.provenance import stamped, unstamped
+from cortex.documents.document import parse_document
+from tests.support import Repo, agent, bloc, document, profile, skill
+
+PATH = "catalogue/blocs/x.md"
+
+
+def paragraphs(first="One.", last="Three.", more=""):
+    return bloc("x", more=more, body=f"{first}\n\nTwo.\n\n{last}")
+
+
+def on_team(repo, files):
+    repo.git("switch", "-q", "team")
+    repo.write(files).release(base="HEAD")
+    repo.git("switch", "-q", "main")
+
+
+@pytest.fixture
+def forked(repo):
+    repo.write(paragraphs(more="version: 1.0.0")).release()
+    repo.git("branch", "team")
+    return repo
+
+
+def actions(repo, identifier, side="team", **options):
+    return {
+        atom.id: atom.action for atom in repo.workspace.promote(identifier, side, **options).atoms
+    }
+
+
+def test_an_atom_comes_with_what_it_needs_and_its_origin(forked):
+    taxonomy = document("id: t\ntype: taxonomy\nlabel: T\nfamilles: {ops: []}")
+    files = {"catalogue/taxonomy/t.md": taxonomy, "deploy/SKILL.md": skill(), "deploy/run.sh": "x"}
+    forked.git("switch", "-q", "team")
+    forked.write(files | profile("p", "famille: ops\nequipeDe: [x, deploy]") | bloc("unrelated"))
+    (forked.root / "deploy/run.sh").chmod(0o755)
+    on_team(forked, {})
+    head, origin = forked.git("rev-parse", "HEAD"), forked.git("rev-parse", "team")[:12]
+
+    assert actions(forked, "p") == {"deploy": "added", "p": "added", "t": "added", "x": "same"}
+    assert (forked.problems(), forked.git("rev-parse", "HEAD")) == ([], head)
+    shown = forked.workspace.show("deploy")
+    assert shown.source_doc_id == f"team@{origin}:deploy/SKILL.md"
+    assert shown.side_files[0].mode == "100755"
+    assert forked.workspace.promote("p", "team").plan == ()
+    assert [each.id for each in forked.workspace.diverge("team").differences] == ["unrelated"]
+    assert forked.workspace.pollinate("team", meaning=False).signals == ()
+
+
+def test_both_sides_edits_are_merged_each_time(forked):
+    on_team(forked, paragraphs(last="Never three.", more="version: 1.0.0"))
+    forked.edit(PATH, "One.", "One more.").release()
+    assert actions(forked, "x") == {"x": "merged"}
+    assert forked.workspace.show("x").markdown == "One more.\n\nTwo.\n\nNever three."
+    assert "version: 1.1.0" in forked.read(PATH)
+    forked.release()
+    on_team(forked, paragraphs(last="Never four.", more="version: 2.0.0"))
+    assert "merged" in forked.run("promote", "x", "--from", "team").stdout
+    assert forked.workspace.show("x").markdown == "One more.\n\nTwo.\n\nNever four."
+    assert forked.read(PATH).count("sourceDocId") == 1
+
+
+def test_a_conflict_is_shown_and_nothing_is_written(forked):
+    on_team(forked, paragraphs(first="Theirs.", more="version: 1.0.0"))
+    before = forked.edit(PATH, "One.", "Ours.").files()
+    with pytest.raises(Refusal, match=r"Ours\.\n=======\nTheirs"):
+        actions(forked, "x")
+    assert forked.files() == before
+    assert actions(forked, "x", theirs=True) == {"x": "updated"}
+
+
+def test_an_edit_of_ours_alone_is_kept(forked):
+    assert actions(forked.edit(PATH, "One.", "Ours."), "x") == {"x": "kept"}
+
+
+def test_nothing_of_ours_is_overwritten_from_a_stranger(repo, tmp_path):
+    other = Repo(tmp_path / "other", repo.clock)
+    other.write({"agents/a.md": agent(body="Theirs."), "agents/b.md": agent("b")})
+    before = repo.write(
+        {"agents/a.md": agent(), ".gitignore": "b.md", "agents/b.md": "Mine"}
+    ).files()
+    for identifier, code in (("reviewer", "promotion-conflict"), ("b", "path-taken")):
+        assert (
+            repo.json("promote", identifier, "--from", "../other", status=1)["error"]["code"]
+            == code
+        )
+    assert repo.files() == before
+
+
+def test_a_skill_that_is_a_whole_repository_gets_a_folder(repo, tmp_path):
+    Repo(tmp_path / "other", repo.clock).write({"SKILL.md": skill(), "Makefile": "x"})
+    repo.workspace.promote("deploy", "../other")
+    assert sorted(repo.files()) == [
+        "cortex.yml",
+        "skills/deploy/Makefile",
+        "skills/deploy/SKILL.md",
+    ]
+
+
+@pytest.mark.parametrize("nested", [False, True])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "No header.\n",
+        document("name: a # note\ndescription: Use when: x"),
+        document("metadata:\n    author: x\nname: a"),
+        document("metadata: {author: x}"),
+    ],
+)
+def test_the_stamp_goes_in_and_comes_out_without_a_trace(text, nested):
+    marked = stamped(text, "a: b", nested)
+    fields = parse_document(marked).fields
+    assert (fields.get("sourceDocId") or fields["metadata"]["sourceDocId"]) == "a: b"
+    assert unstamped(marked) == text

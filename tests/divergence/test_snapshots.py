@@ -1,0 +1,66 @@
+import pytest
+
+from cortex import Refusal
+from tests.support import Repo, agent, bloc, document, skill
+
+FILES = {
+    "agents/x.md": agent(),
+    "deploy/SKILL.md": skill(),
+    "deploy/logo.png": b"\0\xff",
+    **bloc("b"),
+}
+
+
+def refused(operation, *arguments):
+    with pytest.raises(Refusal) as caught:
+        operation(*arguments)
+    return caught.value.code
+
+
+def test_a_snapshot_is_an_annotated_tag_that_verifies(repo):
+    repo.write(FILES).commit().git("tag", "-a", "-m", "Not one", "v1")
+    made = repo.json("snapshot", "create", "q1", "-m", "#1 of the year")
+    assert repo.git("cat-file", "-t", "q1") == "tag"
+    assert (made["commit"], made["message"]) == (repo.git("rev-parse", "HEAD"), "#1 of the year")
+    repo.write(bloc("later")).commit()
+    assert repo.json("snapshot", "list") == [made]
+    assert repo.json("snapshot", "show", "q1")["counts"] == {"bloc": 2, "profile": 1}
+    assert "intact" in repo.run("snapshot", "verify", "q1").stdout
+    assert refused(repo.workspace.snapshots.create, "q1") == "snapshot-exists"
+    assert refused(repo.workspace.snapshots.create, "-x") == "invalid-value"
+    assert refused(repo.workspace.snapshots.show, "v1") == "unknown-snapshot"
+
+    repo.git("tag", "-f", "-a", "-m", repo.git("tag", "-l", "--format=%(contents)", "q1"), "q1")
+    assert repo.json("snapshot", "verify", "q1", status=1)["valid"] is False
+
+
+@pytest.mark.parametrize("change", [{"agents/x.md": agent("y")}, {"agents/y.md": agent("y")}])
+def test_uncommitted_changes_are_refused(repo, change):
+    repo.write(FILES).commit().write(change)
+    assert refused(repo.workspace.snapshots.create, "q1") == "uncommitted-changes"
+    assert repo.git("tag") == ""
+
+
+def test_equal_content_has_an_equal_hash_whatever_its_history(repo, tmp_path):
+    repo.write({**FILES, "agents/x.md": agent("former")}).release()
+    repo.write(FILES).move("agents", "team/agents").release()
+    other = Repo.create(tmp_path / "other", "--object-format=sha256").write(FILES).commit()
+    first = repo.workspace.snapshots.create("a").hash
+    assert other.workspace.snapshots.create("b").hash == first
+    other.write({"projects/p/notes/n.md": document("kind: memory")}).commit()
+    assert other.workspace.snapshots.create("c").hash == first
+    other.write({"projects/p/notes/n.md": document("kind: MemoryProjectConvention")}).commit()
+    assert other.workspace.snapshots.create("d").hash != first
+
+
+def test_an_export_holds_the_catalogue_alone_and_shows_tampering(repo):
+    repo.write({**FILES, "private.txt": "Unrelated"}).release()
+    exported = repo.json("snapshot", "export", "out.json")
+    assert exported["hash"] == repo.workspace.snapshots.create("q1").hash
+    assert "Unrelated" not in repo.read("out.json")
+    assert repo.workspace.snapshots.verify("out.json").valid
+    assert repo.workspace.diverge("out.json").score == 0
+    assert refused(repo.workspace.snapshots.export, "private.txt") == "path-taken"
+    assert refused(repo.workspace.diverge, "private.txt") == "invalid-value"
+    repo.edit("out.json", "Ship it.", "Sink it.")
+    assert refused(repo.workspace.diverge, "out.json") == "record-altered"
