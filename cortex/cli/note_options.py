@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -71,7 +72,7 @@ def text_argument(function: F) -> F:
         from cortex.problems import Unreadable
 
         try:
-            text = decode_document(click.get_binary_stream("stdin").read()).text
+            text = decode_document(sys.stdin.buffer.read()).text
         except Unreadable as fault:
             raise fault.refusal("standard input") from None
         return unix_lines(text).strip("\n")

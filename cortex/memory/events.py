@@ -26,6 +26,7 @@ class Deed(StrEnum):
     RECLASSIFY = "reclassify"
     DEPRECATE = "deprecate"
     DELETE = "delete"
+    RESTORE = "restore"
 
 
 class AssociationType(StrEnum):
@@ -111,7 +112,11 @@ class Story:
     """What its events have made of one note."""
 
     events: list[Event] = field(default_factory=list)
-    """In order, with the associations that were made from the other end."""
+    """Those that count, in order."""
+    deletions: list[Event] = field(default_factory=list)
+    """Those that have not been undone."""
+    latest: datetime = UNDATED
+    """The time of the last event that names the note."""
     claims: int = 0
     touched: datetime = UNDATED
     """When it was last claimed or reclassified."""
@@ -126,10 +131,25 @@ class Story:
 
 
 def replay(events: Iterable[Event]) -> dict[str, Story]:
-    """One project's stories, by note."""
+    """One project's stories, by note.
+
+    A deletion voids what came before it, so that another note can have the id; unless it is undone.
+    """
     stories: defaultdict[str, Story] = defaultdict(Story)
-    for event in sorted(events, key=lambda each: (each.time, each.id)):
+    ordered = sorted(events, key=lambda each: (each.time, each.id))
+    for event in ordered:
+        story = stories[event.note]
+        story.latest = event.time
+        if event.action is Deed.DELETE:
+            story.deletions.append(event)
+        elif event.action is Deed.RESTORE:
+            del story.deletions[-1:]
+    for event in ordered:
         story, details = stories[event.note], event.details
+        ends = [story, stories[details["other"]]] if event.action is Deed.ASSOCIATE else [story]
+        voided = any(end.deletions and event.time <= end.deletions[-1].time for end in ends)
+        if voided or event.action in (Deed.DELETE, Deed.RESTORE):
+            continue
         story.events.append(event)
         match event.action:
             case Deed.CLAIM:
@@ -146,6 +166,6 @@ def replay(events: Iterable[Event]) -> dict[str, Story]:
             case Deed.ASSOCIATE:
                 kind = AssociationType(details["type"])
                 story.links[details["other"], kind] = details["strength"]
-                stories[details["other"]].links[event.note, kind] = details["strength"]
-                stories[details["other"]].events.append(event)
+                ends[1].links[event.note, kind] = details["strength"]
+                ends[1].latest = max(ends[1].latest, event.time)
     return dict(stories)

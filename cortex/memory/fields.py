@@ -52,7 +52,7 @@ def misspelt_keys(conformed: Conformed, path: str) -> list[Finding]:
             f'Did you mean "{meant}"?',
         )
         for key in conformed.values
-        if key not in known and (meant := closest(key, known, 0.8))
+        if key not in known and (meant := closest(key, known))
     ]
 
 

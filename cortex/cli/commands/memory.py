@@ -1,5 +1,6 @@
 """Store and recall what agents have done and learned."""
 
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -254,7 +255,7 @@ def import_notes(file: str, form: str, **options: Any) -> None:
     Example:
       cortex memory import notes.jsonl --project shop
     """
-    source = click.get_binary_stream("stdin").read() if file == "-" else from_start(file)
+    source = sys.stdin.buffer.read() if file == "-" else from_start(file)
     with working("Importing notes"):
         result = open_workspace().memory.import_notes(source, **options)
     if form == "json":

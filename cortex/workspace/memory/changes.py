@@ -70,7 +70,7 @@ def store(
 
 def claim(context: Context, project: str | None, identifier: str, dry_run: bool) -> Recorded:
     with _writing(context, project, dry_run) as (shelf, steps):
-        event = _event(shelf, Deed.CLAIM, shelf.get(identifier))
+        event = new_event(shelf, Deed.CLAIM, shelf.get(identifier))
         steps.append(event.step())
     return _recorded(context, event, steps, dry_run)
 
@@ -93,7 +93,7 @@ def associate(
     with _writing(context, project, dry_run) as (shelf, steps):
         first, other = map(shelf.get, ends)
         details = {"other": other.id, "type": kind.value, "strength": strength}
-        event = _event(shelf, Deed.ASSOCIATE, first, **details)
+        event = new_event(shelf, Deed.ASSOCIATE, first, **details)
         steps.append(event.step())
     return _recorded(context, event, steps, dry_run)
 
@@ -110,7 +110,7 @@ def reclassify(
         if tier != Tier.ARCHIVE:
             moved = replace(note, fields={**note.fields, "tier": tier})
             enforce_rules(context, note.project, [moved])
-        event = _event(shelf, Deed.RECLASSIFY, note, tier=tier, reason=reason)
+        event = new_event(shelf, Deed.RECLASSIFY, note, tier=tier, reason=reason)
         steps.append(event.step())
     return _recorded(context, event, steps, dry_run)
 
@@ -134,12 +134,10 @@ def deprecate(
 
 
 def delete(context: Context, project: str | None, identifier: str, dry_run: bool) -> Recorded:
-    """Its events go with it, so that they cannot shape another note that is given its id."""
     with _writing(context, project, dry_run) as (shelf, steps):
         note = shelf.get(identifier)
-        event = _event(shelf, Deed.DELETE, note, createdAt=write_time(note.created_at))
-        earlier = (each for each in shelf.story(note.id).events if each.action is not Deed.DELETE)
-        steps += [Delete(note.path), *(Delete(each.path) for each in earlier), event.step()]
+        event = new_event(shelf, Deed.DELETE, note, createdAt=write_time(note.created_at))
+        steps += [Delete(note.path), event.step()]
     if not dry_run:
         shelf.counters.forget(note.path)
     return Recorded(note.id, event, None, tuple(steps))
@@ -157,14 +155,14 @@ def _writing(
         apply(tuple(steps))
 
 
-def _event(shelf: Shelf, action: Deed, note: Note, **details: object) -> Event:
+def new_event(shelf: Shelf, action: Deed, note: Note, **details: object) -> Event:
     given = {key: value for key, value in details.items() if value is not None}
     if request := current_request().to_json():
         given["context"] = request
     refuse_credentials(given)
     # It must replay after the events that its author could see, even if a clock is wrong.
-    after = (each.time + timedelta(microseconds=1) for each in shelf.story(note.id).events[-1:])
-    return Event.new(shelf.project, max([shelf.now, *after]), action, note.id, given)
+    time = max(shelf.now, shelf.story(note.id).latest + timedelta(microseconds=1))
+    return Event.new(shelf.project, time, action, note.id, given)
 
 
 def _deprecation(
@@ -181,7 +179,7 @@ def _deprecation(
     else:
         end = max(min(shelf.now, note.valid_until or shelf.now), note.valid_from)
     details = {"other": successor and successor.id, "reason": (reason or "").strip() or None}
-    return _event(shelf, Deed.DEPRECATE, note, validUntil=write_time(end), **details)
+    return new_event(shelf, Deed.DEPRECATE, note, validUntil=write_time(end), **details)
 
 
 def _recorded(context: Context, event: Event, steps: list[Step], dry_run: bool) -> Recorded:

@@ -10,9 +10,11 @@ from cortex.documents.records import canonical_json
 from cortex.memory.events import Deed, Event, replay
 from cortex.memory.exchange import EVENTS_KEY, read_lines
 from cortex.memory.note import Note
+from cortex.memory.times import write_time
 from cortex.problems import Refusal, Unreadable, refusal_for
 from cortex.storage.plan import Plan, Step
 from cortex.workspace.context import Context
+from cortex.workspace.memory.changes import new_event
 from cortex.workspace.memory.shelf import Shelf, newest_first
 from cortex.workspace.new_notes import (
     checked_fields,
@@ -43,8 +45,7 @@ def export(shelf: Shelf) -> list[dict[str, Any]]:
     notes = (shelf.written(*each) for each in shelf.snapshot.items.items())
     entries = []
     for note in reversed(newest_first(notes)):
-        own = (event for event in shelf.story(note.id).events if event.note == note.id)
-        events = [event.to_json() for event in own if event.action is not Deed.DELETE]
+        events = [event.to_json() for event in shelf.story(note.id).events]
         entries.append(_whole(note) | ({EVENTS_KEY: events} if events else {}))
     return entries
 
@@ -94,6 +95,10 @@ class _Batch:
         # Undated lines keep their order.
         note = completed(shelf.project, fields, shelf.now + timedelta(microseconds=len(self.ids)))
         self.steps.append(write_step(shelf.context, note))
+        for deletion in shelf.story(note.id).deletions[-1:]:
+            # The very note that was deleted is back, and so is what had been done to it.
+            if deletion.details.get("createdAt") == write_time(note.created_at):
+                self._add(new_event(shelf, Deed.RESTORE, note))
         self.notes[note.id] = note
         self.ids.append(note.id)
 
@@ -101,12 +106,15 @@ class _Batch:
         """An event of the note that was added last."""
         event = Event.from_json(self.shelf.project, {**record, "note": self.ids[-1]})
         if event.id not in self.events:
-            self.events[event.id] = event
-            self.steps.append(event.step())
-            self.new_events += 1
+            self._add(event)
         elif event != self.events[event.id]:
             message = f'the id "{event.id}" is taken by a different event'
             raise Refusal("duplicate-id", 409, message, "Change its id.")
+
+    def _add(self, event: Event) -> None:
+        self.events[event.id] = event
+        self.steps.append(event.step())
+        self.new_events += 1
 
     def _known(self, identifier: str) -> Note | None:
         if name := self.shelf.names.get(identifier):

@@ -42,10 +42,20 @@ class ReadingOperations(Operations):
         return build_graph(self._context.state().catalogue, id)
 
     def log(
-        self, id: str | None = None, *, since: str | date | None = None, all: bool = False
+        self,
+        id: str | None = None,
+        *,
+        since: str | date | None = None,
+        all: bool = False,
+        scope: str | None = None,
+        project: str | None = None,
     ) -> builtins.list[changelog.LogEntry]:
-        """The changelog, newest first: the last 365 days, unless `since` or `all` is given."""
-        return changelog.changelog(self._context, id, since, all)
+        """The changelog, newest first.
+
+        Unless `since` or `all` is given, it goes back 365 days in the scopes `catalogue` and
+        `memory`, and 90 in `workspace`, which has installs and missions.
+        """
+        return changelog.changelog(self._context, id, since, all, scope, project)
 
     @staticmethod
     def explain(code: str) -> explanations.Explanation:

@@ -1,0 +1,34 @@
+from tests.support import skill
+
+
+def test_the_log_tells_a_notes_life(plain, memory):
+    stored = memory.store("The queue is slow", agent_id="ada")
+    for change in (
+        memory.claim,
+        lambda id: memory.reclassify(id, "ARCHIVE", "Mended"),
+        memory.delete,
+    ):
+        plain.clock.advance(days=1)
+        change(stored.id)
+    assert [(e.action, e.changed_fields) for e in plain.workspace.log(stored.id)] == [
+        ("DELETE", ()),
+        ("UPDATE", ("tier",)),
+        ("UPDATE", ("claims",)),
+        ("CREATE", ()),
+    ]
+
+
+def test_the_workspace_shows_for_90_days_and_the_rest_for_365(plain, memory):
+    def scopes(**options):
+        return sorted(entry.scope for entry in plain.workspace.log(**options))
+
+    plain.write({"skills/deploy/SKILL.md": skill()}).release()
+    plain.workspace.install("deploy", target="claude")
+    memory.store("A note.")
+    plain.clock.advance(days=89)
+    assert scopes() == ["catalogue", "memory", "workspace"]
+    assert scopes(scope="memory") == ["memory"]
+    plain.clock.advance(days=2)
+    assert scopes() == ["catalogue", "memory"]
+    plain.clock.advance(days=275)
+    assert (scopes(), len(scopes(all=True))) == ([], 3)
