@@ -71,3 +71,13 @@ def test_an_altered_or_deleted_yank_is_caught(released):
     released.commit().edit(RECORD, "loops", "works")
     assert released.problems() == [("record-altered", RECORD, 1)]
     assert released.write({RECORD: None}).problems() == [("record-missing", RECORD, 1)]
+
+
+def test_the_log_says_when_and_why(released):
+    released.clock.advance(days=1)
+    released.workspace.yank("x@1.0.0", reason="It loops.")
+    assert [(entry.version, entry.summary) for entry in released.workspace.log("x")] == [
+        ("1.0.0", "yanked: It loops."),
+        ("1.1.0", None),
+        ("1.0.0", None),
+    ]
