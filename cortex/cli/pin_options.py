@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from cortex.cli.options import F, start_folder
+from cortex.cli.options import F, dry_run_option, format_option, project_option, start_folder
 
 HOSTS = click.Choice(["claude", "copilot", "cursor", "agents"], case_sensitive=False)
 
@@ -20,9 +20,11 @@ def allow_loss_option(function: F) -> F:
     return click.option("--allow-loss", is_flag=True, help=about)(function)
 
 
-def discard_edits_option(function: F) -> F:
+def writing_options(function: F) -> F:
+    """But for `form`, each has the name of the operation's own keyword."""
     about = "Throw away your edits to the installed files."
-    return click.option("--discard-edits", is_flag=True, help=about)(function)
+    discard_edits = click.option("--discard-edits", is_flag=True, help=about)
+    return discard_edits(project_option(dry_run_option(format_option()(function))))
 
 
 def source_from_root(source: str, root: Path) -> str:

@@ -6,7 +6,7 @@ from cortex.documents.marked_blocks import BEGIN, END
 from cortex.documents.text import unix_lines
 from cortex.problems import Unreadable
 
-_MARKER = re.compile(rf"^({BEGIN}|{END})[ \t]*([\w.-]*)[^\n]*\n?", re.MULTILINE)
+_MARKER = re.compile(rf"(?<![^\r\n])({BEGIN}|{END})[ \t]*([\w.-]*)[^\r\n]*(?:\r*\n|\r)?")
 
 
 def defused(text: str) -> str:
@@ -21,7 +21,7 @@ def read_block(text: str, name: str) -> str | None:
 
 def with_block(text: str, name: str, content: str | None) -> str:
     """Set or remove one block. Adding one and removing it again leaves the text as it was."""
-    newline = "\r\n" if "\r\n" in text else "\n"
+    newline = next((end for end in ("\r\n", "\n", "\r") if end in text), "\n")
     found = _find(text, name)
     if content is not None:
         inner = unix_lines(content).replace("\n", newline)

@@ -53,6 +53,7 @@ def compile_atom(
     """`governance` is quoted in each profile that is not in the host's own dialect."""
     files: list[InstalledFile] = []
     losses: list[Loss] = []
+    governance = [rule for rule in governance if not _is_holder(rule)]
     waiting, seen = [root], {root.id}
     while waiting:
         atom = waiting.pop(0)
@@ -89,8 +90,7 @@ def form_of(atom: Atom, target: Target) -> Form | None:
     """None for an atom that has no text for an agent, such as a pack or a plugin."""
     if atom.type is AtomType.PROFILE:
         return Form.AGENT
-    is_holder = atom.type is AtomType.ATOM and atom.is_composite
-    if is_holder or atom.type is AtomType.TAXONOMY or atom.dialect in HOST_SETTINGS:
+    if _is_holder(atom) or atom.type is AtomType.TAXONOMY or atom.dialect in HOST_SETTINGS:
         return None
     reach, form = writers.Reach.of(atom), _FORMS.get(atom.dialect)
     if form is None:
@@ -129,6 +129,12 @@ def _used(atom: Atom) -> list[Atom]:
             message = f'"{atom.id}" uses "{use.id}", which is missing, unreadable or in a cycle'
             raise Refusal("broken-reference", 422, message, 'See "cortex validate".')
     return [u.target for u in atom.uses if u.target and u.relation is not Relation.DERIVED_FROM]
+
+
+def _is_holder(atom: Atom) -> bool:
+    """A pack's or a plugin's own text is for the people who choose it."""
+    is_group = atom.type in (AtomType.ATOM, AtomType.GOVERNANCE) and atom.is_composite
+    return is_group and "rule" not in atom.values
 
 
 def _is_foldable(bloc: Atom) -> bool:

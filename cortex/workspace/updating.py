@@ -1,10 +1,11 @@
 """The operations that follow a catalogue: drift and update."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from cortex.instances.copies import Copies
 from cortex.instances.drift import (
+    InstanceDrift,
     Offer,
     ProjectDrift,
     full_drift,
@@ -17,8 +18,10 @@ from cortex.instances.instance import Instance, read_instances
 from cortex.instances.losses import Loss, refuse_restrictions
 from cortex.instances.pinning import cautions, pin
 from cortex.instances.targets import TARGETS, find_target
+from cortex.learning.track_record import track_records
 from cortex.problems import Refusal
 from cortex.storage.plan import Plan
+from cortex.storage.tree import Tree
 from cortex.versions.levels import Level
 from cortex.versions.reasons import Reason
 from cortex.versions.release import Release
@@ -62,19 +65,22 @@ def drift(context: Context, ids: Sequence[str], project: str | None, offline: bo
     projects, tree = projects_to_read(context, project), context.working_tree()
     installed = [instance for name in projects for instance in read_instances(tree, name)]
     chosen, copies = select(installed, ids), Copies.on_disk(context.repository)
-    if offline:
-        return ProjectDrift(tuple(local_drift(instance, copies) for instance in chosen))
+
+    def compared(instance: Instance) -> InstanceDrift:
+        if offline:
+            found = local_drift(instance, copies)
+        else:
+            rules = _rules(suppliers, instance, installed)
+            found = full_drift(instance, copies, suppliers.of(instance.source), rules)
+        return replace(found, warnings=(*found.warnings, *_failures(tree, instance)))
+
     with Suppliers(context) as suppliers:
         try:
-            found = [
-                full_drift(i, copies, suppliers.of(i.source), _rules(suppliers, i, installed))
-                for i in chosen
-            ]
+            return ProjectDrift(tuple(map(compared, chosen)))
         except Refusal as refusal:
             if refusal.code == "unreachable-source":
                 refusal.hint += ' "cortex drift --offline" checks the files alone.'
             raise
-    return ProjectDrift(tuple(found))
 
 
 def update(
@@ -132,6 +138,13 @@ def update(
         warnings=tuple(dict.fromkeys(notes)),
         plan=plan,
     )
+
+
+def _failures(tree: Tree, instance: Instance) -> Iterator[str]:
+    for release in instance.records:
+        for record in track_records(tree, instance.project).get(release.id, ()):
+            if record.version == release.version and record.failures:
+                yield f"{release.id}@{release.version} has failed here: {record}"
 
 
 def _choose(

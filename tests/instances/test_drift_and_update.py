@@ -5,7 +5,7 @@ import pytest
 from cortex.jsonable import jsonable
 from cortex.workspace.pins import offline_drift
 from cortex.workspace.workspace import context_of
-from tests.instances.support import PARAGRAPHS, forge, pack, refused, rule, states
+from tests.instances.support import PARAGRAPHS, forge, refused, rule, states
 from tests.support import agent, document, profile, skill
 
 AGENT, SOURCE = ".claude/agents/reviewer.md", "agents/reviewer.md"
@@ -204,11 +204,11 @@ def test_a_compiled_profile_follows_its_governance(repo, publish, install):
 
 def test_a_project_that_names_packs_gets_only_their_text(repo, publish, install):
     rules = rule("calm", "Stay calm.") | rule("brief", "Be brief.")
-    publish(profile("auditor") | rules | pack("style", "brief"))
+    publish(profile("auditor") | rules | rule("style", "For maintainers.", "composes: [brief]"))
     repo.write({"projects/shop/project.md": document("status: ACTIVE\ngovernance: [style]", "")})
     install("auditor")
     text = repo.read(".claude/agents/auditor.md")
-    assert ("Be brief." in text, "Stay calm." in text) == (True, False)
+    assert [part in text for part in ("Be brief.", "calm", "maintainers")] == [True, False, False]
 
 
 def test_offline_drift_compares_the_workspaces_own_pins_in_any_commit(repo):
@@ -218,3 +218,15 @@ def test_offline_drift_compares_the_workspaces_own_pins_in_any_commit(repo):
     context = context_of(repo.workspace)
     found = [offline_drift(context.state_at(ref))[0].state for ref in ("HEAD~", "HEAD")]
     assert found == ["current", "outdated"]
+
+
+def test_drift_says_that_the_pinned_version_has_failed_here(repo, publish, install):
+    publish({"skills/deploy/SKILL.md": skill()})
+    install("deploy")
+    learning = repo.workspace.learning
+    learning.preflight({"task": {"id": "t", "goal": "Ship", "strategy_id": "deploy@1.0.0"}})
+    evidence = [{"kind": "plan", "summary": "It broke.", "passed": False}]
+    learning.feedback({"task_id": "t", "outcome": "failure", "evidence": evidence})
+    (found,) = repo.workspace.drift(offline=True).instances
+    assert found.state == "current"
+    assert found.warnings[0].startswith("deploy@1.0.0 has failed here")

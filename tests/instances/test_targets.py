@@ -196,7 +196,9 @@ def test_a_compiled_skill_passes_the_reference_validator(tmp_path, description):
     assert validate((tmp_path / path).parent) == []
 
 
-@pytest.mark.parametrize("mine", ["# Ours\n\nBe kind.\n", "\ufeffBe kind.\r\nAlways.", None])
+@pytest.mark.parametrize(
+    "mine", ["# Ours\n\nBe kind.\n", "\ufeffBe kind.\r\nAlways.", "A.\rB.\r", None]
+)
 def test_blocks_come_and_go_and_leave_agents_md_as_it_was(repo, publish, install, mine):
     publish({f"agents/{name}.md": agent(name) for name in ("one", "two")})
     repo.write({"AGENTS.md": mine} if mine else {})

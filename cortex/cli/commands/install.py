@@ -1,17 +1,11 @@
 """Pin a release and write its files for a host, or restore every pin."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from cortex.cli import pin_options
-from cortex.cli.options import (
-    complete_id,
-    dry_run_option,
-    format_option,
-    open_workspace,
-    project_option,
-)
+from cortex.cli.options import complete_id, open_workspace
 from cortex.cli.render.instances import loss_lines, pin_name, step_lines, warning_lines
 from cortex.cli.terminal import print_json, show, show_lines, working
 from cortex.documents.spelling import counted
@@ -30,20 +24,8 @@ if TYPE_CHECKING:
     help="The catalogue to install from [default: this workspace's own].",
 )
 @pin_options.allow_loss_option
-@pin_options.discard_edits_option
-@project_option
-@dry_run_option
-@format_option()
-def command(
-    references: tuple[str, ...],
-    target: str | None,
-    source: str | None,
-    allow_loss: bool,
-    discard_edits: bool,
-    project: str | None,
-    dry_run: bool,
-    form: str,
-) -> None:
+@pin_options.writing_options
+def command(references: tuple[str, ...], source: str | None, form: str, **options: Any) -> None:
     """Pin a release with all that it uses, and write the files that the host loads.
 
     With no ID, write again whatever is missing of the pins that there are.
@@ -52,24 +34,16 @@ def command(
     Example:
       cortex install code-reviewer --target claude --from https://example.com/team/agents.git
     """
-    if not references and (target or source):
+    if not references and (options["target"] or source):
         raise click.UsageError("--target and --from need an ID to install.")
     workspace = open_workspace()
     where = None if source is None else pin_options.source_from_root(source, workspace.root)
     with working("Installing"):
-        result = workspace.install(
-            *references,
-            target=target,
-            source=where,
-            project=project,
-            allow_loss=allow_loss,
-            discard_edits=discard_edits,
-            dry_run=dry_run,
-        )
+        result = workspace.install(*references, source=where, **options)
     if form == "json":
         print_json(result)
     else:
-        _show_result(result, is_restore=not references, dry_run=dry_run)
+        _show_result(result, is_restore=not references, dry_run=options["dry_run"])
 
 
 def _show_result(result: "Installation", is_restore: bool, dry_run: bool) -> None:

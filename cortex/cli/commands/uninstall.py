@@ -1,9 +1,11 @@
 """Remove a pin, and the files that only it uses."""
 
+from typing import Any
+
 import click
 
 from cortex.cli import pin_options
-from cortex.cli.options import dry_run_option, format_option, open_workspace, project_option
+from cortex.cli.options import open_workspace
 from cortex.cli.render.instances import pin_name, step_lines
 from cortex.cli.terminal import print_json, show, show_lines
 
@@ -11,18 +13,8 @@ from cortex.cli.terminal import print_json, show, show_lines
 @click.command("uninstall")
 @click.argument("ids", nargs=-1, required=True, metavar="ID...")
 @pin_options.target_option("Remove it for this host alone.")
-@pin_options.discard_edits_option
-@project_option
-@dry_run_option
-@format_option()
-def command(
-    ids: tuple[str, ...],
-    target: str | None,
-    discard_edits: bool,
-    project: str | None,
-    dry_run: bool,
-    form: str,
-) -> None:
+@pin_options.writing_options
+def command(ids: tuple[str, ...], form: str, **options: Any) -> None:
     """Remove pins, with the files that they wrote and no other pin uses.
 
     A file that you have edited stays, and is yours from then on.
@@ -31,14 +23,12 @@ def command(
     Example:
       cortex uninstall code-reviewer --target cursor
     """
-    result = open_workspace().uninstall(
-        *ids, target=target, project=project, discard_edits=discard_edits, dry_run=dry_run
-    )
+    result = open_workspace().uninstall(*ids, **options)
     if form == "json":
         print_json(result)
         return
     show_lines(f"{pin_name(each.id, each.target)}  {each.version}" for each in result.instances)
-    show_lines(step_lines(result.plan, dry_run))
+    show_lines(step_lines(result.plan, options["dry_run"]))
     show_lines(f"  kept {path}, which you have edited" for path in result.kept)
-    if not dry_run:
+    if not options["dry_run"]:
         show("Uninstalled. Commit the result.")

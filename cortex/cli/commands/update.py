@@ -1,12 +1,12 @@
 """Move pins to newer releases, keeping local edits."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from cortex.cli import pin_options
-from cortex.cli.options import dry_run_option, format_option, open_workspace, project_option
+from cortex.cli.options import open_workspace
 from cortex.cli.render import instances as render
 from cortex.cli.terminal import print_json, show, show_lines, styled, working
 from cortex.documents.spelling import counted
@@ -20,20 +20,8 @@ if TYPE_CHECKING:
 @click.option("--major", is_flag=True, help="Take major releases too.")
 @pin_options.target_option("Update only the pins for this host.")
 @pin_options.allow_loss_option
-@pin_options.discard_edits_option
-@project_option
-@dry_run_option
-@format_option()
-def command(
-    ids: tuple[str, ...],
-    major: bool,
-    target: str | None,
-    allow_loss: bool,
-    discard_edits: bool,
-    project: str | None,
-    dry_run: bool,
-    form: str,
-) -> None:
+@pin_options.writing_options
+def command(ids: tuple[str, ...], form: str, **options: Any) -> None:
     """Take the patch and minor releases of these pins, or of all.
 
     A major release is shown with its reasons, and is taken only with --major. Your edits to the
@@ -44,26 +32,18 @@ def command(
       cortex update code-reviewer --major
     """
     with working("Looking for newer releases"):
-        result = open_workspace().update(
-            *ids,
-            target=target,
-            project=project,
-            major=major,
-            allow_loss=allow_loss,
-            discard_edits=discard_edits,
-            dry_run=dry_run,
-        )
+        result = open_workspace().update(*ids, **options)
     if form == "json":
         print_json(result)
         return
     show_lines(line for each in result.updated for line in _advance_lines(each))
-    show_lines(render.step_lines(result.plan, dry_run))
+    show_lines(render.step_lines(result.plan, options["dry_run"]))
     show_lines(f"  merged your edits into {path}" for path in result.merged)
     show_lines(render.loss_lines(result.losses))
     held = styled("  held back", "bold")
     show_lines(line for each in result.held for line in _advance_lines(each, held))
     show_lines(render.warning_lines(result.warnings), err=True)
-    show(_summary(result, dry_run))
+    show(_summary(result, options["dry_run"]))
 
 
 def _advance_lines(advance: "Advance", note: str = "") -> Iterator[str]:
