@@ -121,7 +121,8 @@ def _replay(tree: Tree, place: Place) -> tuple[Progress, list[Finding]]:
     """A record that would have been refused has no effect, nor have its subject's later ones."""
     events, faults = read_events(tree, place)
     unreadable = {fault.path.rpartition("/")[0] for fault in faults}
-    progress, stopped = Progress(place.mission), set()
+    progress = Progress(place.mission)
+    stopped: set[str] = set()
     for event in events:
         if event.subject in stopped:
             continue

@@ -45,7 +45,7 @@ def subject_lines(view: SubjectView) -> Iterator[str]:
         rows.append(("waiver", f"{view.waiver.actor}: {view.waiver.reason}"))
     rows.append(("path", view.path))
     yield from table([(styled(name, "dim"), one_line(text)) for name, text in rows if text], "  ")
-    sections = {
+    sections: dict[str, Sequence[Sequence[str]]] = {
         "ODMs" if view.kind is Kind.CONTRACT else "Tasks": list(map(_row, view.children)),
         "Moves": [
             (each.to, " or ".join(each.actors), styled("; ".join(each.blocked_by), "yellow"))
