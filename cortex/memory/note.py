@@ -81,6 +81,10 @@ class Note:
         """The title, or else the first line."""
         return self.title or self.content.strip().partition("\n")[0]
 
+    def is_valid_at(self, moment: datetime) -> bool:
+        until = self.valid_until
+        return self.valid_from <= moment and (until is None or moment < until)
+
     def is_deprecated(self, now: datetime) -> bool:
         if until := self.valid_until:
             return until <= now or bool(self.fields.get("deprecated"))
@@ -93,7 +97,7 @@ class Note:
         until, successor = self.valid_until, self.fields.get("supersededBy")
         sentences = (
             "This note is deprecated.",
-            until and f"Its validity ends on {until.date()}.",
+            f"Its validity ends on {until.date()}." if until else None,
             successor and f"It is superseded by {successor}.",
             self.fields.get("deprecationReason"),
         )

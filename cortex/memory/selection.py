@@ -8,7 +8,6 @@ from typing import Any, TypedDict
 from cortex.documents.records import canonical_json
 from cortex.documents.spelling import did_you_mean, fold
 from cortex.memory.kinds import TEAM_KINDS, Kind, Tier, field_choice
-from cortex.memory.note import Note
 from cortex.memory.times import TIME_HINT, read_time
 from cortex.problems import Refusal
 
@@ -45,26 +44,22 @@ class Selection:
     metadata: tuple[tuple[str, bytes], ...] = ()
     as_of: datetime | None = None
 
-    def accepts(self, note: Note) -> bool:
-        fields = note.fields
-        if fields.get("kind", Kind.MEMORY) not in self.kinds:
+    def accepts(self, fields: Mapping[str, Any]) -> bool:
+        """All but `as_of`. It runs on every note after each write, so it takes plain fields."""
+        if fields.get("kind", "memory") not in self.kinds:
             return False
-        if fields.get("tier", Tier.LONG_TERM) not in self.tiers:
+        if fields.get("tier", "LONG_TERM") not in self.tiers:
             return False
         if self.names and any(fields.get(key) != value for key, value in self.names):
             return False
         if self.choices and any(fields.get(k, "general") != value for k, value in self.choices):
             return False
-        if self.tags and not self.tags <= set(map(fold, note.tags)):
+        if self.tags and not self.tags <= set(map(fold, fields.get("tags", ()))):
             return False
-        if self.metadata:
-            own = fields.get("metadata", {})
-            if any(canonical_json(own.get(key)) != value for key, value in self.metadata):
-                return False
-        if self.as_of is None:
-            return True
-        until = note.valid_until
-        return note.valid_from <= self.as_of and (until is None or self.as_of < until)
+        return not self.metadata or all(
+            canonical_json(fields.get("metadata", {}).get(key)) == value
+            for key, value in self.metadata
+        )
 
 
 def selection(kinds: frozenset[Kind], filters: Filters) -> Selection:

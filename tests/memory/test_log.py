@@ -1,3 +1,4 @@
+from tests.missions.example import Team
 from tests.support import skill
 
 
@@ -32,3 +33,12 @@ def test_the_workspace_shows_for_90_days_and_the_rest_for_365(plain, memory):
     assert scopes() == ["catalogue", "memory"]
     plain.clock.advance(days=275)
     assert (scopes(), len(scopes(all=True))) == ([], 3)
+
+
+def test_a_tasks_moves_are_logged_with_their_actors(plain):
+    team = Team(plain)
+    team.launch()
+    team.move("add-index", "IN_PROGRESS", actor="dev")
+    newest = plain.workspace.log("add-index")[0]
+    assert (newest.id, newest.scope, newest.actor) == ("quick-search/add-index", "workspace", "dev")
+    assert newest.summary == "READY → IN_PROGRESS"

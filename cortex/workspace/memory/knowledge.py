@@ -4,24 +4,23 @@ import builtins
 from collections.abc import Sequence
 from datetime import date
 from textwrap import shorten
-from typing import Any, Unpack
+from typing import Any
 
 from cortex.memory.kinds import Kind
-from cortex.memory.selection import KNOWLEDGE_KINDS, Filters, selection
-from cortex.memory.views import NoteHit, NoteView, Results
+from cortex.memory.selection import KNOWLEDGE_KINDS, selection
 from cortex.problems import refusal_for
-from cortex.workspace.context import Context
-from cortex.workspace.memory import changes, recall
+from cortex.workspace.memory import changes
+from cortex.workspace.memory.collection import Collection
 from cortex.workspace.memory.shelf import Shelf
 
 _TITLE_LENGTH = 80
 
 
-class Knowledge:
+class Knowledge(Collection):
     """What a project's whole team knows: knowledge notes, and the project-level memories."""
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    _kinds = KNOWLEDGE_KINDS
+    _limit = 5
 
     def store(
         self,
@@ -51,30 +50,6 @@ class Knowledge:
         }
         draft = {"content": content} | {key: value for key, value in given.items() if value}
         return changes.store(self._context, project, draft, dry_run, supersedes)
-
-    def search(
-        self,
-        query: str,
-        limit: int = 5,
-        *,
-        project: str | None = None,
-        **filters: Unpack[Filters],
-    ) -> Results[NoteHit]:
-        """`as_of` keeps what was valid on that date. A deprecated result has a `warning`."""
-        wanted = selection(KNOWLEDGE_KINDS, filters)
-        return recall.search(Shelf(self._context, project), query, wanted, limit, True)
-
-    def list(
-        self,
-        *,
-        limit: int | None = None,
-        offset: int = 0,
-        project: str | None = None,
-        **filters: Unpack[Filters],
-    ) -> Results[NoteView]:
-        """Newest first."""
-        wanted = selection(KNOWLEDGE_KINDS, filters)
-        return recall.listing(Shelf(self._context, project), wanted, limit, offset)
 
     def deprecate(
         self,

@@ -4,23 +4,23 @@ import builtins
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 from cortex.memory.kinds import Tier
-from cortex.memory.selection import MEMORY_KINDS, Filters, selection
+from cortex.memory.selection import MEMORY_KINDS
 from cortex.memory.thresholds import Gap
-from cortex.memory.views import NoteHit, NoteView, Reached, Results
+from cortex.memory.views import NoteView, Reached, Results
 from cortex.problems import Refusal
-from cortex.workspace.context import Context
 from cortex.workspace.memory import changes, exchange, recall, reflection
+from cortex.workspace.memory.collection import Collection
 from cortex.workspace.memory.shelf import Shelf
 
 
-class Memory:
+class Memory(Collection):
     """A project's notes. `project` is implied when there is only one."""
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    _kinds = MEMORY_KINDS
+    _limit = 10
 
     def store(
         self,
@@ -46,31 +46,6 @@ class Memory:
         draft = {key: value for key, value in given.items() if value}
         draft |= {**(fields or {}), "content": content}
         return changes.store(self._context, project, draft, dry_run)
-
-    def search(
-        self,
-        query: str,
-        limit: int = 10,
-        *,
-        associations: bool = True,
-        project: str | None = None,
-        **filters: Unpack[Filters],
-    ) -> Results[NoteHit]:
-        """The best matches among all kinds but knowledge, each with its direct associations."""
-        wanted = selection(MEMORY_KINDS, filters)
-        return recall.search(Shelf(self._context, project), query, wanted, limit, associations)
-
-    def list(
-        self,
-        *,
-        limit: int | None = None,
-        offset: int = 0,
-        project: str | None = None,
-        **filters: Unpack[Filters],
-    ) -> Results[NoteView]:
-        """Newest first."""
-        wanted = selection(MEMORY_KINDS, filters)
-        return recall.listing(Shelf(self._context, project), wanted, limit, offset)
 
     def show(self, id: str, *, project: str | None = None) -> NoteView:
         shelf = Shelf(self._context, project)

@@ -87,8 +87,15 @@ class Shelf:
         return self.note(name, self.snapshot.items[name])
 
     def subset(self, selection: Selection) -> Subset:
+        stories, as_of = self.stories, selection.as_of
+
         def keep(item: Item) -> bool:
-            return bool(item.id) and selection.accepts(self.note(self.names[item.id], item))
+            if not item.id:
+                return False
+            story = stories.get(item.id)
+            if not selection.accepts(item.payload | story.changes if story else item.payload):
+                return False
+            return as_of is None or self.get(item.id).is_valid_at(as_of)
 
         return self.snapshot.subset((selection, self._revision), keep)
 
