@@ -2,8 +2,9 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +16,12 @@ from cortex.documents.text import MAX_DOCUMENT_BYTES, decode_document
 from cortex.documents.vocabulary import Conformed, conform
 from cortex.jsonable import jsonable
 from cortex.problems import Finding, Refusal, Unreadable, error, in_order
-from cortex.storage.tree import cannot_read
 
 Submission = Mapping[str, Any] | str | os.PathLike[str] | bytes
 """The values themselves, the path of a YAML, JSON or Markdown file, or such a file's content."""
 
 _NEAR_MISS = 0.82
+_CODE_BLOCK = re.compile(r"(\s*)```\w*+(.*[\r\n])```\s*", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +86,8 @@ def _read(path: str) -> bytes:
         with Path(path).open("rb") as file:
             data = file.read(MAX_DOCUMENT_BYTES + 1)
     except (OSError, ValueError) as fault:
-        raise cannot_read(getattr(fault, "strerror", None) or str(fault)) from None
+        message = f"the file cannot be read: {getattr(fault, 'strerror', None) or fault}"
+        raise Unreadable("unreadable-file", message, 1, "Check the path.") from None
     if len(data) > MAX_DOCUMENT_BYTES:
         hint = "Put the bulk in another file, and refer to it."
         raise Unreadable("limit-exceeded", "the file is over 2 MiB, which is the limit", 1, hint)
@@ -94,12 +96,18 @@ def _read(path: str) -> bytes:
 
 def _parsed(data: bytes) -> tuple[Header, str]:
     text = decode_document(data).text
+    # Text copied from a chat often comes with its code fence.
+    if fenced := _CODE_BLOCK.fullmatch(text):
+        text = fenced[1] + fenced[2]
     fences = [line for line in text.splitlines() if line.rstrip() == "---"]
     if text.lstrip().startswith("---") and len(fences) > 1:
         syntax = Syntax.MARKDOWN
     else:
         syntax = Syntax.JSON if _is_json(text) else Syntax.YAML
     document = parse_document(text, syntax)
+    if syntax is Syntax.JSON:
+        # A header keeps 1e-05 as text, but here it is a program's way to write a number.
+        return replace(document.header, fields=_plain(json.loads(text), 0)), ""
     return document.header, document.body
 
 

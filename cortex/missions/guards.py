@@ -99,8 +99,8 @@ class Guards:
 
     def idle_above(self) -> Iterator[Obstacle]:
         """Work goes on only while the levels above it are in progress."""
-        above = {self._terms.parent, self._progress.mission} - {None, self._id}
-        for name in (name for name in self._all if name in above):
+        above = dict.fromkeys((self._progress.mission, self._terms.parent))
+        for name in (name for name in above if name and name in self._all and name != self._id):
             if (status := self._progress[name].status) is not Status.IN_PROGRESS:
                 cause = f'the {self._all[name].kind} "{name}" is {status}, not IN_PROGRESS'
                 yield cause, f"See: cortex mission show {name}"

@@ -49,12 +49,12 @@ def read_terms(subjects: Sequence[Subject]) -> tuple[dict[str, Terms], list[Find
         return {}, faults
     by_id = {subject.id: subject for subject in subjects}
     faults = [*_family_faults(by_id), *(f for each in subjects for f in _own_faults(each))]
+    ids = {kind: {each.id for each in subjects if each.kind is kind} for kind in Kind}
     after: dict[str, set[str]] = defaultdict(set)
     for subject, at, waiting, awaited in _links(by_id):
-        known = [each.id for each in subjects if each.kind is subject.kind]
-        for name in {waiting, awaited}.difference(known):
+        for name in {waiting, awaited} - ids[subject.kind]:
             message = f'this mission has no {subject.kind} "{name}"'
-            hint = did_you_mean(name, known, "Correct the id, or drop it.")
+            hint = did_you_mean(name, ids[subject.kind], "Correct the id, or drop it.")
             faults.append(subject.paper.error("broken-reference", message, hint, *at))
         after[waiting].add(awaited)
     if faults:

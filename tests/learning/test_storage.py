@@ -88,3 +88,8 @@ def test_a_task_goes_to_the_project_that_it_names(repo):
         learning.feedback({"task_id": "t", **FAILED}, project="blog")
     assert list(learning.status(project="shop")["domains"]) == ["shop:general"]
     assert list(learning.status()["domains"]) == ["blog:general", "shop:general"]
+
+
+def test_a_json_file_may_write_a_number_with_an_exponent(repo):
+    request = b'{"task": {"goal": "Ship it"}, "complexity": 1e-05}'
+    assert repo.workspace.learning.preflight(request)["prediction"]["risk_score"] == 0.1

@@ -77,6 +77,7 @@ def test_text_that_yaml_would_cut_is_refused(team, line):
         lambda plan: json.dumps(plan, indent="\t").encode(),
         lambda plan: yaml.safe_dump(plan).replace("\n", "\r\n").encode("utf-16"),
         lambda plan: yaml.safe_dump(plan).replace("qaAgent", "qa_agent").encode("utf-8-sig"),
+        lambda plan: f"```yaml\n{yaml.safe_dump(plan)}```\n".encode(),
         lambda plan: f"---\n{yaml.safe_dump(plan)}---\n".encode(),
     ],
 )

@@ -1,6 +1,6 @@
 """Missions as text."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from cortex.cli.render.findings import finding_lines
 from cortex.cli.render.learning import feedback_lines, preflight_lines
@@ -67,8 +67,9 @@ def subject_lines(view: SubjectView) -> Iterator[str]:
 
 
 def list_lines(missions: Sequence[MissionSummary]) -> Iterable[str]:
+    name = _namer(missions)
     rows = [
-        (_name(m, missions), _state(m), m.priority, f"{m.signed}/{m.tasks}", one_line(m.summary))
+        (name(m), _state(m), m.priority, f"{m.signed}/{m.tasks}", one_line(m.summary))
         for m in missions
     ]
     titles = [styled(title, "bold") for title in ("ID", "STATUS", "PRIORITY", "SIGNED", "SUMMARY")]
@@ -79,9 +80,9 @@ def board_lines(board: Board) -> Iterator[str]:
     below: dict[tuple[str, str, str | None], list[Card]] = {}
     for card in (*board.odms, *board.tasks):
         below.setdefault((card.project, card.mission, card.parent), []).append(card)
-    rows = []
+    rows, name = [], _namer(board.missions)
     for mission in board.missions:
-        rows.append([styled(_name(mission, board.missions), "bold"), *_row(mission)[1:]])
+        rows.append([styled(name(mission), "bold"), *_row(mission)[1:]])
         for odm in below.get((mission.project, mission.id, mission.id), ()):
             rows.append(_row(odm, "  "))
             rows += [
@@ -91,10 +92,10 @@ def board_lines(board: Board) -> Iterator[str]:
 
 
 def job_lines(jobs: Sequence[Job]) -> Iterator[str]:
-    rows = []
+    rows, name = [], _namer(jobs)
     for job in jobs:
         deed = f"file the {job.report} report" if job.report else f"→ {' or '.join(job.moves)}"
-        rows.append((job.priority, _name(job, jobs), _state(job), deed, one_line(job.summary)))
+        rows.append((job.priority, name(job), _state(job), deed, one_line(job.summary)))
     return table(rows)
 
 
@@ -104,10 +105,10 @@ def notices(missions: Sequence[MissionSummary]) -> Iterable[str]:
     return finding_lines(problem for mission in missions for problem in mission.problems)
 
 
-def _name(card: Card, among: Sequence[Card]) -> str:
-    """With its project, where there are several."""
-    is_mixed = any(other.project != card.project for other in among)
-    return f"{card.reference} ({card.project})" if is_mixed else card.reference
+def _namer(cards: Sequence[Card]) -> Callable[[Card], str]:
+    """Names a card with its project, where there are several."""
+    is_mixed = len({card.project for card in cards}) > 1
+    return lambda card: f"{card.reference} ({card.project})" if is_mixed else card.reference
 
 
 def _status(status: Status) -> str:
