@@ -45,6 +45,11 @@ def _words(old: str, new: str) -> Iterator[Piece]:
     if old == new:
         yield Piece(Edit.SAME, old)
         return
+    if old.endswith("\n") and new.endswith("\n") and "\n\n" not in (old[-2:], new[-2:]):
+        # The matcher never anchors on white space, so it would call the last line end changed.
+        yield from _words(old[:-1], new[:-1])
+        yield Piece(Edit.SAME, "\n")
+        return
     before, after = _TOKEN.findall(old), _TOKEN.findall(new)
     if max(len(before), len(after)) <= _MAX_TOKENS:
         matcher = SequenceMatcher(str.isspace, before, after, autojunk=False)

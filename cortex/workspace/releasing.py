@@ -89,13 +89,22 @@ def bump(
 ) -> Bump:
     forced = None if level is None else parse_level(level)
     with context.transaction(dry_run) as apply:
-        state = context.state()
+        state = _with_rule_faults(context.state())
         levels = dict.fromkeys(ids or state.catalogue.atoms, forced) if forced else {}
         result = BumpPlanner(state, context.base_records(base), ids, levels).plan(context.clock())
         result = replace(result, changes=as_shown(result.changes, state))
         _enforce(context, result.changes)
         apply(result.plan)
     return result
+
+
+def _with_rule_faults(state: State) -> State:
+    """A rule that does not compile would, once installed, refuse everything that it judges."""
+    if any("rule" in atom.values for atom in state.catalogue.atoms.values()):
+        from cortex.governance.checks import check_rules
+
+        state.catalogue = state.catalogue.with_findings(check_rules(state.catalogue))
+    return state
 
 
 def _enforce(context: Context, changes: Sequence[Change]) -> None:

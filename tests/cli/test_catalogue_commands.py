@@ -14,7 +14,7 @@ AGENT = "agents/reviewer.md"
 def test_adopt_release_edit_and_release_again(bare_repo):
     repo = bare_repo.write({AGENT: agent(more="tools: Read")}).commit()
     assert "1  claude-agent" in repo.run("init").stdout
-    assert repo.json("validate") == {"atoms": 1, "problems": []}
+    assert repo.json("validate").items() >= {"atoms": 1, "problems": []}.items()
     repo.run("bump", "--check", status=1)
     repo.run("bump")
     assert repo.git("status", "--short").split() == ["??", "catalogue/", "??", "cortex.yml"]

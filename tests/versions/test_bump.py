@@ -257,3 +257,12 @@ def test_versions_need_no_history(released, tmp_path):
     shallow = type(released)(tmp_path / "shallow", released.clock)
     assert "changed this file" in shallow.run("diff").stdout
     assert shallow.release() == {"deploy": "1.1.0"}
+
+
+def test_a_rule_that_does_not_compile_is_left_out(repo):
+    header = "id: r\ntype: governance\nlabel: R\naxis: SAFETY_BASELINE\n"
+    rule = "rule: {event: tool.call, deny: 'tool.name ==', message: No.}"
+    result = repo.write(
+        {"catalogue/governance/r.md": f"---\n{header}{rule}\n---\n"}
+    ).workspace.bump()
+    assert [(each.id, each.code) for each in result.left_out] == [("r", "invalid-rule")]
