@@ -1,18 +1,20 @@
 """The exact text that each host gives an agent for an atom."""
 
+import copy
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from cortex.catalogue.atom import Atom
 from cortex.catalogue.projects import HOST_SETTINGS
+from cortex.catalogue.terms import AtomType
 from cortex.documents.hidden_text import find_hidden
-from cortex.documents.secrets import find_secrets
-from cortex.instances.compiling import compile_atom, form_of
-from cortex.instances.instance import Provenance
-from cortex.instances.supplier import Supplier
+from cortex.instances.compiling import form_of
 from cortex.instances.targets import TARGETS, Target
 from cortex.problems import Refusal
 from cortex.publish.site import Site
+from cortex.versions.state import State
+from cortex.workspace.delivery import deliver_atom
 
 
 def home_target(atom: Atom) -> Target | None:
@@ -23,37 +25,42 @@ def home_target(atom: Atom) -> Target | None:
 
 
 def values(site: Site, atom: Atom) -> Mapping[str, Any]:
-    home = home_target(atom)
-    if home is None and form_of(atom, TARGETS["claude"]) is None:
+    if home := home_target(atom):
+        return {"hosts": [_received(site, atom, home)], "withheld": []}
+    if form_of(atom, TARGETS["claude"]) is None:
         return {"hosts": [], "withheld": []}
-    targets = [home] if home else TARGETS.values()
-    rules, withheld = ([], []) if home else site.once(_governance)
-    if not home and (needed := site.state.catalogue.dependencies([atom.id]) - site.atoms.keys()):
+    # A compiled text takes in other atoms' text, so each of them must be fit to publish.
+    if needed := [i for i in site.state.catalogue.dependencies([atom.id]) if i not in site.atoms]:
         return {"hosts": [], "withheld": sorted(needed)}
-    hosts = [_received(atom, target, rules) for target in targets]
-    return {"hosts": hosts, "withheld": withheld if atom.type == "profile" else []}
+    return {
+        "hosts": [_received(site, atom, target) for target in TARGETS.values()],
+        "withheld": site.once(_faulty_rules) if atom.type is AtomType.PROFILE else [],
+    }
 
 
-def _received(atom: Atom, target: Target, rules: list[Atom]) -> Mapping[str, Any]:
+def _received(site: Site, atom: Atom, target: Target) -> Mapping[str, Any]:
     try:
-        compiled = compile_atom(atom, target, rules)
+        delivery = deliver_atom(site.once(_sound_rules), atom, target.name)
     except Refusal as refusal:
         return {"target": target, "file": None, "refusal": refusal.message}
-    file = next(file for file in compiled.files if file.atom == atom.id)
+    file = next(file for file in delivery.files if file.atom == atom.id)
     return {
         "target": target,
         "file": file,
         "hidden": sum(each.end - each.start for each in find_hidden(file.text or "")),
-        "losses": [loss for loss in compiled.losses if loss.atom == atom.id],
-        "beside": [each.path for each in compiled.files if each.path != file.path],
+        "losses": [loss for loss in delivery.losses if loss.atom == atom.id],
+        "beside": [f.path for f in delivery.files if f.path != file.path and f.atom in site.atoms],
     }
 
 
-def _governance(site: Site) -> tuple[list[Atom], list[str]]:
-    """The released rules that an install quotes in a profile, and those that may not be shown."""
-    try:
-        releases = Supplier(Provenance(), site.state).active_governance()
-    except Refusal:
-        return [], ["the governance rules"]
-    hidden = [r.id for r in releases if r.id in site.left_out or find_secrets(r.source or "")]
-    return [site.state.history.atom(r) for r in releases if r.id not in hidden], hidden
+def _sound_rules(site: Site) -> State:
+    """The state, with no atoms but the published rules and packs, which profiles quote."""
+    kept = {i: a for i, a in site.atoms.items() if a.type is AtomType.GOVERNANCE or a.is_composite}
+    state = copy.copy(site.state)
+    state.catalogue = replace(site.state.catalogue, atoms=kept)
+    return state
+
+
+def _faulty_rules(site: Site) -> list[str]:
+    atoms = site.state.catalogue.atoms
+    return [i for i in site.left_out if i in atoms and atoms[i].type is AtomType.GOVERNANCE]

@@ -17,6 +17,13 @@ class Origin:
     url: str = ""
     """The repository's web address, which never holds credentials."""
     edit_pattern: str = ""
+    folder: str = ""
+    """Where the workspace is in the repository, with its final slash."""
+
+    @property
+    def source(self) -> str:
+        """As `cortex install --from` takes it."""
+        return f"{self.url}#:{self.folder.rstrip('/')}" if self.folder else self.url
 
     def edit_link(self, path: str) -> str:
         return self.edit_pattern.replace("{path}", quote(path, errors="replace"))
@@ -28,13 +35,13 @@ def find_origin(state: State, otherwise: str | None = None) -> Origin:
     git = state.repository if state.repository and state.repository.exists else None
     remote = settings.get("repository") or otherwise
     url = web_address(remote or (git and git.ask("config", "remote.origin.url")) or "")
+    folder = (git and git.ask("rev-parse", "--show-prefix")) or ""
     if "editUrl" in settings or not url:
-        return Origin(url, settings.get("editUrl", ""))
+        return Origin(url, settings.get("editUrl", ""), folder)
     host = url.split("/")[2]
     route = next((route for name, route in _EDIT_ROUTES.items() if name in host), "edit")
     branch = settings.get("branch") or (_default_branch(git) if git else "main")
-    folder = (git and git.ask("rev-parse", "--show-prefix")) or ""
-    return Origin(url, f"{url}/{route}/{quote(branch)}/{quote(folder)}{{path}}")
+    return Origin(url, f"{url}/{route}/{quote(branch)}/{quote(folder)}{{path}}", folder)
 
 
 def web_address(remote: str) -> str:

@@ -13,6 +13,7 @@ from cortex.publish.contents import SECTIONS
 from cortex.publish.highlighting import highlighted, revealed
 from cortex.publish.kinds import kind_of
 from cortex.publish.page import Asset, Page
+from cortex.publish.parallel import rendered
 from cortex.publish.site import Site
 from cortex.shipped import shipped
 
@@ -36,7 +37,7 @@ class Pages:
                     self.navigation.setdefault(section.label, file)
 
     def __iter__(self) -> Iterator[tuple[str, bytes]]:
-        return ((path, self.read(path)) for path in self.files)
+        return zip(self.files, rendered(self.read, list(self.files)), strict=True)
 
     def read(self, path: str) -> bytes:
         file = self.files[path]

@@ -27,6 +27,7 @@ _WRAPPERS = {
 }
 _BLOCKS = {"blockquote", "dt", "hr", "ol", "p", "pre", "summary", "svg", "table", "ul"}
 _BLOCKS |= _HEADINGS | _WRAPPERS
+_STARTS_A_BLOCK = r"^(?:([0-9]+)[.)](?= )|[-+=:?]|!(?!\[))"
 _EMPHASIS = {"strong": "**", "b": "**", "em": "*"}
 _KEPT = {"del", "ins", "mark", "s", "sup"}
 
@@ -124,7 +125,7 @@ def _items(listing: _Element) -> Iterator[str]:
 
 def _line(nodes: Iterable[_Element | str]) -> str:
     line = " ".join("".join(map(_inline, nodes)).split())
-    return re.sub(r"^([0-9]*)([-+=:?.)]|!(?!\[))", lambda m: f"{m[1]}&#{ord(m[2])};", line)
+    return re.sub(_STARTS_A_BLOCK, lambda m: f"{m[1] or ''}&#{ord(m[0][-1])};", line)
 
 
 def _inline(node: _Element | str) -> str:

@@ -1,5 +1,6 @@
 """Publish the catalogue as a static site."""
 
+import sys
 from typing import TYPE_CHECKING
 
 import click
@@ -37,8 +38,10 @@ def build(out: str | None, dry_run: bool, form: str) -> None:
     """
     from cortex.publish.building import build_site
 
-    with working("Building the site"):
-        built = build_site(open_workspace(), from_start(out) if out else None, dry_run)
+    if sys.stderr.isatty():
+        # Not a spinner: its thread would keep the build to one core.
+        notice("Building the site…")
+    built = build_site(open_workspace(), from_start(out) if out else None, dry_run)
     _report(built, form, "Would build" if dry_run else "Built")
 
 

@@ -20,7 +20,7 @@ def values(site: Site, atom: Atom) -> Mapping[str, Any] | None:
     elif site.state.history.yanked(atom.id, version):
         version, note = None, "This takes the highest release that is not yanked."
     command = f"cortex install {atom.id}" + (f"@{version}" if version else "")
-    source = f" --from {shlex.quote(site.origin.url)}" if site.origin.url else ""
+    source = f" --from {shlex.quote(site.origin.source)}" if site.origin.url else ""
     if atom.type is AtomType.GOVERNANCE:
         # Cortex enforces rules itself, so they need no host.
         return {"before": command, "target": "", "after": source, "hosts": {}, "note": note}

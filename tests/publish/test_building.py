@@ -1,0 +1,180 @@
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+
+import pytest
+
+from cortex.problems import Refusal
+from cortex.publish.building import build_site, export_site
+from tests.publish.sites import TOKEN, Html, dead_links, files_in
+from tests.support import PROJECT, Repo, agent, program
+
+OWN_SITE = """\
+site_name: Handbook
+site_dir: build/site
+theme: material
+plugins: [search, cortex]
+markdown_extensions: [attr_list, md_in_html, pymdownx.snippets]
+"""
+
+
+@pytest.fixture
+def small(repo):
+    return repo.write({"agents/reviewer.md": agent()}).commit()
+
+
+def mkdocs(folder, *arguments):
+    command = [sys.executable, "-m", "mkdocs", *map(str, arguments)]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def test_build_names_what_it_leaves_out_and_still_succeeds(small):
+    small.write({"agents/leaky.md": agent("leaky", body=TOKEN)}).commit()
+    done = small.run("site", "build")
+    assert done.stdout == "Built the site of 1 atom: build/site/index.html\n"
+    assert "Left out leaky (agents/leaky.md)" in done.stderr
+    assert TOKEN not in done.stderr
+    assert [atom["code"] for atom in small.json("site", "build")["leftOut"]] == ["secret"]
+
+
+@pytest.mark.parametrize("out", ["build/site", "my [site]"])
+def test_git_sees_no_change_and_the_output_can_be_committed_elsewhere(small, tmp_path, out):
+    for _ in range(2):
+        build_site(small.workspace, small.root / out)
+    assert small.git("status", "--porcelain") == ""
+    assert small.read(".git/info/exclude").count("site") == 1
+    published = Repo((small.root / out).rename(tmp_path / "published"), small.clock)
+    published.git("init", "-q")
+    assert "index.html" in published.commit().git("ls-files").split()
+
+
+def test_a_second_build_drops_old_pages(small):
+    build_site(small.workspace)
+    build_site(small.write({"agents/reviewer.md": None}).workspace)
+    assert not (small.root / "build/site/atoms").exists()
+
+
+@pytest.mark.parametrize("write", [build_site, export_site])
+@pytest.mark.parametrize("out", ["agents", "cortex.yml", ".", ".."])
+def test_a_folder_that_cortex_did_not_make_is_refused(small, write, out):
+    before = small.write({".cortex-site": ""}).files()
+    with pytest.raises(Refusal) as refused:
+        write(small.workspace, small.root / out)
+    assert refused.value.code == "path-taken"
+    assert small.files() == before
+
+
+def test_a_dry_run_writes_nothing(small):
+    assert build_site(small.workspace, dry_run=True).atoms == 1
+    assert not (small.root / "build").exists()
+
+
+def test_this_repository_builds_its_manual_and_starter_catalogue(tmp_path):
+    mkdocs(PROJECT, "build", "--strict", "--site-dir", tmp_path)
+    files = files_in(tmp_path)
+    assert {"site/index.html", "catalogue/atoms/code-reviewer/index.html"} <= set(files)
+    assert dead_links(files) == []
+
+
+def test_the_plugin_sits_beside_a_users_own_pages(team, site, tmp_path):
+    settings = OWN_SITE.replace("cortex]", f"{{cortex: {{workspace: '{team.root}'}}}}]")
+    Repo(tmp_path, None).write({"mkdocs.yml": settings, "docs/index.md": "# Welcome"})
+    mkdocs(tmp_path, "build", "--strict")
+    files = files_in(tmp_path / "build/site")
+    assert "catalogue/index.html" in Html(files["index.html"]).values("href")
+    assert "fonts.g" not in files["index.html"]
+    assert "Use &lt;dl&gt;" in files["search/search_index.json"]
+    assert "(catalogue/atoms/lead/index.html)" in files["llms.txt"]
+    main = [
+        f[p].split("main")[1:-1]
+        for f, p in (
+            (site, "atoms/deploy/index.html"),
+            (files, "catalogue/atoms/deploy/index.html"),
+        )
+    ]
+    assert main[0] == main[1] != []
+    assert dead_links(files) == []
+
+
+def test_gh_deploy_publishes_and_cortex_may_build_there_afterwards(small, tmp_path):
+    remote = Repo.create(tmp_path / "remote", "--bare")
+    small.git("remote", "add", "origin", str(remote.root))
+    small.write({"mkdocs.yml": OWN_SITE, "docs/.keep": ""}).commit()
+    mkdocs(small.root, "gh-deploy", "--strict")
+    assert "Read the change." in remote.git("show", "gh-pages:atoms/reviewer/index.html")
+    assert build_site(small.workspace).atoms == 1
+
+
+@pytest.mark.parametrize(
+    "command", ["mkdocs serve --livereload -a 127.0.0.1:{}", "cortex site serve --port {}"]
+)
+def test_a_server_rebuilds_when_an_atom_changes(small, command):
+    small.write({"mkdocs.yml": OWN_SITE, "docs/.keep": ""})
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+    def comes(words):
+        deadline = time.monotonic() + 90
+        while time.monotonic() < deadline and server.poll() is None:
+            address = f"http://127.0.0.1:{port}/atoms/reviewer/"
+            with contextlib.suppress(OSError), direct.open(address, timeout=30) as page:
+                if words in page.read().decode():
+                    return True
+            time.sleep(0.2)
+        return False
+
+    arguments = [sys.executable, "-m", *command.format(port).split()]
+    with subprocess.Popen(arguments, cwd=small.root) as server:
+        try:
+            assert comes("Read the change.")
+            small.edit("agents/reviewer.md", "the change", "every line")
+            assert comes("Read every line.")
+        finally:
+            server.send_signal(signal.SIGTERM if os.name == "nt" else signal.SIGINT)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                server.wait(10)
+            server.kill()
+
+
+def test_the_export_is_plain_markdown(team, tmp_path):
+    export_site(team.workspace, tmp_path / "out")
+    page = files_in(tmp_path / "out")["docs/atoms/deploy/index.md"]
+    assert "\n## Read on {#read-on}\n" in page
+    assert "\n- first\n    - nested\n" in page
+    assert "\n```python\ndef greet():\n" in page
+    assert "[the reviewer](../../atoms/reviewer/index.md)" in page
+
+
+@pytest.mark.parametrize("generator", ["zensical", "mkdocs"])
+def test_the_export_builds_and_its_text_stays_text(team, tmp_path, generator):
+    command = [program("zensical")] if generator == "zensical" else [sys.executable, "-m", "mkdocs"]
+    out = Repo(tmp_path / "out", None)
+    export_site(team.workspace, out.root)
+    # Even for someone who later turns on the extension that includes files.
+    out.edit("mkdocs.yml", "- toc\n", "- toc\n- pymdownx.snippets\n").write({"cortex.yml": TOKEN})
+    subprocess.run([*command, "build", "--strict"], cwd=out.root, check=True)
+    files = files_in(out.root / "site")
+    page = Html(files["atoms/deploy/index.html"])
+    for written in (
+        "<example>",
+        "{{ x }}",
+        "<!-- note -->",
+        '{: onclick="window.ran = 1" }',
+        "a|b",
+    ):
+        assert written in page.text
+    assert page.text.count('--8<-- "cortex.yml"') == 2
+    assert "<title>Use &lt;dl&gt;" in files["atoms/markup/index.html"]
+    for path, content in files.items():
+        if path.endswith(".html"):
+            assert "<script>window.ran" not in content and TOKEN not in content, path
+            assert Html(content).values("onerror", "onclick", "onload") == [], path
+    assert dead_links(files) == []

@@ -1,0 +1,231 @@
+import json
+import re
+
+import pytest
+
+from cortex.problems import Refusal
+from cortex.publish import pages, parallel
+from cortex.publish.building import read_site
+from cortex.publish.origin import web_address
+from cortex.publish.page import Page, Section
+from tests.publish.sites import TOKEN, Html, dead_links, pages_of
+from tests.support import Repo, agent, bloc, document, profile, skill
+
+
+def text(site, folder):
+    spaced = re.sub("</(?:dt|dd|td|th)>", " ", site[f"{folder}index.html"])
+    return " ".join(Html(spaced).text.split())
+
+
+def test_no_link_is_dead(site):
+    assert dead_links(site) == []
+
+
+def test_several_processes_make_the_same_site(team, site, monkeypatch):
+    monkeypatch.setattr(parallel, "_WORTH_A_PROCESS", 1)
+    assert pages_of(team) == site
+
+
+def test_an_empty_catalogue_has_a_site(repo):
+    site = pages_of(repo)
+    assert "Nothing yet" in site["index.html"]
+    assert dead_links(site) == []
+
+
+def test_a_label_with_a_tag_is_text_everywhere(site):
+    page = site["atoms/markup/index.html"]
+    assert "<h1>Use &lt;dl&gt;</h1>" in page
+    assert "<title>Use &lt;dl&gt; · Team &lt;b&gt;</title>" in page
+    assert "Use <dl>" in text(site, "types/atom/")
+    assert "Use <dl>" in text(site, "changelog/")
+
+
+@pytest.mark.parametrize(
+    "written",
+    ["<example>", "List<String>", "{{ x }}", "{% raw %}", "<!-- note -->", '--8<-- "cortex.yml"'],
+)
+def test_a_body_shows_all_that_it_says(site, written):
+    assert written in text(site, "atoms/deploy/")
+    assert not any("private-remark" in content for content in site.values())
+
+
+def test_lists_tables_and_code_are_as_on_github(site):
+    page = site["atoms/deploy/index.html"].replace("\n", "")
+    assert re.search(r"<p>Steps:</p><ul[^>]*><li>first<ul><li>nested</li></ul></li>", page)
+    assert "<td><code>a|b</code></td>" in page
+    assert '<span class="k">def</span>' in page
+
+
+def test_relative_links_lead_to_pages_and_dead_ones_become_text(site):
+    page = Html(site["atoms/deploy/index.html"])
+    links = " ".join(page.values("href"))
+    assert re.search(r"atoms/deploy/files/references-api-md-\w+/index.html#calls", links)
+    assert "atoms/reviewer/index.html" in links
+    assert "Not on this site: missing.md" in page.values("title")
+    assert not re.search("javascript:|data:", links)
+
+
+def test_only_a_real_picture_is_served_as_it_is(site):
+    served = [path for path in site if "/files/" in path and not path.endswith("/index.html")]
+    assert [path.rpartition("/")[2] for path in served] == ["picture.png"]
+
+
+def test_a_symlink_is_not_followed(repo, tmp_path):
+    (tmp_path / "outside.md").write_text("outside words")
+    repo.write({"skills/deploy/SKILL.md": skill(), "private.txt": "inside words"})
+    (repo.root / "skills/deploy/inner.md").symlink_to("../../private.txt")
+    (repo.root / "skills/deploy/outer.md").symlink_to(tmp_path / "outside.md")
+    assert not any("side words" in content for content in pages_of(repo).values())
+
+
+def test_the_agents_text_is_exact_with_hidden_characters_marked(team, site):
+    assert (
+        team.workspace.show_as("lead", "copilot").text
+        in Html(site["atoms/lead/agent/index.html"]).text
+    )
+    assert re.search(r"Zero<mark [^>]+>U\+200B</mark>width", site["atoms/deploy/agent/index.html"])
+
+
+def test_history_gives_levels_reasons_and_changed_words(site):
+    assert "2.0.0 major 7 Jan 2027 privilege-gained" in text(site, "atoms/reviewer/history/")
+    assert "<del>whole</del><ins>entire</ins>" in site["atoms/reviewer/history/index.html"]
+    assert "reviewer 1.0.0 → 2.0.0" in text(site, "").partition("Breaking releases")[2]
+
+
+def test_history_covers_side_files_yanks_and_removals(repo):
+    files = {"skills/deploy/SKILL.md": skill(), "skills/deploy/run.sh": "echo one\n"}
+    repo.write({**files, "agents/reviewer.md": agent()}).release()
+    repo.write({"skills/deploy/run.sh": "echo two\n", "agents/reviewer.md": None})
+    version = repo.release()["deploy"]
+    repo.workspace.yank(f"deploy@{version}", reason="It breaks.")
+    site = pages_of(repo)
+    assert "<del>one</del><ins>two</ins>" in site["atoms/deploy/history/index.html"]
+    assert "Yanked (withdrawn). It breaks." in text(site, "atoms/deploy/history/")
+    assert "cortex install deploy --target" in text(site, "atoms/deploy/")
+    assert "reviewer removed" in text(site, "changelog/")
+    assert dead_links(site) == []
+
+
+def test_unreleased_edits_are_labelled(site):
+    assert "unreleased edits" in text(site, "atoms/zealot/")
+    assert "<ins> twice</ins>" in site["atoms/zealot/history/index.html"]
+    assert "unreleased" not in text(site, "atoms/reviewer/")
+
+
+def test_a_profile_shows_its_blocs_tools_lineage_and_dna(site):
+    page = text(site, "atoms/deputy/")
+    assert "Role Reviewer" in page
+    assert re.search(r"Methodes triage 1.0.0 support.*Tools shell 1.0.0 core", page)
+    assert "May use Bash(git log:*) Read" in page
+    assert "Lineage lead sur_mesure deputy variante" in page
+    assert "Focus The share of its blocs that are core. 0.50" in page
+    assert '<svg class="radar"' in site["atoms/deputy/index.html"]
+
+
+def test_privileges_put_the_unrestricted_first(site):
+    first, rest = text(site, "privileges/").split("Restricted")
+    assert "zealot" in first
+    assert "lead limited yes" in rest
+    assert "reviewer yes yes" in rest
+
+
+def test_projects_show_pins_and_drift(site):
+    assert "reviewer outdated 1.0.0 2.0.0 major claude" in text(site, "projects/")
+
+
+def test_the_files_for_machines_list_every_atom(team, site):
+    atoms = {atom["id"]: atom for atom in json.loads(site["catalogue.json"])["atoms"]}
+    assert {i: atom["contentHash"] for i, atom in atoms.items()} == team.workspace.hash()
+    assert [r["version"] for r in atoms["reviewer"]["releases"]] == ["2.0.0", "1.0.0"]
+    assert all(atom["url"] in site and atom["url"] in site["llms.txt"] for atom in atoms.values())
+
+
+def test_nothing_of_a_faulty_atom_is_published(repo):
+    rule = "id: rule\ntype: governance\nlabel: Rule"
+    repo.write(
+        {
+            **profile("parent", body="Marmot one."),
+            **profile("child", "derivedFrom: parent", body=""),
+            **bloc("limits", "scope", body="Marmot two."),
+            **profile("user", "equipeDe: [limits]"),
+            **profile("bystander"),
+            "catalogue/governance/rule.md": document(rule, "Marmot three."),
+            "skills/deploy/SKILL.md": skill(body="Marmot four."),
+        }
+    ).release()
+    repo.edit("catalogue/profiles/parent.md", "one.", "one and marmot five.").release()
+    for path in ("profiles/parent", "blocs/limits", "governance/rule"):
+        repo.edit(f"catalogue/{path}.md", "Marmot", f"{TOKEN} Marmot")
+    repo.write({"skills/deploy/.env": f"KEY={TOKEN}\n"})
+    site = pages_of(repo)
+    assert [p for p, content in site.items() if re.search(f"marmot|{TOKEN}", content, re.I)] == []
+    assert list(read_site(repo.workspace).left_out) == [
+        "child",
+        "deploy",
+        "limits",
+        "parent",
+        "rule",
+    ]
+    assert "limits not published" in text(site, "atoms/user/")
+    assert "lacks what cannot be published: rule" in text(site, "atoms/bystander/agent/")
+    assert dead_links(site) == []
+
+
+def test_a_credential_in_an_old_release_is_not_published(repo):
+    silenced = "format: 1\nsilence:\n  secret: [agents/]\n"
+    body = f"{'Sign in to the service first. ' * 2}Use {TOKEN} to do so."
+    repo.write({"cortex.yml": silenced, "agents/reviewer.md": agent(body=body)})
+    assert repo.release() == {"reviewer": "1.0.0"}
+    repo.write({"cortex.yml": "format: 1\n", "agents/reviewer.md": agent()})
+    unreleased = pages_of(repo)
+    repo.release()
+    for site in (unreleased, pages_of(repo)):
+        assert "holds a credential" in text(site, "atoms/reviewer/history/")
+        assert not any(TOKEN[4:14].lower() in content.lower() for content in site.values())
+
+
+def test_a_damaged_record_does_not_stop_the_site(repo):
+    repo.write({"agents/reviewer.md": agent()}).release()
+    repo.edit("catalogue/releases/reviewer/1.0.0.json", "Read the change", "Skip the change")
+    repo.edit("agents/reviewer.md", "the change", "it all")
+    assert "Read it all" in text(pages_of(repo), "atoms/reviewer/")
+
+
+def test_a_private_section_needs_its_word_in_the_settings(repo, monkeypatch):
+    private = Section(lambda _: [Page("notes/", "Notes", "base.html")], "Notes", publish="memory")
+    monkeypatch.setattr(pages, "SECTIONS", (*pages.SECTIONS, private))
+    assert "notes/index.html" not in pages_of(repo)
+    site = pages_of(repo.write({"cortex.yml": "format: 1\nsite:\n  publish: Memory, missions\n"}))
+    assert "notes/index.html" in Html(site["index.html"]).values("href")
+
+
+@pytest.mark.parametrize("setting", ["publish: [everything]", "editUrl: 'javascript:{path}'"])
+def test_a_wrong_setting_is_refused_with_its_line(repo, setting):
+    with pytest.raises(Refusal, match=r"cortex\.yml:3"):
+        pages_of(repo.write({"cortex.yml": f"format: 1\nsite:\n  {setting}\n"}))
+
+
+@pytest.mark.parametrize(
+    ("remote", "address"),
+    [
+        ("git@example.com:team/agents.git", "https://example.com/team/agents"),
+        ("ssh://git@example.com:2222/team/agents.git", "https://example.com/team/agents"),
+        ("https://me:p@ss@example.com/team/agents/?token=x", "https://example.com/team/agents"),
+        ("/srv/agents.git", ""),
+        ("javascript:alert(1)", ""),
+    ],
+)
+def test_a_remote_is_shown_without_credentials(remote, address):
+    assert web_address(remote) == address
+
+
+def test_edit_links_and_install_commands_follow_the_remote(bare_repo):
+    bare_repo.git("remote", "add", "origin", "https://me:word@example.com/team/all.git")
+    bare_repo.write({"ai/cortex.yml": "format: 1\n", "ai/agents/my reviewer.md": agent()})
+    inner = Repo(bare_repo.root / "ai", bare_repo.clock)
+    inner.release()
+    page = Html(pages_of(inner)["atoms/reviewer/index.html"])
+    assert "https://example.com/team/all/edit/main/ai/agents/my%20reviewer.md" in page.values(
+        "href"
+    )
+    assert "@1.0.0 --target claude --from 'https://example.com/team/all#:ai'" in page.text
