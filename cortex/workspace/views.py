@@ -17,7 +17,7 @@ from cortex.documents.vocabulary import choose
 from cortex.jsonable import camel_case, jsonable
 from cortex.learning.track_record import TrackRecord, track_records
 from cortex.problems import Refusal
-from cortex.versions.release import Release
+from cortex.versions.release import Release, Yank
 from cortex.versions.state import State
 
 _TYPE_FIELDS = {
@@ -84,6 +84,8 @@ class AtomView(AtomSummary):
     details: Mapping[str, Any]
     """The fields of its type, inherited ones included. In JSON they stand at the top level."""
     dna: Dna | None
+    yanked: Yank | None
+    """The record that withdraws the version shown."""
     track_record: tuple[TrackRecord, ...] = ()
     """How each version of a bloc has fared as a strategy, the newest first."""
 
@@ -142,6 +144,7 @@ def view(state: State, atom: Atom, now: datetime, release: Release | None = None
         preapproved_tools=tuple(sorted(privileges.preapproved)),
         uses={u.id: pins[u.id].version if u.id in pins else state.version(u.id) for u in atom.uses},
         side_files=atom.source.side_files,
+        yanked=state.history.yanked(atom.id, summary.version_semver or ""),
         fields=DIALECTS[atom.dialect].shown_fields(atom.source),
         details={
             key: known.get(key, [] if key in _LISTS else None)

@@ -30,6 +30,7 @@ def _rows(atom: AtomView) -> Iterator[tuple[str, str]]:
         if atom.description == atom.details.get("mission")
         else atom.description,
         "status": atom.status,
+        "yanked": atom.yanked and (atom.yanked.reason or "yes"),
         "famille": " / ".join(filter(None, (atom.famille, atom.sous_famille))),
         "tags": atom.tags,
         "contributor": atom.contributor,
