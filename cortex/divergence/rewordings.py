@@ -58,7 +58,7 @@ def nearest(
 
 def _margin(cosine: float, first: str, second: str) -> float:
     """A long text's vector is a mean, which draws it near to every text in its field."""
-    words = math.sqrt(len(first.split()) * len(second.split()))
+    words = max(len(first.split()), len(second.split()))
     length = min(1.0, max(0.0, math.log(words / _SHORT_WORDS, _MOST_WORDS / _SHORT_WORDS)))
     bar = _SHORT_BAR + (_LONG_BAR - _SHORT_BAR) * length
     return min(1.0, (cosine - bar) / (1 - bar if cosine > bar else _DOUBT))

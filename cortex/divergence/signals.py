@@ -1,14 +1,14 @@
 """Cross-pollination: what two sides made independently, or one catalogue holds twice."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
 from cortex.catalogue.atom import Atom
 from cortex.catalogue.terms import Relation
 from cortex.divergence import rewordings
-from cortex.divergence.shingles import Repeats, candidates, shingles
+from cortex.divergence.shingles import Collection, Overlap, Shingles, shingles
 from cortex.divergence.side import Side, counterpart
 from cortex.search import Embedder
 
@@ -54,17 +54,15 @@ def pollinate(a: Side, b: Side, ancestor: Side | None, embedder: Embedder | None
         return atom.hash not in inherited and not (ancestor and counterpart(atom, ancestor))
 
     ours, theirs = (_Texts(side.atoms.values()) for side in (a, b))
-    wanted = [[n for n, atom in enumerate(t.atoms) if is_own(atom)] for t in (ours, theirs)]
-    matches = _matches(ours, theirs, wanted[0], wanted[1], embedder)
+    matches = _matches(ours, theirs, is_own, is_own, embedder)
     return _ranked(_signal(*match) for match in matches if not _came_from(match[0], match[1]))
 
 
 def similar(atoms: Iterable[Atom], only: str | None, embedder: Embedder | None) -> list[Signal]:
     texts = _Texts(atoms)
-    everything = range(len(texts.atoms))
-    wanted = [number for number in everything if only in (None, texts.atoms[number].id)]
+    matches = _matches(texts, texts, lambda atom: only in (None, atom.id), lambda _: True, embedder)
     found: dict[tuple[str, str], Signal] = {}
-    for first, second, confidence, reason in _matches(texts, texts, wanted, everything, embedder):
+    for first, second, confidence, reason in matches:
         if only is None and second.id < first.id:
             first, second = second, first
         if first is not second and not _is_lineage(first, second):
@@ -73,58 +71,58 @@ def similar(atoms: Iterable[Atom], only: str | None, embedder: Embedder | None) 
 
 
 class _Texts:
-    def __init__(self, atoms: Iterable[Atom]) -> None:
-        self.atoms = sorted(atoms, key=lambda atom: atom.id)
-        self.texts = [_wording(atom) for atom in self.atoms]
-        runs = {text: shingles(text) for text in set(self.texts)}
-        self.runs = [runs[text] for text in self.texts]
+    """A catalogue's atoms, grouped so that exact copies are measured once and crowd nothing out."""
 
-    def groups(self, numbers: Iterable[int]) -> list[list[int]]:
-        """Exact copies are measured once, so that they crowd nothing out."""
-        grouped = defaultdict(list)
-        for number in numbers:
-            if len(self.runs[number]) > 1:
-                grouped[self.runs[number]].append(number)
-        return list(grouped.values())
+    def __init__(self, atoms: Iterable[Atom]) -> None:
+        by_text: dict[str, list[Atom]] = defaultdict(list)
+        by_runs: dict[Shingles, list[Atom]] = defaultdict(list)
+        for atom in sorted(atoms, key=lambda atom: atom.id):
+            by_text[_wording(atom)].append(atom)
+        for text, same in by_text.items():
+            if len(runs := shingles(text)) > 1:
+                by_runs[runs] += same
+        self.groups: list[list[Atom]] = list(by_runs.values())
+        self.collection = Collection(list(by_runs))
+
+    def essences(self, expected: int) -> list[str]:
+        return rewordings.essences([_wording(group[0]) for group in self.groups], expected)
 
 
 def _matches(
     ours: _Texts,
     theirs: _Texts,
-    our_numbers: Sequence[int],
-    their_numbers: Sequence[int],
+    is_ours: Callable[[Atom], bool],
+    is_theirs: Callable[[Atom], bool],
     embedder: Embedder | None,
 ) -> Iterator[tuple[Atom, Atom, float, str]]:
-    rows, columns = ours.groups(our_numbers), theirs.groups(their_numbers)
-    if not rows or not columns:
-        return
-    expected = 2 if ours is theirs else 1
-    repeats = Repeats([ours.runs] if ours is theirs else [ours.runs, theirs.runs], expected)
-    first, second = [ours.runs[g[0]] for g in rows], [theirs.runs[g[0]] for g in columns]
+    rows = [number for number, group in enumerate(ours.groups) if any(map(is_ours, group))]
+    columns = [number for number, group in enumerate(theirs.groups) if any(map(is_theirs, group))]
     best: dict[tuple[int, int], tuple[float, str]] = {}
-    for row, column in candidates(first, second):
-        overlap = repeats.overlap(first[row], second[column])
-        reason = (
-            "the same wording"
-            if overlap.shared == 1
-            else f"{int(overlap.shared * 100)}% of the wording is shared"
-        )
-        if overlap.distinctive < _INVESTIGATE_FROM <= overlap.shared:
-            reason += ", mostly boilerplate"
-        best[row, column] = overlap.confidence, reason
+    for row in rows:
+        for column, overlap in ours.collection.overlaps(row, theirs.collection):
+            best[row, column] = overlap.confidence, _copy_reason(overlap)
     if embedder:
-        mine, other = (rewordings.essences(t.texts, expected) for t in (ours, theirs))
-        texts = [mine[g[0]] for g in rows], [other[g[0]] for g in columns]
-        for row, column, cosine, margin in rewordings.nearest(*texts, embedder):
-            if (confidence := _confidence(margin)) > best.get((row, column), (0.0, ""))[0]:
-                best[row, column] = confidence, f"close in meaning (cosine {cosine:.2f})"
+        mine, other = (texts.essences(2 if ours is theirs else 1) for texts in (ours, theirs))
+        asked = [mine[row] for row in rows], [other[column] for column in columns]
+        for first, second, cosine, margin in rewordings.nearest(*asked, embedder):
+            row, column = rows[first], columns[second]
+            # A plugin's summary is close to each of its members, and is a rewording of none.
+            is_fair = ours.groups[row][0].is_composite == theirs.groups[column][0].is_composite
+            if is_fair and _confidence(margin) > best.get((row, column), (0.0, ""))[0]:
+                best[row, column] = _confidence(margin), f"close in meaning (cosine {cosine:.2f})"
     for (row, column), (confidence, reason) in best.items():
-        if confidence >= _WORTH_SHOWING:
-            for one in rows[row]:
-                yield from (
-                    (ours.atoms[one], theirs.atoms[two], confidence, reason)
-                    for two in columns[column]
-                )
+        for one in filter(is_ours, ours.groups[row] if confidence >= _WORTH_SHOWING else ()):
+            for two in filter(is_theirs, theirs.groups[column]):
+                yield one, two, confidence, reason
+
+
+def _copy_reason(overlap: Overlap) -> str:
+    if overlap.shared == 1:
+        return "the same wording"
+    caveat = (
+        ", mostly boilerplate" if overlap.confidence < _INVESTIGATE_FROM <= overlap.shared else ""
+    )
+    return f"{int(overlap.shared * 100)}% of the wording is shared{caveat}"
 
 
 def _wording(atom: Atom) -> str:
