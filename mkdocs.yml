@@ -44,3 +44,21 @@ nav:
   - Manual:
       - index.md
       - quick-start.md
+      - concepts.md
+      - Catalogue:
+          - formats.md
+          - versioning.md
+          - checks.md
+          - maintainers.md
+          - consumers.md
+          - targets.md
+          - site.md
+      - Agents at work:
+          - memory.md
+          - governance.md
+          - missions.md
+          - learning.md
+          - divergence.md
+      - Reference:
+          - command-line.md
+          - python.md
