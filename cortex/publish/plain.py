@@ -150,7 +150,7 @@ def _inline(node: _Element | str) -> str:
 
 
 def _address(href: str) -> str:
-    page = href if ":" in href else re.sub(r"index\.html(?=$|#)", "index.md", href)
+    page = href if ":" in href else re.sub(r"index\.html(?=$|[#?])", "index.md", href)
     return quote(page, safe="/:#?&=%@+,;")
 
 

@@ -29,7 +29,7 @@ _LOG = get_plugin_logger("cortex")
 _MATERIAL_FONTS = {"text": "Roboto", "code": "Roboto Mono"}
 
 
-class Options(base.Config):
+class Options(base.Config):  # type: ignore[no-untyped-call]
     workspace = config_options.Type(str, default=".")
     path = config_options.Type(str, default="catalogue")
     title = config_options.Type(str, default="Catalogue")
