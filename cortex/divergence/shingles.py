@@ -2,16 +2,26 @@
 
 import re
 import string
+import sys
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
 from zlib import crc32
 
 from cortex.documents.text import composed
 
-_GAPS = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
-_WIDE_WORD = re.compile(r"[\u2e80-\u9fff\uac00-\ud7af]|[^\W_\u2e80-\u9fff\uac00-\ud7af]+")
-_SKETCH = 48
+_GAPS = bytes.maketrans(
+    (string.ascii_uppercase + string.punctuation).encode(),
+    (string.ascii_lowercase + " " * len(string.punctuation)).encode(),
+)
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]{1,20}")
+_IDEOGRAPH = re.compile(r"[\u2e80-\u9fff\uac00-\ud7af]")
+_SAMPLE = 192
+_SKETCH = 32
 _MOST_POSTINGS = 64
 _MOST_CANDIDATES = 12
 _NEGLIGIBLE = 0.25
@@ -21,7 +31,7 @@ _TELLING_SIZE = 20
 # in several of its own files is its boilerplate, and says little of which file this is.
 _WEIGHTS = (1.0, 1 / 8, 1 / 27, 1 / 30)
 
-Shingles = frozenset[int]
+Runs = frozenset[int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,15 +46,39 @@ class Overlap:
         return min(self.shared, self.distinctive)
 
 
+class Shingles(NamedTuple):
+    """A text's runs with the smallest hashes: a fair sample, and the same one in its copies."""
+
+    whole: int
+    """A hash of all of its words."""
+    runs: tuple[int, ...]
+    """In order. A short text has every one of them here."""
+
+    def up_to(self, other: "Shingles") -> Runs:
+        """The part of the sample that the other's covers too, so that the two compare fairly."""
+        is_cut = len(other.runs) == _SAMPLE
+        return frozenset(self.runs[: bisect_right(self.runs, other.runs[-1]) if is_cut else None])
+
+
 def shingles(text: str) -> Shingles:
     """Letter case, punctuation and layout play no part."""
-    if text.isascii():
-        words = text.lower().encode().translate(_GAPS).split()
-    else:
-        words = " ".join(_WIDE_WORD.findall(composed(text).casefold())).encode().split()
+    if not text.isascii():
+        text = _BEYOND_ASCII.sub(lambda found: _spaced(found[0]), composed(text))
     # Python hashes a tuple of numbers alike in every process, which it does not do for text.
-    codes = list(map(crc32, words))
-    return frozenset(map(hash, zip(codes, codes[1:], codes[2:], strict=False)))
+    codes = tuple(map(crc32, text.encode().translate(_GAPS).split()))
+    runs = set(map(hash, zip(codes, codes[1:], codes[2:], strict=False)))
+    # Hashes are spread evenly, so most can be ruled out without sorting them.
+    ceiling = int(sys.maxsize * (3 * _SAMPLE / max(1, len(runs)) - 1))
+    return Shingles(hash(codes), tuple(sorted([run for run in runs if run < ceiling])[:_SAMPLE]))
+
+
+@lru_cache(maxsize=4096)
+def _spaced(characters: str) -> str:
+    """Each sign becomes a space, and each ideograph a word."""
+    return "".join(
+        (f" {c} " if _IDEOGRAPH.match(c) else c) if c.isalnum() else " "
+        for c in characters.casefold()
+    )
 
 
 class Collection:
@@ -52,44 +86,44 @@ class Collection:
 
     def __init__(self, texts: Sequence[Shingles]) -> None:
         self.texts = texts
-        # The smallest hashes are a fair sample of a text, and the same sample in its copies.
-        self._sketches = [sorted(text)[:_SKETCH] for text in texts]
         self._index: dict[int, list[int]] = defaultdict(list)
         self._tiers: list[set[int]] = [set() for _ in range(len(_WEIGHTS) + 1)]
         for number, text in enumerate(texts):
             # Versions of one text are a family, and not a sign that all of it is boilerplate.
-            if all(
-                _shared(text, texts[n]) < _FAMILY for n in self.near(self._sketches[number], 0.7)
-            ):
-                self._count(text)
-            for run in self._sketches[number]:
+            if all(_shared(text, texts[n]) < _FAMILY for n in self.near(text, 0.7)):
+                self._count(frozenset(text.runs))
+            for run in text.runs[:_SKETCH]:
                 self._index[run].append(number)
 
-    def near(self, sketch: Sequence[int], least: float) -> list[int]:
-        hits = Counter(n for run in sketch for n in self._index.get(run, ())[:_MOST_POSTINGS])
+    def near(self, text: Shingles, least: float) -> list[int]:
+        sketch = text.runs[:_SKETCH]
+        hits = Counter(chain(*(self._index.get(run, ())[:_MOST_POSTINGS] for run in sketch)))
         return [
             n for n, count in hits.most_common(_MOST_CANDIDATES) if count >= least * len(sketch)
         ]
 
     def overlaps(self, number: int, other: "Collection") -> Iterator[tuple[int, Overlap]]:
         """The texts there that are worth measuring against one of ours, each measured."""
-        ours, spare = self.texts[number], int(other is self)
+        text, spare = self.texts[number], int(other is self)
         # A small catalogue cannot show what its boilerplate is, so the other one is asked too.
         our_judges = [self] if len(self.texts) >= _TELLING_SIZE else [self, other]
         their_judges = [other] if len(other.texts) >= _TELLING_SIZE else [self, other]
-        for found in other.near(self._sketches[number], 0.125):
-            theirs = other.texts[found]
+        for found in other.near(text, 0.15):
+            if text == other.texts[found]:
+                yield found, Overlap(1.0, 1.0)
+                continue
+            ours, theirs = text.up_to(other.texts[found]), other.texts[found].up_to(text)
             common = ours & theirs
-            shared = 2 * len(common) / (len(ours) + len(theirs))
+            shared = min(0.99, 2 * len(common) / (len(ours) + len(theirs)))
             if shared >= _NEGLIGIBLE:
                 sides = (ours, our_judges), (theirs, their_judges)
-                kept = max(_weight(common, j, spare) / _weight(text, j, spare) for text, j in sides)
+                kept = max(_weight(common, j, spare) / _weight(runs, j, spare) for runs, j in sides)
                 yield found, Overlap(shared, kept)
 
-    def repeated(self, runs: Shingles, times: int) -> Shingles:
+    def repeated(self, runs: Runs, times: int) -> Runs:
         return runs & self._tiers[times - 1]
 
-    def _count(self, runs: Shingles) -> None:
+    def _count(self, runs: Runs) -> None:
         for tier in self._tiers:
             again = runs & tier
             tier |= runs
@@ -97,7 +131,7 @@ class Collection:
                 return
 
 
-def _weight(runs: Shingles, judges: Sequence[Collection], spare: int) -> float:
+def _weight(runs: Runs, judges: Sequence[Collection], spare: int) -> float:
     """`spare` is 1 where both texts of the pair are in the catalogue, and so repeat each other."""
     total = 0.0
     for times, weight in enumerate(_WEIGHTS[:-1], 2 + spare):
@@ -108,4 +142,5 @@ def _weight(runs: Shingles, judges: Sequence[Collection], spare: int) -> float:
 
 
 def _shared(first: Shingles, second: Shingles) -> float:
-    return 2 * len(first & second) / (len(first) + len(second))
+    ours, theirs = first.up_to(second), second.up_to(first)
+    return 2 * len(ours & theirs) / (len(ours) + len(theirs))

@@ -79,7 +79,7 @@ class _Texts:
         for atom in sorted(atoms, key=lambda atom: atom.id):
             by_text[_wording(atom)].append(atom)
         for text, same in by_text.items():
-            if len(runs := shingles(text)) > 1:
+            if len((runs := shingles(text)).runs) > 1:
                 by_runs[runs] += same
         self.groups: list[list[Atom]] = list(by_runs.values())
         self.collection = Collection(list(by_runs))
@@ -122,7 +122,7 @@ def _copy_reason(overlap: Overlap) -> str:
     caveat = (
         ", mostly boilerplate" if overlap.confidence < _INVESTIGATE_FROM <= overlap.shared else ""
     )
-    return f"{int(overlap.shared * 100)}% of the wording is shared{caveat}"
+    return f"about {overlap.shared:.0%} of the wording is shared{caveat}"
 
 
 def _wording(atom: Atom) -> str:
