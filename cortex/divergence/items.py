@@ -38,10 +38,11 @@ def is_same(first: Item | None, second: Item | None) -> bool:
 
 
 def gap(first: Item, second: Item) -> Gap:
-    forward, backward = (
-        Classification.of(_reasons(*pair)) for pair in ((first, second), (second, first))
-    )
-    return Gap(highest(filter(None, (forward.level, backward.level))), forward.reasons)
+    forward = Classification.of(_reasons(first, second))
+    levels = [forward.level or Level.PATCH]
+    if forward.level is not Level.MAJOR:
+        levels += [reason.level for reason in _reasons(second, first)]
+    return Gap(highest(levels), forward.reasons)
 
 
 def _reasons(old: Item, new: Item) -> Iterator[Reason]:
