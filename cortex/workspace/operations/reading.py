@@ -3,13 +3,23 @@
 import builtins
 from collections.abc import Sequence
 from datetime import date
+from typing import TYPE_CHECKING
 
 from cortex.catalogue.graph import Graph, build_graph
 from cortex.workspace import changelog, explanations, views
 from cortex.workspace.operations.base import Operations
 
+if TYPE_CHECKING:
+    from cortex.workspace.attention import Attention
+
 
 class ReadingOperations(Operations):
+    def status(self, *, offline: bool = False) -> "Attention":
+        """Problems, unreleased changes, drift, open work and recent failures."""
+        from cortex.workspace.attention import attention
+
+        return attention(self._context, offline)
+
     def list(
         self,
         *,
