@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from sqlite3 import Connection
+from typing import NamedTuple
 
 from cortex.search import tables
 from cortex.search.database import Database
@@ -13,6 +14,13 @@ _SATURATION = 1.2
 _LENGTH_EFFECT = 0.4
 _FIELD_WEIGHTS = {"passage": 1.0, "detail": 0.3}
 _MOST_CACHED_TERMS = 512
+
+
+class Matches(NamedTuple):
+    scores: dict[int, float]
+    by_term: list[dict[int, float]]
+    ideal: float
+    """The score of a row of average length that has every term once."""
 
 
 class Keywords:
@@ -28,8 +36,10 @@ class Keywords:
             for n, field in enumerate(FIELDS)
         }
 
-    def scores(self, terms: Sequence[str]) -> tuple[dict[int, float], float]:
-        """Each matching row's score, and that of an average row with every term once."""
+    def covers_only(self, subset: Mapping[int, Entry]) -> bool:
+        return len(subset) == len(self._entries)
+
+    def match(self, terms: Sequence[str]) -> Matches:
         cached = self._weights if len(self._weights) < _MOST_CACHED_TERMS else {}
         if missing := [term for term in terms if term not in cached]:
             cached = self._weights = cached | self._look_up(missing)
@@ -39,7 +49,7 @@ class Keywords:
         for more in weights[1:]:
             for row, weight in more.items():
                 scores[row] = so_far(row, 0.0) + weight
-        return scores, sum(self._rarity(len(rows)) for rows in weights)
+        return Matches(scores, weights, sum(self._rarity(len(rows)) for rows in weights))
 
     def _look_up(self, terms: Sequence[str]) -> dict[str, dict[int, float]]:
         def weigh(db: Connection) -> dict[str, dict[int, float]] | None:

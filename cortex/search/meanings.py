@@ -3,11 +3,17 @@
 from collections.abc import Iterable, Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cortex.search.embedder import Embedder
 from cortex.search.model import Vectors, centre
 from cortex.search.tables import Entry
+from cortex.search.words import name_in_words
 
+# A title is embedded apart: among the words of its text, it would count for next to nothing.
+_TITLE_WEIGHT = 0.6
+# About the length of their sum, so that items with and without a title can be compared.
+_TITLED_LENGTH = 1.35
 _BLOCK = 512
 
 
@@ -17,38 +23,51 @@ class Meanings:
     ) -> None:
         self.entries = entries
         self.model = embedder.model
-        passages = {row: text for row, e in entries.items() if (text := e.item.passage).strip()}
+        self._texts = {row: _texts(entry) for row, entry in entries.items() if entry.lengths[0]}
         known = last._pieces if last and last.model is self.model else {}
-        new = [text for text in passages.values() if text not in known]
+        wanted = dict.fromkeys(text for texts in self._texts.values() for text in texts)
+        new = [text for text in wanted if text not in known]
         known = known | dict(zip(new, embedder.embed_pieces(new), strict=True))
-        self._pieces: dict[str, Vectors] = {text: known[text] for text in passages.values()}
-        pieces = [known[text] for text in passages.values()]
-        self._rows = np.array(list(passages), np.int64)
-        self._places = {row: place for place, row in enumerate(passages)}
+        self._pieces: dict[str, Vectors] = {text: known[text] for text in wanted}
+        pieces = [self._titled(*texts) for texts in self._texts.values()]
+        self._rows = np.array(list(self._texts), np.int64)
         self._starts = np.cumsum([0, *map(len, pieces)])[:-1]
         self._matrix = np.concatenate(pieces or [np.zeros((0, self.model.dimensions), np.float32)])
+        self._places: dict[int, tuple[object, NDArray[np.intp]]] = {}
 
-    def places(self, rows: Iterable[int]) -> "np.typing.NDArray[np.intp]":
-        return np.array([self._places[row] for row in rows if row in self._places], np.intp)
-
-    def closeness(self, query: str) -> dict[int, float]:
-        """The cosine of each row's closest piece."""
-        if not len(self._rows):
+    def closest(self, query: str, among: Mapping[int, Entry], count: int) -> dict[int, float]:
+        """The rows with the closest pieces, and their cosines."""
+        if not len(places := self._places_of(among)) or not self.model.can_read(query):
             return {}
+        # Unlike a matrix product, this starts no threads, which cost more than they save here.
         cosines = np.einsum("ij,j->i", self._matrix, centre(self.model.encode(query)))
-        best = np.maximum.reduceat(cosines, self._starts)
-        return dict(zip(self._rows.tolist(), best.tolist(), strict=True))
+        cosines = np.maximum.reduceat(cosines, self._starts)[places].round(5)
+        kept = cosines >= (np.partition(cosines, -count)[-count] if len(places) > count else -1)
+        return dict(zip(self._rows[places[kept]].tolist(), cosines[kept].tolist(), strict=True))
 
-    def pairs(self, rows: Iterable[int], threshold: float) -> list[tuple[int, int, float]]:
-        if len(places := self.places(rows)) < 2:
-            return []
-        whole = np.add.reduceat(self._matrix, self._starts)[places]
-        whole /= np.linalg.norm(whole, axis=1, keepdims=True)
-        names = self._rows[places].tolist()
+    def pairs(self, among: Iterable[int], threshold: float) -> list[tuple[int, int, float]]:
+        rows = [row for row in among if row in self._texts]
+        whole = np.array([centre(self._pieces[self._texts[row][0]]) for row in rows])
         pairs = []
         for start in range(0, len(whole), _BLOCK):
             cosines = (whole[start : start + _BLOCK] @ whole[start:].T).round(4)
-            for a, b in np.argwhere(cosines >= threshold).tolist():
-                if a < b:
-                    pairs.append((names[start + a], names[start + b], round(cosines.item(a, b), 4)))
+            for a, b in np.argwhere(np.triu(cosines >= threshold, 1)).tolist():
+                pairs.append((rows[start + a], rows[start + b], round(cosines.item(a, b), 4)))
         return pairs
+
+    def _titled(self, text: str, title: str | None = None) -> Vectors:
+        if title is None:
+            return self._pieces[text]
+        return (self._pieces[text] + _TITLE_WEIGHT * centre(self._pieces[title])) / _TITLED_LENGTH
+
+    def _places_of(self, among: Mapping[int, Entry]) -> NDArray[np.intp]:
+        if (known := self._places.get(id(among))) is None:
+            # The mapping is kept too, so that no other can be given its id.
+            known = among, np.flatnonzero(np.isin(self._rows, list(among)))
+            self._places = dict([*self._places.items()][-15:]) | {id(among): known}
+        return known[1]
+
+
+def _texts(entry: Entry) -> tuple[str, ...]:
+    text, title = entry.item.text.strip(), entry.item.title.strip()
+    return (text, name_in_words(title)) if text and title else (text or title,)

@@ -26,6 +26,8 @@ class Model:
         statuses = (file.stat() for file in (weights, tokenizer))
         self.fingerprint = f"{name} {[(s.st_size, s.st_mtime_ns) for s in statuses]}"
         self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
+        added = self._tokenizer.added_tokens.items()
+        self._unknown = {n for n, token in added if token.content in ("[UNK]", "<unk>")}
         options = onnxruntime.SessionOptions()
         # Whole texts run side by side instead, which wastes less.
         options.intra_op_num_threads = 1
@@ -46,6 +48,12 @@ class Model:
         step = math.ceil((len(inner) - _OVERLAP) / count)
         pieces = (inner[n * step : (n + 1) * step + _OVERLAP] for n in range(count))
         return np.stack([self._run([opening, *piece, closing]) for piece in pieces])
+
+    def can_read(self, text: str) -> bool:
+        """In a script that the model does not know, all texts would look alike."""
+        opening = well_formed(text[:400])
+        tokens = list(self._tokenizer.encode(opening, padding=None, truncation=None).ids)[1:-1]
+        return 4 * sum(token in self._unknown for token in tokens) < len(tokens)
 
     def _run(self, tokens: list[int]) -> Vectors:
         # One piece at a time: in a batch, an int8 model's result depends on the other texts.

@@ -13,6 +13,7 @@ from cortex.search.tables import Entry
 
 if TYPE_CHECKING:
     from cortex.search.meanings import Meanings
+    from cortex.search.ranking import Weights
 
 T = TypeVar("T")
 
@@ -73,11 +74,11 @@ class Snapshot:
         *,
         limit: int = 10,
         within: Subset | None = None,
-        meaning_weight: float = 0.5,
+        weights: "Weights | None" = None,
     ) -> list[Hit]:
-        """The relevant items, best first. `meaning_weight` is the model's share of a score."""
+        """The relevant items, best first."""
         from cortex.search.keywords import Keywords
-        from cortex.search.ranking import Ranker
+        from cortex.search.ranking import Ranker, Weights
 
         subset = self._everything if within is None else within
         if not subset or limit < 1 or not query.strip():
@@ -87,7 +88,7 @@ class Snapshot:
         )
         ranker = self.derived((Ranker, subset), lambda: Ranker(subset.entries))
         meanings = self._meanings_by(embedder) if embedder else None
-        return ranker.rank(query, keywords, meanings, meaning_weight, limit)
+        return ranker.rank(query, keywords, meanings, weights or Weights(), limit)
 
     def similar_pairs(
         self, threshold: float, embedder: Embedder | None = None, *, within: Subset | None = None
@@ -98,10 +99,11 @@ class Snapshot:
         entries = self.entries if within is None else within.entries
         if len(entries) < 2:
             return []
+        texts = {row: entry.item.text for row, entry in entries.items()}
+        readable = {r for r, text in texts.items() if embedder and embedder.model.can_read(text)}
+        found = overlapping_pairs({r: t for r, t in texts.items() if r not in readable}, threshold)
         if embedder:
-            found = self._meanings_by(embedder).pairs(entries, threshold)
-        else:
-            found = overlapping_pairs({r: e.item.passage for r, e in entries.items()}, threshold)
+            found += self._meanings_by(embedder).pairs(readable, threshold)
         pairs = [(sorted((entries[a], entries[b]), key=_path), score) for a, b, score in found]
         pairs.sort(key=lambda pair: (-pair[1], *map(_path, pair[0])))
         return [(first.item, second.item, score) for (first, second), score in pairs]

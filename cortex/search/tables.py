@@ -1,6 +1,7 @@
 """The SQL of an index. A row's number is never reused, so a number always means one content."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import fields
 from sqlite3 import Connection
@@ -44,6 +45,8 @@ class Entry(NamedTuple):
     item: Item
     lengths: tuple[int, ...]
     """The number of words in each of `FIELDS`."""
+    order: str
+    """Sorts items of the same time: by id, with "turn-9" before "turn-10"."""
 
 
 def state(db: Connection) -> State:
@@ -71,7 +74,8 @@ def remove_source(db: Connection, path: str, source: Source) -> None:
 def add_item(db: Connection, path: str, item: Item, row: int | None = None) -> int | None:
     texts = [indexable(getattr(item, field)) for field in FIELDS]
     values = [getattr(item, name) for name in _ITEM_FIELDS]
-    entry = json.dumps([path, values, [len(text.split()) for text in texts]]).encode()
+    order = re.sub("[0-9]+", lambda number: number[0].zfill(12), item.id) + f" {path}"
+    entry = json.dumps([path, values, [len(text.split()) for text in texts], order]).encode()
     row = db.execute("INSERT INTO items VALUES (?, ?)", (row, sealed(entry))).lastrowid
     keys = [(well_formed(key), row) for key in item.keys]
     db.executemany("INSERT OR IGNORE INTO keys VALUES (?, ?)", keys)
@@ -99,8 +103,8 @@ def occurrences(db: Connection, field: str, term: str) -> list[int]:
 
 
 def _entry(data: object) -> Entry:
-    path, (*values, keys, detail), lengths = json.loads(unsealed(data))
-    return Entry(path, Item(*[*values, tuple(keys), detail]), tuple(lengths))
+    path, (*values, keys, detail), lengths, order = json.loads(unsealed(data))
+    return Entry(path, Item(*[*values, tuple(keys), detail]), tuple(lengths), order)
 
 
 def _encoded(path: str) -> bytes:

@@ -46,6 +46,15 @@ def query_terms(query: str) -> tuple[str, ...]:
     return (_stems(_STOP.sub(" ", text)) or _stems(text))[:_MOST_TERMS]
 
 
+def is_stop_word(word: str) -> bool:
+    return bool(_STOP.fullmatch(word))
+
+
+def name_in_words(name: str) -> str:
+    """`code-reviewer` and `CodeReviewer` as two words. A phrase stays as it is."""
+    return name if " " in name else re.sub("[-_]", " ", _HUMP.sub(" ", name))
+
+
 def plain_words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", indexable(text))
 

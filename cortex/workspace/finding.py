@@ -19,13 +19,15 @@ from cortex.search import Embedder, FolderIndex, Index, Item, Progress
 from cortex.search.folder_index import Read
 from cortex.search.index import digest
 from cortex.search.model_files import DEFAULT_MODEL, NoModel, load_model
+from cortex.search.ranking import Weights
 from cortex.storage import disk
 from cortex.workspace.context import Context
 
 # Raise it when the tables, the words or the vectors of a text change.
-_CACHE_FORMAT = 1
+_CACHE_FORMAT = 2
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-_ATOM_MEANING_WEIGHT = 0.85
+# A task and a description seldom use the same words.
+_ATOM_WEIGHTS = Weights(meaning=0.7, coverage=0)
 _OPENING = 600
 
 _lock = threading.Lock()
@@ -104,7 +106,7 @@ def search_atoms(context: Context, query: str, limit: int = 5) -> list[AtomHit]:
         index = shared.setdefault("atoms", Index(cache and cache / "atoms.db"))
     snapshot = index.holding({atom.id: _item(atom) for atom in atoms.values()})
     embedder = search_method(context, state.settings).embedder
-    hits = snapshot.search(query, embedder, limit=limit, meaning_weight=_ATOM_MEANING_WEIGHT)
+    hits = snapshot.search(query, embedder, limit=limit, weights=_ATOM_WEIGHTS)
     return [_hit(atoms[hit.item.id], hit.score) for hit in hits]
 
 
