@@ -19,7 +19,7 @@ from cortex.versions.change_files import change_file_findings, notes_by_id, read
 from cortex.versions.eligibility import LeftOut
 from cortex.versions.levels import Level, highest, order, parse_version, spelt_like
 from cortex.versions.manifests import Manifests
-from cortex.versions.reasons import Rule
+from cortex.versions.reasons import FROM_THE_AUTHOR
 from cortex.versions.release import Move, Pin, Release, ReleasedFile, Request
 from cortex.versions.state import State
 from cortex.versions.upcoming import upcoming_changes
@@ -85,7 +85,7 @@ class BumpPlanner:
             release.id
             for identifier in self.chosen
             for release in self._pending(identifier)
-            if all(reason.rule == Rule.LEVEL_RAISED for reason in release.reasons)
+            if all(reason.rule in FROM_THE_AUTHOR for reason in release.reasons)
         )
         forced = {*self.notes, *noted}
         return upcoming_changes(self.catalogue, self.final, self.chosen, self.requests, forced)

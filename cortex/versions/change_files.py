@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from cortex.catalogue.screening import Screening
 from cortex.documents.document import read_document, write_document
 from cortex.documents.schemas import check_schema
-from cortex.documents.secrets import find_secrets
 from cortex.documents.spelling import did_you_mean
 from cortex.documents.vocabulary import conform
-from cortex.problems import Finding, Unreadable, error, warning
+from cortex.problems import Finding, Unreadable, warning
 from cortex.storage.tree import Tree
 from cortex.versions.levels import Level
 from cortex.versions.reasons import Reason, Rule
@@ -48,13 +48,16 @@ def notes_by_id(files: Iterable[ChangeFile]) -> dict[str, list[AuthorNote]]:
     return notes
 
 
-def note_reasons(notes: Iterable[AuthorNote]) -> list[Reason]:
-    return [
-        Rule.LEVEL_RAISED.because(
-            "note", note.message or "the author asked for this level", note.level or Level.PATCH
-        )
-        for note in notes
-    ]
+def note_reasons(notes: Iterable[AuthorNote], found: Iterable[Reason]) -> list[Reason]:
+    """A note only explains, unless it asks for more than the rules `found`."""
+    reached = max((reason.level.rank for reason in found), default=Level.PATCH.rank)
+    reasons = []
+    for note in notes:
+        level = note.level or Level.PATCH
+        rule = Rule.LEVEL_RAISED if level.rank > reached else Rule.AUTHOR_NOTE
+        message = note.message or "the author asked for this level"
+        reasons.append(rule.because("note", message, level))
+    return reasons
 
 
 def is_releasable(state: State, identifier: str) -> bool:
@@ -83,10 +86,10 @@ def _read(tree: Tree, path: str) -> ChangeFile:
         return ChangeFile(path, named, None, (fault.finding(path),))
     values = conformed.values
     identifier = str(values.get("id") or named)
-    faults = [
-        error("secret", f"a credential: {secret.kind}", path, secret.line, "Remove and revoke it.")
-        for secret in find_secrets(document.text)
-    ] or check_schema("change", values, path, conformed.line)
+    screening = Screening()
+    screening.add(path, document.text)
+    faults = [finding for finding in screening.findings if finding.is_error]
+    faults = faults or check_schema("change", values, path, conformed.line)
     if faults:
         return ChangeFile(path, identifier, None, tuple(faults))
     level = Level(values["level"]) if "level" in values else None

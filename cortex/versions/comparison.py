@@ -52,7 +52,7 @@ def compare_states(old: State, new: State) -> Diff:
         for used in sorted(_used(was) & _used(now) & changes.keys()):
             cause = changes[used]
             reasons.append(dependency_reason(used, cause.from_, cause.to, cause.level))
-        reasons += note_reasons(notes.get(identifier, ()))
+        reasons += note_reasons(notes.get(identifier, ()), reasons)
         latest = old.history.latest(identifier)
         version = latest.version if latest else declared_version(was)
         if change := describe(was, now, reasons, version):

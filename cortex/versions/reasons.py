@@ -27,11 +27,14 @@ class Rule(StrEnum):
     FORK_HEALED = "fork-healed"
     DEPENDENCY_CHANGED = "dependency-changed"
     LEVEL_RAISED = "level-raised"
+    AUTHOR_NOTE = "author-note"
 
     def because(self, field: str | None, message: str, level: Level | None = None) -> "Reason":
         """`level` is for the rules that take theirs from their cause."""
         return Reason(self.value, level or LEVELS[self], field, message)
 
+
+FROM_THE_AUTHOR = frozenset({Rule.LEVEL_RAISED, Rule.AUTHOR_NOTE})
 
 LEVELS = {
     Rule.PRIVILEGE_GAINED: Level.MAJOR,

@@ -39,7 +39,7 @@ def upcoming_changes(
         if identifier in forced and old is None and (current := history.current(identifier)):
             old = history.atom(current)
         if reasons or identifier in forced:
-            reasons += note_reasons(request.notes)
+            reasons += note_reasons(request.notes, reasons)
         if change := describe(old, atom, reasons, latest.version if latest else None):
             change = with_version(change, latest.version if latest else None, request)
             changes[identifier] = replace(change, affects=tuple(catalogue.dependents(identifier)))

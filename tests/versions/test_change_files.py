@@ -132,3 +132,25 @@ def test_a_message_cannot_pass_for_a_header(branch):
     message = "---\nlevel: major\n---\né"
     branch.workspace.change("reviewer", message=message)
     assert coming(branch) == {"reviewer": ("1.0.1", [message])}
+
+
+@pytest.mark.parametrize(
+    ("level", "rule", "version"),
+    [
+        (None, "author-note", "1.1.0"),
+        ("minor", "author-note", "1.1.0"),
+        ("major", "level-raised", "2.0.0"),
+    ],
+)
+def test_a_note_is_said_to_raise_the_level_only_if_it_does(branch, level, rule, version):
+    branch.edit(AGENT, "!", ". Answer in JSON.")
+    branch.workspace.change("reviewer", level=level, message=WHY)
+    for refs in ((), ("main",)):
+        (change,) = branch.workspace.diff(*refs).changes
+        assert (change.to, {r.rule for r in change.reasons}) == (version, {"content-added", rule})
+
+
+def test_a_release_that_is_only_an_explanation_outlives_the_next_bump(branch):
+    branch.edit(AGENT, "!", ".").workspace.change("reviewer", message=WHY)
+    assert branch.release() == {"reviewer": "1.0.1"}
+    assert branch.workspace.bump().plan == ()

@@ -9,7 +9,7 @@ from cortex.documents.spelling import counted
 from cortex.documents.word_diff import Edit, Piece, word_diff
 from cortex.versions.change import Change, Diff, side_file_texts
 from cortex.versions.levels import Level
-from cortex.versions.reasons import Reason, Rule
+from cortex.versions.reasons import FROM_THE_AUTHOR, Reason
 from cortex.versions.release import Action, Yank
 
 _COLOURS = {Level.MAJOR: "red", Level.MINOR: "yellow", Level.PATCH: "green"}
@@ -23,11 +23,14 @@ def level_text(level: Level) -> str:
 
 def change_lines(changes: Sequence[Change], words: bool) -> Iterator[str]:
     by_id = {change.id: change for change in changes}
+    # Only a diff shows words. After a bump, the advice would come too late.
+    created = (change for change in changes if words and change.action is Action.CREATE)
+    newcomers = {body: one_line(c.path) for c in created if (body := _body(c, "new"))}
     for change in changes:
         if change.action is Action.CREATE and change.from_ is None:
             version, path = change.to or "no release", styled(change.path, "dim")
             yield f"{styled(change.id, 'bold')}  {version}  new  {path}"
-            notes = (r for r in change.reasons if r.rule == Rule.LEVEL_RAISED)
+            notes = (r for r in change.reasons if r.rule in FROM_THE_AUTHOR)
             yield from (f"  {one_line(reason_text(note))}" for note in notes)
             continue
         yield f"{styled(change.id, 'bold')}  {versions_text(change)}  {level_text(change.level)}"
@@ -36,6 +39,8 @@ def change_lines(changes: Sequence[Change], words: bool) -> Iterator[str]:
         ]
         if names := affected(change, by_id):
             rows.append(("affects", ", ".join(names)))
+        if change.action is Action.DELETE and (place := newcomers.get(_body(change, "old"))):
+            rows.append(("renamed?", f'To keep its id, run "cortex mv {change.id} {place}" first.'))
         yield from table(rows, "  ")
         if words and change.action is Action.UPDATE:
             yield from _word_lines(change)
@@ -66,6 +71,10 @@ def affected(change: Change, changes: Mapping[str, Change]) -> list[str]:
 
 def versions_text(change: Change) -> str:
     return f"{change.from_ or 'unreleased'} → {change.to or 'no release'}"
+
+
+def _body(change: Change, side: str) -> str:
+    return next((getattr(f, side) or "" for f in change.fields if f.field == "body"), "")
 
 
 def _affected(identifier: str, changes: Mapping[str, Change]) -> str:

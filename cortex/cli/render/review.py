@@ -8,7 +8,7 @@ from cortex.cli.render.changes import affected, reason_text, tally, versions_tex
 from cortex.cli.render.markdown import Section, code, fenced, fitted
 from cortex.documents.spelling import counted
 from cortex.versions.change import Change, Diff, changed_texts, sides
-from cortex.versions.reasons import Rule
+from cortex.versions.reasons import FROM_THE_AUTHOR, Rule
 from cortex.versions.release import Action
 from cortex.versions.review import new_commands, new_urls, privilege_changes, reading_size
 
@@ -60,7 +60,7 @@ def _version(change: Change) -> str:
     state = ", new" if is_first else ", removed" if change.action is Action.DELETE else ""
     lines = [f"- {code(change.id)} {versions} **{change.level}**{state} ({code(change.path)})"]
     # The author's own words come first, since no rule could have found them.
-    reasons = sorted(change.reasons, key=lambda reason: reason.rule != Rule.LEVEL_RAISED)
+    reasons = sorted(change.reasons, key=lambda reason: reason.rule not in FROM_THE_AUTHOR)
     lines += [f"  - {r.rule} {code(reason_text(r), 1000)}" for r in reasons[:_MOST_REASONS]]
     if (left := len(reasons) - _MOST_REASONS) > 0:
         lines.append(f"  - and {counted(left, 'more reason')}")
