@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,10 +17,10 @@ from cortex.documents.settings import SETTINGS_PATH
 from cortex.documents.spelling import did_you_mean
 from cortex.documents.vocabulary import choose
 from cortex.problems import Finding, Refusal
-from cortex.shipped import shipped
 from cortex.storage import disk, journal
 from cortex.storage.plan import Plan, Write
 from cortex.workspace.context import Context
+from cortex.workspace.starter import Starter, fit_starter
 
 if TYPE_CHECKING:
     from cortex.workspace.workflows import Workflows
@@ -49,6 +49,8 @@ class Adoption:
     plan: Plan
     kept: tuple[str, ...]
     """Files that were there already, and were left as they are."""
+    renamed: Mapping[str, str]
+    """The id that each starter atom took because its own belongs to something else here."""
     cortex_url: str | None = None
     """Where the workflows install Cortex from. None leaves that to a repository variable."""
 
@@ -69,17 +71,11 @@ def initialise(
 ) -> Adoption:
     context.settings()
     workflows = None if ci is None else _workflows(context, ci, cortex_url)
-    offered = [Write(SETTINGS_PATH, _SETTINGS.encode()), *(_starter() if starter else ())]
-    taken = context.state().catalogue.atoms if starter else {}
-    kept, plan = [], []
-    for write in offered:
-        namesake = taken.get(write.path.rpartition("/")[2].removesuffix(".md"))
-        if (
-            namesake
-            or (context.root / write.path).exists()
-            or (context.root / write.path).is_symlink()
-        ):
-            kept.append(namesake.path if namesake else write.path)
+    fitted = fit_starter(context.state().catalogue) if starter else Starter()
+    kept, plan = list(fitted.kept), []
+    for write in (Write(SETTINGS_PATH, _SETTINGS.encode()), *fitted.writes):
+        if os.path.lexists(context.root / write.path):
+            kept.append(write.path)
         else:
             plan.append(write)
     # In a subfolder's workspace these are above its root, where the journal never writes.
@@ -100,7 +96,8 @@ def initialise(
     dialects = Counter(atom.dialect for atom in catalogue.atoms.values())
     counts = dict(dialects.most_common())
     steps, url = (*plan, *created.values()), workflows.cortex_url if workflows else None
-    return Adoption(len(catalogue.atoms), counts, catalogue.findings, steps, tuple(kept), url)
+    total, renamed = len(catalogue.atoms), dict(fitted.renamed)
+    return Adoption(total, counts, catalogue.findings, steps, tuple(kept), renamed, url)
 
 
 def _workflows(context: Context, ci: str, cortex_url: str | None) -> "Workflows":
@@ -150,11 +147,3 @@ def _types(name: str) -> tuple[AtomType, BlocType]:
     choices = [*AtomType, *BlocType]
     hint = did_you_mean(name, choices, f"Use one of: {', '.join(choices)}.")
     raise Refusal("invalid-value", 422, f'"{name}" is not a type', hint)
-
-
-def _starter() -> Iterator[Write]:
-    top = shipped("")
-    for folder in TYPE_FOLDERS.values():
-        for file in sorted((top / folder).rglob("*")):
-            if file.is_file():
-                yield Write(file.relative_to(top).as_posix(), file.read_bytes())

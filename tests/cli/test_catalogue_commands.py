@@ -148,6 +148,29 @@ def test_the_starter_is_sound_and_keeps_what_is_there(bare_repo):
     assert workspace.init(starter=True).plan == ()
 
 
+def test_the_starter_never_binds_to_an_unrelated_namesake(bare_repo):
+    names = ("code-reviewer", "review-a-diff", "ship-a-release", "no-force-push")
+    mine = {f"agents/{name}.md": agent(name) for name in names} | bloc("read-only", "skill")
+    result = bare_repo.write(mine).workspace.init(starter=True)
+    assert result.renamed == {name: f"starter.{name}" for name in (*names, "read-only")}
+    workspace = bare_repo.workspace
+    assert (bare_repo.problems(), workspace.show("code-reviewer").dialect) == ([], "claude-agent")
+    assert workspace.show("security-reviewer").fields["derivedFrom"] == "starter.code-reviewer"
+    equipped = {atom.id for atom in workspace.list(profile="security-reviewer")}
+    assert {"starter.read-only", "starter.review-a-diff"} < equipped
+    assert [f.path for f in workspace.show("starter.ship-a-release").side_files] == ["checklist.md"]
+    again = workspace.init(starter=True)
+    assert (again.plan, again.renamed) == ((), {})
+
+
+def test_diff_says_how_a_renamed_file_can_keep_its_id(repo):
+    repo.write({AGENT: agent()}).release()
+    repo.write({AGENT: None, "agents/critic.md": agent("critic")})
+    assert '"cortex mv reviewer agents/critic.md"' in repo.run("diff").stdout
+    repo.workspace.mv("reviewer", "agents/critic.md")
+    assert repo.release() == {"reviewer": "2.0.0"}
+
+
 def test_list_filters(repo):
     repo.write(bloc("a", "methode", "tags: [x, y]") | bloc("b", more="tags: x\nstatus: draft"))
     repo.write(profile("p", "equipeDe: [a]") | {"ops/agents/r.md": agent()})

@@ -53,6 +53,8 @@ def command(
         show(f"The workflows install Cortex from {result.cortex_url}")
     if result.kept:
         show(f"Kept {listed(result.kept, 4)}, which you already have.")
+    for taken, given in result.renamed.items():
+        show(f'The id "{taken}" is taken, so the starter\'s is "{given}".')
     if not result.atoms and not result.problems:
         return show('Found no instruction files. Try "cortex init --starter", or "cortex new".')
     show(f"Found {counted(result.atoms, 'atom')}, with {tally(result.problems)}:")
