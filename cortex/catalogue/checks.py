@@ -1,17 +1,13 @@
-"""The checks that look beyond one file: references, cycles, taxonomy and links."""
+"""The checks that look beyond one file: references, cycles and taxonomy."""
 
-import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from cortex.catalogue.atom import Atom, Use
 from cortex.catalogue.terms import RELATION_FIELDS, AtomType, Relation, Status
-from cortex.documents.markdown import relative_links
 from cortex.documents.spelling import did_you_mean, fold, listed
-from cortex.documents.text import composed
 from cortex.documents.vocabulary import conform
 from cortex.problems import Finding, error, warning
-from cortex.storage.tree import Tree
 
 _TARGET_TYPES = {Relation.EQUIPE_DE: AtomType.BLOC, Relation.DERIVED_FROM: AtomType.PROFILE}
 
@@ -94,22 +90,6 @@ def check_taxonomy(atoms: Mapping[str, Atom]) -> Iterator[Finding]:
                 choices = children.get(fold(famille or ""), ())
                 hint = did_you_mean(child, choices, "Add it to its famille in a taxonomy.")
                 yield error("unknown-famille", message, atom.path, line, hint)
-
-
-def check_links(atom: Atom, tree: Tree) -> Iterator[Finding]:
-    document, folder = atom.source.document, posixpath.dirname(atom.path)
-    links = [(document.line_of(n), target) for n, target in relative_links(document.body)]
-    if "contentRef" in atom.values:
-        line = field_line(atom, "contentRef")
-        links += [(line, t) for _, t in relative_links(f"[](<{atom.values['contentRef']}>)")]
-    for line, target in links:
-        path = posixpath.normpath(posixpath.join(folder, target))
-        # A link out of the workspace cannot be judged, and agents also read paths from the top.
-        if path.startswith("../") or any(map(tree.exists, (path, composed(path), target))):
-            continue
-        siblings = (posixpath.relpath(p, folder or ".") for p in tree.under(folder)[:300])
-        hint = did_you_mean(target, siblings, "Correct the link, or add the file.")
-        yield warning("dead-link", f"the link to {target} leads to no file", atom.path, line, hint)
 
 
 def field_line(atom: Atom, *path: str | int) -> int:

@@ -15,7 +15,7 @@ from cortex.catalogue.hashing import SideFile, side_file
 from cortex.catalogue.screening import Screening
 from cortex.catalogue.source import Source
 from cortex.catalogue.terms import OWN_FOLDERS, is_reserved
-from cortex.documents.document import Document, Syntax, read_document
+from cortex.documents.document import Document, Syntax, late_header, read_document
 from cortex.documents.settings import SETTINGS_PATH, Settings
 from cortex.documents.text import as_text, check_size
 from cortex.problems import Finding, Unreadable, warning
@@ -197,6 +197,10 @@ class _Search:
         except Unreadable as fault:
             self.result.findings.append(fault.finding(path))
             return None
+        if dialect.syntax is Syntax.MARKDOWN and (late := late_header(document.text)):
+            message = "this header is not at the top of the file, so hosts take it for text"
+            hint = 'Make its opening "---" the first line.'
+            self.result.findings.append(warning("header-not-first", message, path, late[0], hint))
         files = tuple(self.read_side_files(folder or "", held))
         if len(files) < len(held):
             return None

@@ -11,6 +11,7 @@ from cortex.catalogue.dialects.dialect import Dialect, Reading
 from cortex.catalogue.discovery import Found, discover
 from cortex.catalogue.identity import Claimant, Known, identify, natural_name
 from cortex.catalogue.linking import link_all, references, without_references
+from cortex.catalogue.links import check_links
 from cortex.catalogue.membership import Membership
 from cortex.catalogue.naming import folder_taxonomy, slug
 from cortex.catalogue.source import Source
@@ -40,7 +41,7 @@ def load_catalogue(
             unread[identifier] = path
             continue
         atom = _atom(identifier, found[path].dialect, source, readings[path])
-        findings += [*membership.check(atom), *checks.check_links(atom, tree), *_check_id(atom)]
+        findings += [*membership.check(atom), *check_links(atom, tree), *_check_id(atom)]
         unlinked[identifier] = membership.resolve(atom)
 
     atoms, cycles = link_all(unlinked)

@@ -19,6 +19,11 @@ from cortex.documents.text import decode_document, unix_lines
 from cortex.problems import Unreadable
 
 _OPENING = re.compile(r"---+[ \t\xa0]*(?:\n|\Z)")
+_LATE_HEADER = re.compile(
+    r"\s*+(?:```\w*\n|(?:(?><!--.*?-->|#[^\n]*)\s*+){1,9})"
+    r"---[ \t]*\n(?P<header>(?:name|description|id|globs|applyTo):.*?\n)---",
+    re.DOTALL,
+)
 _GRANTING_KEYS = ("permissions", "hooks")
 
 
@@ -145,6 +150,12 @@ def header_text(text: str) -> str | None:
         return _HANDLER.split(text)[0]
     except Unreadable:
         return text
+
+
+def late_header(text: str) -> tuple[int, str] | None:
+    """The line and text of what is meant as a header, but follows a comment, title or fence."""
+    found = _LATE_HEADER.match(text, 0, 20_000)
+    return (text.count("\n", 0, found.start("header")), found["header"]) if found else None
 
 
 def write_document(fields: Mapping[str, Any], body: str = "") -> str:

@@ -145,3 +145,46 @@ def test_what_a_host_would_reject_or_ignore_is_a_warning(repo, path, text, code,
     (problem,) = repo.write({path: text}).workspace.validate().problems
     assert (problem.code, problem.severity) == (code, "warning")
     assert words in f"{problem.message} {problem.hint}"
+
+
+@pytest.mark.parametrize(
+    ("link", "meant"),
+    [
+        ("prompt.instructions.md", None),
+        ("references/cli.md", None),
+        ("../gone/SKILL.md", None),
+        ("references/shcema.md", "references/schema.md"),
+        ("references/schemas.md", "references/schema.md"),
+        ("references/API.md", "references/api.md"),
+        ("reference/api.md", "references/api.md"),
+        ("references/api.txt", "references/api.md"),
+        ("api.md", "references/api.md"),
+    ],
+)
+def test_a_dead_link_gets_a_suggestion_only_if_it_is_likely(repo, link, meant):
+    held = ("astro.instructions.md", "references/api.md", "references/schema.md")
+    repo.write({f"deploy/{path}": "x" for path in held})
+    repo.write({"deploy/SKILL.md": skill(body=f"See [it]({link}).")})
+    (problem,) = repo.workspace.validate().problems
+    expected = f'Did you mean "{meant}"?' if meant else "Correct the link, or add the file."
+    assert problem.hint == expected
+
+
+def test_a_cursor_rule_in_a_folder_of_its_own_is_named_after_it(repo):
+    rule = document("alwaysApply: true")
+    repo.write({".cursor/rules/sql/RULE.md": rule, ".cursor/rules/css/RULE.md": rule})
+    assert ([atom.id for atom in repo.workspace.list()], repo.problems()) == (["css", "sql"], [])
+
+
+@pytest.mark.parametrize("above", ["<!-- Licence:\nMIT -->\n", "# Reviewer\n\n", "\n```markdown\n"])
+def test_a_header_that_is_not_first_is_named_and_the_file_does_not_vanish(repo, above):
+    repo.write({"agents/a.md": above + agent(more="tools: Read")})
+    repo.write({"docs/agents/how.md": f"# How\n\n```markdown\n{agent()}```\n"})
+    assert found(repo) == {"agents/a.md": "claude-agent"}
+    assert ("header-not-first", "agents/a.md", 3) in repo.problems()
+
+
+def test_an_agent_whose_keys_have_capitals_does_not_vanish(repo):
+    repo.write({"agents/a.md": document("Name: a\nDescription: Reviews.\nTools: Read")})
+    assert found(repo) == {"agents/a.md": "claude-agent"}
+    assert ("misspelt-key", "agents/a.md", 4) in repo.problems()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
-from cortex.documents.document import header_text
+from cortex.documents.document import header_text, late_header
 from cortex.documents.text import as_text, unix_lines
 
 _KEY = re.compile(r"""^([ \t]*)["']?([\w-]+)["']?[ \t\xa0]*:[ \t\xa0]*(.*)$""", re.MULTILINE)
@@ -54,7 +54,8 @@ class Candidate:
         text = as_text(data) or unix_lines(
             data.replace(b"\0", b"").decode(errors="ignore").lstrip("\ufeff")
         )
-        found = _KEY.findall(header_text(text) or "")
+        late = late_header(text)
+        found = _KEY.findall(late[1] if late else header_text(text) or "")
         margin = len(found[0][0]) + 1 if found else 0
         return {
             key: value.split(" #")[0].strip().strip("\"'")
@@ -69,7 +70,9 @@ class Candidate:
         return text is None or (not self.keys and header_text(text) is not None)
 
     def has(self, *keys: str) -> bool:
-        return any(key in self.keys for key in keys)
+        """In any letter case: a host would ignore `Name`, and its author needs to hear that."""
+        written = {key.lower() for key in self.keys}
+        return any(key.lower() in written for key in keys)
 
     @property
     def is_page(self) -> bool:

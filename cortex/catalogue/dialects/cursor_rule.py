@@ -30,6 +30,10 @@ class CursorRule(HostDialect):
             Claim.HEADER if candidate.is_markdown and candidate.has("alwaysApply") else Claim.NONE
         )
 
+    def stem(self, path: str) -> str:
+        *folders, name = path.split("/")
+        return folders[-1] if folders and name in ("RULE.md", "RULE.mdc") else super().stem(path)
+
     def shown_fields(self, source: Source) -> dict[str, Any]:
         fields = super().shown_fields(source)
         if isinstance(fields.get("globs"), str):
