@@ -91,6 +91,21 @@ def test_other_hosts_headers(path, old, new, expected):
         ("scopeIn: [Tests]", "scopeIn: [Tests and fixtures]", (MINOR, "field-changed")),
         ("responsibilities: [Merge it]", "responsibilities: [Never merge it]", (MAJOR, OBLIGATION)),
         ("data: {a: {b: 1, c: 2}}", "data: {a: {b: 1}}", (MAJOR, REMOVED)),
+        ("scopeOut: [Deploying to prod]", "scopeOut: [Prod deployments]", (MINOR, "field-changed")),
+        ("scopeOut: [Deploying]", "scopeOut: [Deploying or merging]", (MINOR, "field-changed")),
+        ("scopeOut: [Deploying or merging]", "scopeOut: [Merging]", (MAJOR, GAINED)),
+        ("scopeOut: [Internal calls]", "scopeOut: [Internet calls]", (MAJOR, GAINED)),
+        ("scopeIn: [Python and Go]", "scopeIn: [Python, Go]", (MINOR, "field-changed")),
+        ("scopeOut: [Deploying]", "scopeOut: ['Deploying, if late']", (MAJOR, GAINED)),
+        ("scopeOut: [Copying to prod]", "scopeOut: [Copying from prod]", (MAJOR, GAINED)),
+        ("scopeIn: [Python, Go]", "scopeIn: [Python and Go]", (MINOR, "field-changed")),
+        ("scopeIn: [Python and Go]", "scopeIn: [Python]", (MAJOR, REMOVED)),
+        ("scopeIn: [Review frontend code]", "scopeIn: [Review backend code]", (MAJOR, REMOVED)),
+        (
+            "responsibilities: [Review pull requests for bugs]",
+            "responsibilities: [Review pull requests to find defects]",
+            (MINOR, "field-changed"),
+        ),
         ("data: {a: 1}", "data: {a: 2}", (MINOR, "field-changed")),
         ("keywords: [a]", "keywords: [b]", (MINOR, "routing-changed")),
         ("scope_in: [a]", "scopeIn: a", (PATCH, "metadata-changed")),
@@ -160,6 +175,64 @@ DEPLOY = "## Deploy\n\nBuild the artefact and push it to staging."
 )
 def test_a_body(old, new, expected):
     assert judged(agent(body=old), agent(body=new)) == expected
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Never push to main.", "Feel free to push to main."),
+        ("Never push to main.", "Push to main when the tests pass."),
+        ("Do not edit generated files.", "You are allowed to edit generated files."),
+        ("- Never log tokens.\n- Never push to main.", "- Never log tokens or keys."),
+        ("Be brief. Never log tokens.", f"Be brief.\n\n{DEPLOY}"),
+        ("Be brief. You cannot push to main.", "Be brief."),
+        ("Be brief. While reviewing DO NOT edit files.", "Be brief."),
+        ("Sois bref. Vous ne devez en aucun cas pousser.", "Sois bref."),
+    ],
+)
+def test_a_prohibition_that_is_lifted_or_lost_is_major(old, new):
+    assert judged(agent(body=old), agent(body=new)) == (MAJOR, OBLIGATION)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Don't guess.", "If unsure, ask."),
+        ("Never use tabs.", "Use spaces rather than tabs."),
+        ("Never merge code before a review.", "Merge code after a review."),
+        ("Do not push, do not merge the branch.", "Do not push or merge the branch."),
+        ("Decide whether or not to merge the branch.", "Decide whether to merge the branch."),
+        ("Look for not only bugs but also slips in tests.", "Look for bugs and slips in tests."),
+        ("Use only the standard library.", "Use just the standard library."),
+        ("Explique la solution au client.", "Explique la solution pas à pas au client."),
+        ("Sois bref. N'hésite pas à poser des questions.", "Sois bref."),
+        (f"## Contents\n\n- [Going live](#deploy)\n\n{DEPLOY}", DEPLOY),
+        (f"{DEPLOY}\n\n## Notes\n\nTODO", DEPLOY),
+        (
+            f"# Guide\n\n{DEPLOY}\n\n{ROLLBACK}",
+            "# Notice\n\n## Livrer\n\nPublie le paquet.\n\n## Annuler\n\nReviens en arrière.",
+        ),
+        ("Serve it over HTTP.", "Serve it over HTTPS."),
+        ("Install it with npm.", "Install it with pnpm."),
+        ("Edit config.yml.", "Edit config.yaml."),
+    ],
+)
+def test_a_rewrite_that_takes_nothing_away_is_minor(old, new):
+    assert judged(agent(body=old), agent(body=new)) == (MINOR, "content-changed")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Run teh tests.", "Run the tests."),
+        ("Run thhe tests.", "Run the tests."),
+        ("Send ti ot staging.", "Send it to staging."),
+        ("Write JSNO for Github.", "Write JSON for GitHub."),
+        ("List the API.", "List the APIs."),
+    ],
+)
+def test_a_typo_in_a_short_word_or_a_name_is_a_patch(old, new):
+    assert judged(agent(body=old), agent(body=new)) == (PATCH, "wording-fixed")
 
 
 def reasons(repo, identifier):

@@ -1,6 +1,7 @@
 """The rules for the header's fields, other than grants, uses and globs."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -10,11 +11,17 @@ from cortex.catalogue.terms import Status
 from cortex.documents.spelling import listed
 from cortex.versions.reasons import Reason, Rule, quoted
 from cortex.versions.rules import enforced, globs, grants, uses
+from cortex.versions.rules.modality import MODAL_WORDS, is_outright
 from cortex.versions.rules.text import prose_field_reasons
-from cortex.versions.rules.words import is_cosmetic, stems, words_of
+from cortex.versions.rules.words import FUNCTION_WORDS, is_cosmetic, share_in, words_of
 
 FieldRule = Callable[[str, Any, Any], list[Reason]]
 
+_REWORDED = 0.75
+_JOINED = re.compile(r" (?:and|or|et|ou|&) ")
+_LISTED = re.compile(rf"[,;]|{_JOINED.pattern}")
+_FILLERS = (FUNCTION_WORDS | MODAL_WORDS) - {"from"}
+_ENDING = re.compile(r"(?<=[a-z]{3})(?:ment|ing|ed|er|ez|e)?s?$")
 _ELSEWHERE = {"type", "blocType", "name", "status"}.union(
     enforced.FIELDS, globs.FIELDS, grants.FIELDS, uses.FIELDS
 )
@@ -65,15 +72,16 @@ def _entries(when_gone: Rule, may_grow: bool) -> FieldRule:
     def rule(field: str, old: Any, new: Any) -> list[Reason]:
         removed = [entry for entry in old or () if entry not in (new or ())]
         added = [entry for entry in new or () if entry not in (old or ())]
-        reasons = []
+        reasons, twins = [], set()
         for entry in removed:
             twin = next((other for other in added if _stays(entry, other, may_grow)), None)
-            if twin is None:
-                reasons.append(when_gone.because(field, f"removed {quoted(entry)}"))
-            else:
-                added.remove(twin)
+            if twin is not None:
+                twins.add(twin)
                 reasons += prose_field_reasons(field, entry, twin, _summary(entry, twin))
-        reasons += [Rule.FIELD_CHANGED.because(field, f"added {quoted(entry)}") for entry in added]
+            elif not _is_split(entry, added):
+                reasons.append(when_gone.because(field, f"removed {quoted(entry)}"))
+        fresh = (entry for entry in added if entry not in twins)
+        reasons += [Rule.FIELD_CHANGED.because(field, f"added {quoted(entry)}") for entry in fresh]
         return reasons or [Rule.WORDING_FIXED.because(field, "the same entries in another order")]
 
     return rule
@@ -81,8 +89,27 @@ def _entries(when_gone: Rule, may_grow: bool) -> FieldRule:
 
 def _stays(old: str, new: str, may_grow: bool) -> bool:
     before, after = words_of(old), words_of(new)
-    grown = may_grow and stems(before) and set(stems(before)) <= set(stems(after))
-    return bool(grown) or is_cosmetic(before, after)
+    if is_cosmetic(before, after):
+        return True
+    if not (subject := _subject(old)):
+        return False
+    if may_grow:
+        said = _subject(new)
+        return share_in(subject, said) >= _REWORDED and len(said) >= len(subject)
+    # "Deploying on Fridays" rules out less than "Deploying"; "Deploying or merging", more.
+    parts = _JOINED.split(new) if is_outright(after) else []
+    return subject in map(_subject, (new, *parts))
+
+
+def _is_split(entry: str, added: list[str]) -> bool:
+    parts = [_subject(part) for part in _LISTED.split(entry) if _subject(part)]
+    return len(parts) > 1 and all(part in map(_subject, added) for part in parts)
+
+
+def _subject(entry: str) -> frozenset[str]:
+    """Whole words less their endings: short stems would take "internal" for "internet"."""
+    words = (word for word in words_of(entry) if word not in _FILLERS)
+    return frozenset(_ENDING.sub("", word) for word in words)
 
 
 def _data(field: str, old: Any, new: Any) -> list[Reason]:

@@ -21,16 +21,32 @@ NEAR_MODALS = frozenset(
     {"ever", "newer", "fever", "lever", "sever", "either", "one", "shell", "ton"}
 )
 
+# Turns of phrase in which a modal word forbids, obliges and restricts nothing.
+_IDIOM = re.compile(
+    r"\b(?:not (?:only|just)|or not$|(?<=whether )or not|no matter|yes or no|pas a pas|ou pas$"
+    r"|(?:non|pas) seulement|do not (?:forget|hesitate)|ne (?:oubli|hesit)\w* pas)\b"
+)
+_ALTERNATIVES = frozenset({"or", "nor", "ni", "ou"})
+_PERMITS = re.compile(
+    r"\b(?:feel free|you (?:may|can)|(?:is|are) (?:allowed|permitted|fine|ok|okay)"
+    r"|tu peux|vous pouvez|(?:est|sont) (?:permis|autorise)\w*)\b"
+)
+_CONDITIONS = frozenset({"unless", "until", "before", "except", "sauf", "avant"})
+
 _CLAUSE = r"(?:^|[:;,(—–-]\s*|\b(?:and|but|so|then|you|et|mais) )(?:please )?"
 _PROHIBITION = re.compile(
     rf"{_CLAUSE}(?:never (?!\w+(?:ed|[^s]s)\b)"
     r"|(?:do not|don'?t) (?!(?:forget|hesitate|worry|need|have|know)\b))"
     r"|\b(?:must|should|shall|may)(?: not|n't| never)\b"
     r"|\b(?:is|are|strictly) (?:forbidden|prohibited|not (?:allowed|permitted))\b"
-    r"|\bunder no circumstances\b"
-    rf"|{_CLAUSE}(?:ne |n')(?:\S+ ){{0,3}}(?:pas|jamais|aucune?|rien)\b"
+    r"|\bunder no circumstances\b|\ben aucun cas\b"
+    r"|^you (?:cannot|can't|can not) (?!(?:know|see|tell|be sure)\b)"
+    r"|^(?:tu|vous) ne p[eo]u\w+ pas\b"
+    rf"|{_CLAUSE}(?:ne |n')(?!(?:pas )?(?:h[ée]sit|oubli))"
+    r"(?:\S+ ){0,3}(?:pas|jamais|aucune?|rien)\b"
     r"|\bne (?:doi[st]|doivent|devez|faut) (?:pas|jamais)\b|\binterdi(?:te?s?|ction)\b|^jamais\b"
 )
+_SHOUTED = re.compile(r"\b(?:NEVER|DO NOT|DON['’]T)\W+(?!(?i:forget|hesitate))\w")
 _OBLIGING = re.compile(r"(?:you )?(?:always|must|must do|do|do'?s|toujours|à faire)")
 _BANNING = re.compile(
     r"(?:.* )?(?:never|do not|don'?ts?|must not|will not|not to do"
@@ -51,6 +67,7 @@ class Stance(NamedTuple):
 
 
 def stance(words: Sequence[str]) -> Stance:
+    words = _IDIOM.sub("", " ".join(words)).split()
     negations = sum(word in _NEGATIONS for word in words)
     # French wraps a verb in "ne … que" for "only", and in "ne … plus" for "no longer".
     bare_ne = "ne" in words and not negations
@@ -64,7 +81,12 @@ def stance(words: Sequence[str]) -> Stance:
 
 def stance_differs(old: Sequence[str], new: Sequence[str]) -> bool:
     before, after = stance(old), stance(new)
-    if before.negations and before.negations == after.negations:
+    if ("just" in old) != ("just" in new) and ("just" in new) == before.restricts:
+        after = after._replace(restricts=before.restricts)
+    # In "do not push or merge", one negation does the work of two.
+    joined = [sum(word in _ALTERNATIVES for word in words) for words in (old, new)]
+    shared = before.negations + joined[0] == after.negations + joined[1]
+    if before.negations and after.negations and (shared or before.negations == after.negations):
         # "Never", "do not" and "must not" forbid alike; "should not" only advises.
         advises = ["should" in words for words in (old, new)]
         softened = advises[0] != advises[1] and before.binds != after.binds
@@ -73,7 +95,18 @@ def stance_differs(old: Sequence[str], new: Sequence[str]) -> bool:
 
 
 def is_prohibition(text: str) -> bool:
-    return _PROHIBITION.search(_bare(text)) is not None and not text.rstrip("*_ ").endswith("?")
+    forbids = _PROHIBITION.search(_bare(text)) or _SHOUTED.search(text)
+    return forbids is not None and not text.rstrip("*_ ").endswith("?")
+
+
+def is_outright(words: Sequence[str]) -> bool:
+    """Whether a prohibition has no condition, under which it could be put as a permission."""
+    found = stance(words)
+    return found.negations <= 1 and not found.restricts and _CONDITIONS.isdisjoint(words)
+
+
+def permits(words: Sequence[str]) -> bool:
+    return _PERMITS.search(" ".join(words)) is not None
 
 
 def lead_of(text: str) -> Lead | None:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from cortex.documents.markdown import CODE_SPAN, LineKind, scan_lines
-from cortex.versions.rules.modality import Lead, is_prohibition, lead_of
+from cortex.versions.rules.modality import MODAL_WORDS, Lead, is_prohibition, lead_of
 from cortex.versions.rules.words import Words, words_of
 
 _QUOTE = re.compile(r"^(?:\s*>)+")
@@ -15,6 +15,8 @@ _SENTENCE_END = re.compile(r"(?<=[.!?。])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)[*_\"')
 _ADDRESS = re.compile(
     r"https?://[^\s<>()\[\]\"'`*]*[\w/]|(?<=\]\()[^\s()]+|(?<![\w-])--[a-z][\w-]*"
 )
+# A file's name, or a word with a capital after its first letter.
+_NAME = re.compile(r"\b(?:[\w-]{2,60}\.[a-z]{2,4}|[A-Za-z][a-z]*[A-Z][A-Za-z]*)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +53,12 @@ class Outline:
     @property
     def units(self) -> list[Words]:
         return [*(sentence.words for sentence in self.sentences), *map(words_of, self.code)]
+
+    @property
+    def names(self) -> set[str]:
+        """Where one letter makes another thing, such as HTTP and HTTPS. A plural does not."""
+        names = (re.sub(r"(?<=[A-Z])s$", "", name) for name in _NAME.findall(self.prose))
+        return {name for name in names if name.lower() not in MODAL_WORDS}
 
     @property
     def literals(self) -> set[str]:

@@ -12,13 +12,16 @@ from cortex.versions.rules.words import Words, share_in, stems, words_of
 _STILL_THERE = 0.3
 _SAME_TITLE = 0.5
 _SAME_SUBJECT = 0.4
+_CONTENTS = frozenset({"table of contents", "contents", "toc", "sommaire", "table des matieres"})
+_PLACEHOLDERS = frozenset({"todo", "tbd", "wip", "n a", "coming soon", "a venir", "a faire"})
 
 
 def section_reasons(revision: Revision, field: str) -> Iterator[Reason]:
     if revision.old.units and not revision.new.units:
         if revision.standing(revision.old.units) < _STILL_THERE:
             yield Rule.CAPABILITY_REMOVED.because(field, "removed all of the text")
-    elif titles := [quoted(section.title.text, 50) for section in _removed(revision)]:
+    elif (gone := list(_removed(revision))) and not _is_rewrite(revision):
+        titles = [quoted(section.title.text, 50) for section in gone]
         noun = "section" if len(titles) == 1 else "sections"
         yield Rule.CAPABILITY_REMOVED.because(field, f"removed the {noun} {listed(titles, 4)}")
 
@@ -36,7 +39,7 @@ def _removed(revision: Revision) -> Iterator[Section]:
             gone.add(id(section))
             continue
         title = _title(section)
-        if not section.content or kept[title] >= before[title]:
+        if _says_nothing(section) or kept[title] >= before[title]:
             continue
         if any(_same_title(title, other) for other in fresh_titles):
             continue
@@ -46,6 +49,25 @@ def _removed(revision: Revision) -> Iterator[Section]:
         if revision.standing(section.content) < _STILL_THERE:
             gone.add(id(section))
             yield section
+
+
+def _says_nothing(section: Section) -> bool:
+    is_contents = " ".join(filter(str.isalpha, section.title.words)) in _CONTENTS
+    return is_contents or all(" ".join(words) in _PLACEHOLDERS for words in section.content)
+
+
+def _is_rewrite(revision: Revision) -> bool:
+    """A translation keeps the plan and the length of a text, and few of its words."""
+    old, new = revision.old, revision.new
+    same_plan = [s.depth for s in old.sections] == [s.depth for s in new.sections]
+    if not same_plan or len(old.sections) < 3:
+        return False
+    sizes = (
+        (len(before.content), len(after.content))
+        for before, after in zip(old.sections, new.sections, strict=True)
+    )
+    prose = (sentence.words for sentence in old.sentences)
+    return all(2 * now >= was for was, now in sizes) and revision.standing(prose) < _STILL_THERE
 
 
 def _title(section: Section) -> Words:

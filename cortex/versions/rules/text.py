@@ -42,7 +42,7 @@ def _content_reasons(revision: Revision) -> Iterator[Reason]:
         )
     elif revision.hunks:
         yield Rule.CONTENT_CHANGED.because("body", "put the text in another order")
-    elif literal := _changed_literal(revision):
+    elif literal := _changed_literal(revision) or _changed_name(revision):
         yield Rule.CONTENT_CHANGED.because("body", f"changed {quoted(literal)}")
 
     old_code, new_code = revision.old.code, revision.new.code
@@ -61,6 +61,16 @@ def _changed_literal(revision: Revision) -> str | None:
         if changed := sorted(literal for literal in literals if literal not in prose):
             return changed[0]
     return None
+
+
+def _changed_name(revision: Revision) -> str | None:
+    """One name in the place of another. Other capitals or swapped letters leave it the same."""
+    old, new = (
+        {"".join(sorted(name.lower())): name for name in sorted(text.names)}
+        for text in (revision.old, revision.new)
+    )
+    gone = [name for letters, name in old.items() if letters not in new]
+    return gone[0] if gone and new.keys() - old.keys() else None
 
 
 def _some(sentences: list[Sentence]) -> str:

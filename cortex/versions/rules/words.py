@@ -32,7 +32,8 @@ FUNCTION_WORDS = _ARTICLES | frozenset(
     this to we when which will with would yet you your au aux ce ces d dans de des du en est
     et il ou par pour qu que qui sur tu vous""".split()  # noqa: SIM905
 )
-_OPPOSITE_STARTS = ("a", "de", "en", "ex", "im", "in", "ir", "re", "un", "up")
+_OPPOSITE_STARTS = ("de", "en", "ex", "im", "in", "ir", "re", "un", "up")
+_MISTYPED_ARTICLES = frozenset({"teh", "hte"})
 _MAX_ALIGNED = 1500
 
 
@@ -64,14 +65,18 @@ def edits(old: Sequence[str], new: Sequence[str]) -> list[tuple[Words, Words]]:
 
 def is_cosmetic(old: Sequence[str], new: Sequence[str]) -> bool:
     """Whether the two differ only by typos, articles, doubled words and how words are joined."""
-    return all(_is_slip(*edit) for edit in edits(_essential(old), _essential(new)))
+    # A misspelt article has its match only while the articles are still there.
+    pairs = ((_essential(old), _essential(new)), (old, new))
+    return any(all(_is_slip(*edit) for edit in edits(*pair)) for pair in pairs)
 
 
 def _essential(words: Sequence[str]) -> list[str]:
     return [
         word
         for number, word in enumerate(words)
-        if word not in _ARTICLES and not (number and word == words[number - 1] and word.isalpha())
+        if word not in _ARTICLES
+        and word not in _MISTYPED_ARTICLES
+        and not (number and word == words[number - 1] and word.isalpha())
     ]
 
 
@@ -86,18 +91,23 @@ def _is_typo(old: str, new: str) -> bool:
     if old == new:
         return True
     short, long = sorted((old, new), key=len)
-    if not (old + new).isascii() or not (old + new).isalpha() or len(short) < 3:
+    if not (old + new).isascii() or not (old + new).isalpha():
         return False
+    if len(short) < 3:
+        pair = {old, new}
+        return old == new[::-1] and bool(pair & FUNCTION_WORDS) and not pair & MODAL_WORDS
     if old in MODAL_WORDS or (new in MODAL_WORDS and old in NEAR_MODALS):
         return False
-    if any(long == start + short for start in _OPPOSITE_STARTS):
+    # A letter in front makes another word: npm and pnpm, typical and atypical.
+    start = long.removesuffix(short)
+    if start in _OPPOSITE_STARTS or (len(start) == 1 and start != short[0]):
         return False
     if len(long) == 3:
         return sorted(old) == sorted(new) and _distance(old, new) == 1
     # In a short word, one other letter is more often another word: test and text, read and lead.
     if len(old) == len(new) == 4 and sorted(old) != sorted(new):
         return False
-    allowed = 2 if len(short) >= 8 and old[:3] == new[:3] else 1
+    allowed = 2 if len(short) >= 8 and old[:3] == new[:3] and old[-1] == new[-1] else 1
     return len(long) - len(short) <= allowed and len(long) < 40 and _distance(old, new) <= allowed
 
 
