@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test reference
+.PHONY: run test bench reference
 
 run: $(VENV)/.installed
 	$(BIN)/cortex validate
@@ -15,6 +15,12 @@ test: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n auto
+
+# FILES names folders of real instruction files. Without it, files are generated.
+bench: $(VENV)/.installed
+	$(PYTHON) -m venv build/peers
+	build/peers/bin/python -m pip install --quiet --disable-pip-version-check agnix skillsaw
+	PATH="$(CURDIR)/build/peers/bin:$$PATH" $(BIN)/python -m benchmarks.speed $(FILES)
 
 # Rewrites the manual's generated pages from the code.
 reference: $(VENV)/.installed
