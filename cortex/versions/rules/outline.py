@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from cortex.documents.markdown import CODE_SPAN, LineKind, scan_lines
 from cortex.versions.rules.modality import MODAL_WORDS, Lead, is_prohibition, lead_of
@@ -69,7 +70,9 @@ class Outline:
         )
 
 
+@lru_cache(maxsize=4)
 def outline(body: str) -> Outline:
+    """The result is shared, since a comparison both ways reads each text twice: do not alter it."""
     reader = _Reader()
     for kind, line in scan_lines(body):
         if kind is LineKind.PROSE:

@@ -29,6 +29,8 @@ def section_reasons(revision: Revision, field: str) -> Iterator[Reason]:
 def _removed(revision: Revision) -> Iterator[Section]:
     kept = Counter(_title(s) for s in revision.new.sections if s.content)
     before = Counter(_title(s) for s in revision.old.sections if s.content)
+    if kept >= before:
+        return
     fresh_titles = list(kept - before)
     fresh_code = set(revision.new.code) - set(revision.old.code)
     fresh = [*(sentence.words for sentence in revision.added), *map(words_of, fresh_code)]

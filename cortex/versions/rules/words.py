@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from cortex.documents.spelling import unaccented
 from cortex.versions.rules.modality import MODAL_WORDS, NEAR_MODALS
@@ -25,6 +26,7 @@ _CONTRACTIONS = (
     (re.compile(r"\bn'(?=\w)"), "ne "),
     (re.compile(r"&"), " and "),
 )
+_MAY_CONTRACT = re.compile(r"['&]|cannot|[aodst]nt\b")
 _ARTICLES = frozenset({"a", "an", "the", "le", "la", "les", "l", "un", "une"})
 FUNCTION_WORDS = _ARTICLES | frozenset(
     """also and any are as at be but by can could did do does ever for from if in into is it its
@@ -37,9 +39,11 @@ _MISTYPED_ARTICLES = frozenset({"teh", "hte"})
 _MAX_ALIGNED = 1500
 
 
+# Most sentences are on both sides of a change.
+@lru_cache(maxsize=8192)
 def words_of(text: str) -> Words:
     text = unaccented(text.replace("’", "'").replace("≠", "<>")).casefold()
-    for pattern, replacement in _CONTRACTIONS:
+    for pattern, replacement in _CONTRACTIONS if _MAY_CONTRACT.search(text) else ():
         text = pattern.sub(replacement, text)
     return tuple(_WORD.findall(text))
 
