@@ -1,6 +1,6 @@
 """Checks rules before they are needed: each compiles, passes its examples and can be found."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from cortex.catalogue.atom import Atom
@@ -35,13 +35,14 @@ def check_rules(catalogue: Catalogue) -> Iterator[Finding]:
             yield warning("misplaced-rule", "only .md files are read as rules", path, 1, hint)
 
 
-def check_packs(catalogue: Catalogue, project: Project) -> Iterator[Finding]:
-    for pack in project.governance:
+def check_packs(catalogue: Catalogue, project: Project, named: Iterable[str]) -> Iterator[Finding]:
+    """`named` are the project's packs that the catalogue must supply."""
+    for pack in named:
         held = [catalogue.atoms[i] for i in catalogue.dependencies([pack]) if i in catalogue.atoms]
         if pack not in catalogue.unread and all(a.type is not AtomType.GOVERNANCE for a in held):
             packs = (a.id for a in catalogue.atoms.values() if a.type is AtomType.GOVERNANCE)
             lack = "holds no governance" if held else "is not in the catalogue"
-            hint = did_you_mean(pack, packs, "Name a pack of this workspace. Installed ones apply.")
+            hint = did_you_mean(pack, packs, "Name a pack of this workspace, or install it first.")
             yield error("broken-reference", f'the pack "{pack}" {lack}', project.path, 1, hint)
             continue
         for atom in held:

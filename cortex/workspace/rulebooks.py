@@ -7,6 +7,7 @@ from pathlib import Path
 from cortex.catalogue.catalogue import Catalogue
 from cortex.catalogue.loading import load_catalogue
 from cortex.catalogue.projects import PROJECTS, Project, ProjectStatus, read_projects
+from cortex.catalogue.terms import AtomType
 from cortex.documents.settings import SETTINGS_PATH
 from cortex.governance.reading import (
     RULES_FOLDER,
@@ -17,8 +18,8 @@ from cortex.governance.reading import (
     unreadable,
 )
 from cortex.governance.rulebook import NO_RULES, Rule, Rulebook
-from cortex.instances.instance import load_instances
-from cortex.problems import Refusal, Unreadable
+from cortex.instances.instance import Instance, load_instances
+from cortex.problems import Finding, Refusal, Unreadable
 from cortex.storage.git_trees import CommitTree
 from cortex.storage.repository import Repository
 from cortex.storage.tree import Tree
@@ -27,8 +28,9 @@ from cortex.versions.state import State
 
 def read_rulebook(catalogue: Catalogue) -> Rulebook:
     projects, findings = read_projects(catalogue.tree)
+    instances, faults = load_instances(catalogue.tree)
     chosen = {
-        project.id: pack_rules(catalogue, project.governance, project.path)
+        project.id: pack_rules(catalogue, own_packs(catalogue, project, instances), project.path)
         for project in projects.values()
         if project.governance
     }
@@ -36,7 +38,17 @@ def read_rulebook(catalogue: Catalogue) -> Rulebook:
     for finding in (finding for finding in findings if finding.is_error):
         chosen.setdefault(finding.path.split("/")[1], [unreadable(finding, finding.path)])
     implied = _implied(list(projects.values()))
-    return Rulebook(active_rules(catalogue), chosen, _installed(catalogue.tree), implied)
+    return Rulebook(active_rules(catalogue), chosen, _installed(instances, faults), implied)
+
+
+def own_packs(catalogue: Catalogue, project: Project, instances: Iterable[Instance]) -> list[str]:
+    """The packs that a project names, less those that it has only as an install."""
+    installed: set[str] = set()
+    for instance in (each for each in instances if each.project == project.id):
+        if held := {each.id for each in instance.records if each.type == AtomType.GOVERNANCE}:
+            installed |= {instance.id, *held}
+    installed -= catalogue.atoms.keys() | catalogue.unread.keys()
+    return [pack for pack in project.governance if pack not in installed]
 
 
 def read_sparingly(
@@ -90,8 +102,7 @@ def _with_unlisted(rulebook: Rulebook, tree: Tree) -> Rulebook:
     return rulebook
 
 
-def _installed(tree: Tree) -> dict[str, list[Rule]]:
-    instances, faults = load_instances(tree)
+def _installed(instances: Iterable[Instance], faults: Iterable[Finding]) -> dict[str, list[Rule]]:
     rules = defaultdict(list)
     for fault in faults:
         rules[fault.path.split("/")[1]].append(unreadable(fault, fault.path))

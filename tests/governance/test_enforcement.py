@@ -206,3 +206,15 @@ def test_an_installed_pack_is_enforced_offline_until_its_removal_is_committed(re
     repo.commit().workspace.uninstall("team", project="shop")
     assert denier(repo, project="shop") == "no-force"
     assert denier(repo.commit(), project="shop") is None
+
+
+def test_a_project_can_name_a_pack_that_it_has_installed(repo, tmp_path):
+    team = Repo.create(tmp_path / "team").write({"cortex.yml": "format: 1\n"})
+    team.write(rule() | pack("team", "no-force")).release()
+    repo.write(NO_SUDO | project("shop", "team") | project("blog", "team"))
+    repo.workspace.install("team", source=team.root, project="shop")
+    repo.commit()
+    assert denier(repo, project="shop") == "no-force"
+    assert denier(repo, "sudo ls", project="shop") is None
+    assert refusal(repo, "ls", project="blog")["evaluated"] is False
+    assert repo.problems() == [("broken-reference", "projects/blog/project.md", 1)]

@@ -5,17 +5,20 @@ from collections.abc import Iterator
 from cortex.catalogue.projects import read_projects
 from cortex.governance.checks import check_packs, check_rules, invalid_rule
 from cortex.governance.rulebook import WORKSPACE
+from cortex.instances.instance import load_instances
 from cortex.problems import Finding
 from cortex.versions.state import State
 from cortex.workspace.catalogue_rules import atom_violations
-from cortex.workspace.rulebooks import read_rulebook
+from cortex.workspace.rulebooks import own_packs, read_rulebook
 
 
 def findings(state: State) -> Iterator[Finding]:
     catalogue = state.catalogue
     yield from check_rules(catalogue)
-    for project in read_projects(state.tree)[0].values():
-        yield from check_packs(catalogue, project)
+    if choosers := [each for each in read_projects(state.tree)[0].values() if each.governance]:
+        instances, _ = load_instances(state.tree)
+        for project in choosers:
+            yield from check_packs(catalogue, project, own_packs(catalogue, project, instances))
     rules = read_rulebook(catalogue).in_force(None)
     for rule in rules:
         if rule.fault and rule.source != WORKSPACE:
