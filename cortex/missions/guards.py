@@ -87,7 +87,7 @@ class Guards:
         if self._status is Status.PAUSED_ASK:
             return
         if to in _WORK:
-            yield from self.idle_above()
+            yield from self.idle_above(to)
         if to is Status.IN_PROGRESS:
             yield from self._awaited()
         if to is Status.COMPLETED:
@@ -97,13 +97,20 @@ class Guards:
         if to in (Status.VERDICT_READY, Status.SIGNED):
             yield from self._unreviewed(signing=to is Status.SIGNED)
 
-    def idle_above(self) -> Iterator[Obstacle]:
-        """Work goes on only while the levels above it are in progress."""
+    def idle_above(self, to: Status | None = None) -> Iterator[Obstacle]:
+        """Work needs the levels above it in progress, but outlasts an amendment that spares it."""
         above = dict.fromkeys((self._progress.mission, self._terms.parent))
         for name in (name for name in above if name and name in self._all and name != self._id):
-            if (status := self._progress[name].status) is not Status.IN_PROGRESS:
-                cause = f'the {self._all[name].kind} "{name}" is {status}, not IN_PROGRESS'
-                yield cause, f"See: cortex mission show {name}"
+            standing, kind = self._progress[name], self._all[name].kind
+            if standing.status is Status.IN_PROGRESS:
+                continue
+            cause = f'the {kind} "{name}" is {standing.status}'
+            is_amending = standing.has_been(Status.IN_PROGRESS) and standing.status not in CLOSED
+            if not is_amending or (self._terms.kind, to) == (Kind.ODM, Status.IN_PROGRESS):
+                yield f"{cause}, not IN_PROGRESS", f"See: cortex mission show {name}"
+            elif not self._progress.is_as_approved(self._all, self._id):
+                cause += f', and the amendment changes "{self._id}" or a casting above it'
+                yield cause, "Have the PM validate the amendment first."
 
     def _awaited(self) -> Iterator[Obstacle]:
         for name in self._terms.after:

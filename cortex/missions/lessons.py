@@ -9,10 +9,8 @@ from cortex.missions.events import Event
 from cortex.missions.lifecycle import Status
 from cortex.missions.mission import Mission
 from cortex.missions.papers import Subject
-from cortex.missions.reports import Report
+from cortex.missions.reports import Report, ReportKind
 from cortex.missions.terms import criteria_of
-
-_STAKES = {"P0": "critical", "P1": "high", "P2": "medium", "P3": "low"}
 
 
 def preflight_request(mission: Mission, task: Subject, attempt: str) -> dict[str, Any]:
@@ -25,7 +23,7 @@ def preflight_request(mission: Mission, task: Subject, attempt: str) -> dict[str
         "project_id": mission.place.project,
         "domain": next(filter(None, domains), None),
         "strategy_id": values.get("strategy"),
-        "stakes": values.get("stakes") or _STAKES[mission.priority(task)],
+        "stakes": values.get("stakes"),
     }
     return {
         "task": {key: value for key, value in about.items() if value},
@@ -66,6 +64,7 @@ def risk_notes(mission: Mission, task: Subject, report: Report) -> Iterator[dict
 
 
 def reserve_note(mission: Mission, task: Subject, review: Report) -> dict[str, Any]:
+    """It is on the files that were delivered, so that whoever works on them next is told."""
     points = [
         review.paper.values.get("summary"),
         *review.remarks("blockingIssues"),
@@ -74,7 +73,9 @@ def reserve_note(mission: Mission, task: Subject, review: Report) -> dict[str, A
     ]
     opening = f"{mission.id}/{task.id} was signed with a reserve: {task.summary}"
     listed = "\n".join(f"- {point}" for point in dict.fromkeys(points) if point)
-    return _note("reserve", mission, task, f"{opening}\n\n{listed}".strip(), [])
+    delivery = mission.progress[task.id].report(ReportKind.TASK, mission.terms[task.id])
+    content = f"{opening}\n\n{listed}".strip()
+    return _note("reserve", mission, task, content, delivery.files if delivery else [])
 
 
 def _note(

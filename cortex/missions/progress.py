@@ -54,8 +54,8 @@ class Progress:
         self.events: list[Event] = []
         self.terms: Mapping[str, Terms] = {}
         """The last that an event recorded."""
-        self.approved: Terms | None = None
-        """The contract's, when it was last validated."""
+        self.approved: Mapping[str, Terms] = {}
+        """Those that the PM last validated."""
         self._standings: dict[str, Standing] = defaultdict(Standing)
 
     def __getitem__(self, subject: str) -> Standing:
@@ -68,11 +68,19 @@ class Progress:
     def actors(self, terms: Mapping[str, Terms], subject: str, role: Role) -> tuple[str, ...]:
         if role is Role.HUMAN_PM and self.approved:
             # Otherwise an amendment could name the very person who approves it.
-            return self.approved.cast.get(role, ())
+            return self.approved[self.mission].cast.get(role, ())
         holders = {Role.ASSIGNEE: subject, Role.QA_AGENT: subject}
         holder = terms[subject].parent if role is Role.SIGNATORY else holders.get(role)
         found = terms.get(holder or self.mission)
         return found.cast.get(role, ()) if found else ()
+
+    def is_as_approved(self, terms: Mapping[str, Terms], subject: str) -> bool:
+        """Whether a subject, and the castings above it, are as the PM last validated them."""
+        above = (self.mission, terms[subject].parent or self.mission)
+        return self.approved.get(subject) == terms[subject] and all(
+            name in terms and name in self.approved and self.approved[name].cast == terms[name].cast
+            for name in above
+        )
 
     def breaches(self, terms: Mapping[str, Terms]) -> Iterator[tuple[str, str]]:
         """Each subject that may not have these terms, with the reason."""
@@ -109,7 +117,7 @@ class Progress:
         standing.moves.append(event)
         standing.terms = self.terms[event.subject]
         if standing.terms.kind is Kind.CONTRACT and event.to is Status.VALIDATED:
-            self.approved = standing.terms
+            self.approved = self.terms
         if event.attempt:
             standing.attempts.append(event.attempt)
             standing.in_attempt = True

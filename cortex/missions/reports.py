@@ -40,6 +40,11 @@ class Report:
             for e in self.paper.values.get("evidence", ())
         ]
 
+    @property
+    def files(self) -> list[str]:
+        lists = (self.paper.values.get(key, ()) for key in ("filesCreated", "filesModified"))
+        return list(dict.fromkeys(path for paths in lists for path in paths))
+
     def remarks(self, key: str) -> list[str]:
         """The texts of `blockingIssues` or `recommendations`."""
         entries = self.paper.values.get(key, ())

@@ -3,6 +3,7 @@
 Events keep a copy of the terms, so that a move is replayed against the documents of its own day.
 """
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -49,6 +50,7 @@ def read_terms(subjects: Sequence[Subject]) -> tuple[dict[str, Terms], list[Find
         return {}, faults
     by_id = {subject.id: subject for subject in subjects}
     faults = [*_family_faults(by_id), *(f for each in subjects for f in _own_faults(each))]
+    faults += _misspelt_actors(subjects)
     ids = {kind: {each.id for each in subjects if each.kind is kind} for kind in Kind}
     after: dict[str, set[str]] = defaultdict(set)
     for subject, at, waiting, awaited in _links(by_id):
@@ -130,7 +132,7 @@ def _own_faults(subject: Subject) -> Iterator[Finding]:
         message = f'the id is "{values["id"]}", and the path says "{subject.id}"'
         yield paper.error("invalid-value", message, "Make the two agree.", "id")
     if subject.kind is Kind.TASK:
-        if values["assignee"].casefold() == values["qaAgent"].casefold():
+        if _spoken(values["assignee"]) == _spoken(values["qaAgent"]):
             message = f'{values["assignee"]} cannot both do "{subject.id}" and review it'
             yield paper.error("invalid-value", message, "Name another qaAgent.", "qaAgent")
         try:
@@ -142,6 +144,28 @@ def _own_faults(subject: Subject) -> Iterator[Finding]:
         for role in (role for role, actors in _cast(subject).items() if not actors):
             message = f'"{key}" of "{subject.id}" has no {role}'
             yield paper.error("missing-field", message, f"Add {{actor: NAME, role: {role}}}.", key)
+
+
+def _misspelt_actors(subjects: Sequence[Subject]) -> Iterator[Finding]:
+    """`--as` is matched exactly, so a second spelling would lock an actor out of their own work."""
+    first: dict[str, str] = {}
+    for subject in subjects:
+        for at, name in _actors(subject):
+            if (known := first.setdefault(_spoken(name), name)) != name:
+                message = f'the actor "{name}" is written "{known}" elsewhere in this mission'
+                yield subject.paper.error("invalid-value", message, "Use one spelling.", *at)
+
+
+def _actors(subject: Subject) -> list[tuple[tuple[str | int, ...], str]]:
+    values = subject.paper.values
+    if subject.kind is Kind.TASK:
+        return [((role.value,), values[role]) for role in (Role.ASSIGNEE, Role.QA_AGENT)]
+    key, _ = _CASTINGS[subject.kind]
+    return [((key, number, "actor"), each["actor"]) for number, each in enumerate(values[key])]
+
+
+def _spoken(actor: str) -> str:
+    return unicodedata.normalize("NFKC", actor).casefold().rstrip(".")
 
 
 def _links(

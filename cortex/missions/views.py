@@ -1,6 +1,6 @@
 """What is shown of missions: one subject in full, the board, and each actor's next work."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
@@ -186,7 +186,23 @@ def subject_view(mission: Mission, subject: Subject) -> SubjectView:
     )
 
 
-def next_jobs(missions: Iterable[Mission], actor: str) -> list[Job]:
+def move_variables(mission: Mission, subject: Subject, to: Status, actor: str) -> dict[str, Any]:
+    """A move, as a `mission.move` rule sees it."""
+    brief, standing = card(mission, subject), mission.progress[subject.id]
+    review = standing.report(ReportKind.QA, mission.terms[subject.id])
+    computed = ("id", "kind", "project", "mission", "parent", "status", "summary", "priority")
+    seen = {
+        **subject.paper.values,
+        **{name: getattr(brief, name) for name in computed},
+        "attempts": len(standing.attempts),
+        "verdict": review.verdict if review else None,
+    }
+    return {"subject": seen, "to": to, "actor": actor}
+
+
+def next_jobs(
+    missions: Iterable[Mission], actor: str, is_allowed: Callable[[Mission, Subject, Status], bool]
+) -> list[Job]:
     """What would take the work forward and is this actor's to do now, the most urgent first."""
     jobs = []
     for mission in (each for each in missions if not each.problems):
@@ -196,7 +212,7 @@ def next_jobs(missions: Iterable[Mission], actor: str) -> list[Job]:
             for to in (s for s in guards.legal if s not in DETOURS and actor in guards.movers(s)):
                 # A reason, which waives failed tasks, is the leader's to give at any time.
                 if not any(guards.obstacles(to, reason="given")):
-                    moves.append(to)
+                    moves += [to] if is_allowed(mission, subject, to) else []
                 elif not any(guards.idle_above()):
                     report = _REPORT_BEFORE.get(to)
             if moves or report:

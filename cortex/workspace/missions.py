@@ -1,11 +1,16 @@
 """Missions: creating one, moving its parts, and seeing where they stand."""
 
 import builtins
+from functools import cache
 
+from cortex.catalogue.projects import ProjectStatus, read_projects
 from cortex.documents.forms import Submission, read_form, refusal_of
+from cortex.governance.judging import judge
+from cortex.governance.rulebook import Rule
 from cortex.missions import views
+from cortex.missions.lifecycle import Status
 from cortex.missions.mission import Mission, find_subject, load_mission, load_missions
-from cortex.missions.papers import paper_bytes, split_mission
+from cortex.missions.papers import Subject, paper_bytes, split_mission
 from cortex.missions.places import Place
 from cortex.missions.terms import read_terms
 from cortex.problems import Refusal
@@ -13,6 +18,7 @@ from cortex.storage.plan import Write
 from cortex.storage.tree import MemoryTree
 from cortex.workspace import moves
 from cortex.workspace.context import Context
+from cortex.workspace.enforcement import rules_in_force
 from cortex.workspace.moves import MissionChange
 from cortex.workspace.projects import project_to_read, project_to_write
 from cortex.workspace.recording import check_new_files
@@ -111,7 +117,20 @@ class Missions:
 
     def next(self, actor: str, *, project: str | None = None) -> builtins.list[views.Job]:
         """What this actor can do now, in one project or in all, P0 first."""
-        return views.next_jobs(self._missions(project), moves.actor_name(actor))
+        actor = moves.actor_name(actor)
+        projects = read_projects(self._context.working_tree())[0].values()
+        idle = {each.id for each in projects if each.status is not ProjectStatus.ACTIVE}
+
+        @cache
+        def rules(project: str) -> builtins.list[Rule]:
+            return rules_in_force(self._context.root, project)
+
+        def is_allowed(mission: Mission, subject: Subject, to: Status) -> bool:
+            variables = views.move_variables(mission, subject, to, actor)
+            return not any(judge(rules(mission.place.project), "mission.move", variables))
+
+        missions = (each for each in self._missions(project) if each.place.project not in idle)
+        return views.next_jobs(missions, actor, is_allowed)
 
     def _missions(self, project: str | None) -> builtins.list[Mission]:
         wanted = None if project is None else project_to_read(self._context, project)

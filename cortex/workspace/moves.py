@@ -19,7 +19,7 @@ from cortex.missions.papers import Paper, Subject, paper_bytes, read_paper
 from cortex.missions.progress import starts_attempt
 from cortex.missions.reports import Report, ReportKind
 from cortex.missions.terms import criteria_of
-from cortex.missions.views import card
+from cortex.missions.views import move_variables
 from cortex.problems import Refusal
 from cortex.storage.plan import Plan, Write
 from cortex.storage.tree import MemoryTree
@@ -103,7 +103,7 @@ class Act:
         if to is None:
             raise guards.illegal(f'"{target}"')
         guards.check_move(to, self._actor, self._reason)
-        variables = {"subject": self._as_rules_see_it(), "to": to, "actor": self._actor}
+        variables = move_variables(mission, subject, to, self._actor)
         enforce(self._context, "mission.move", variables, self._project)
         event = self._event(Action.MOVE, to=to, waived=guards.waivable(to))
         if starts_attempt(subject.kind, event.from_, to):
@@ -159,16 +159,6 @@ class Act:
         mission.progress.apply(event, report)
         return MissionChange.of(mission, self._subject, plan, event=event, **self._results)
 
-    def _as_rules_see_it(self) -> dict[str, Any]:
-        brief, review = card(self._mission, self._subject), self._review()
-        computed = ("id", "kind", "project", "mission", "parent", "status", "summary", "priority")
-        return {
-            **self._subject.paper.values,
-            **{name: getattr(brief, name) for name in computed},
-            "attempts": len(self._standing.attempts),
-            "verdict": review.verdict if review else None,
-        }
-
     def _review(self) -> Report | None:
         return self._standing.report(ReportKind.QA, self._mission.terms[self._subject.id])
 
@@ -204,6 +194,11 @@ class Act:
         from cortex.workspace.new_notes import plan_notes
 
         signed = ({**draft, "agentId": self._actor} for draft in drafts)
-        notes, steps = plan_notes(self._context, self._project, *signed)
+        try:
+            notes, steps = plan_notes(self._context, self._project, *signed)
+        except Refusal as cause:
+            # The user asked for a move or a report, and may not know that it stores a note.
+            message = f"this would store a {drafts[0]['kind']} note, and {cause.message}"
+            raise Refusal(cause.code, cause.status, message, cause.hint, **cause.details) from None
         self._steps += steps
         self._results["notes"] = tuple(note.id for note in notes)

@@ -107,3 +107,9 @@ def test_a_record_that_git_would_ignore_is_refused_with_a_fix_that_works(git_tea
     assert git_team.refused("build", "PENDING").code == "ignored-record"
     git_team.repo.write({".gitignore": "build/\n!projects/\n!**/projects/**\n"})
     assert git_team.move("build", "PENDING", "READY").status == "READY"
+
+
+@pytest.mark.parametrize("name", ["Lead", "lead.", "\uff4cead"])
+def test_an_actor_has_one_spelling(team, name):
+    refused = refusal(team.missions.create, mission(odm("o", task("a", assignee=name))))
+    assert refused.message == f'the actor "{name}" is written "lead" elsewhere in this mission'

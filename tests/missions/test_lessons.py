@@ -97,3 +97,21 @@ def test_the_version_counted_is_the_one_that_the_project_has_installed(git_team)
     repo.write(bloc("btree", "methode", body="Never lock the table.")).release()
     started = git_team.launch().move("add-index", "IN_PROGRESS", actor="dev")
     assert started.preflight["strategy"]["id"] == "btree@1.0.0"
+
+
+def test_a_preflight_has_the_default_stakes_whatever_the_priority(team):
+    team.launch(mission(odm("o", task("a"), task("b", stakes="critical"), priority="P1")))
+    risks = [team.deliver(name).preflight["prediction"]["risk_score"] for name in "ab"]
+    assert risks == [0.275, 0.425]
+
+
+def test_a_reserve_is_noted_on_the_files_that_were_delivered(team):
+    team.launch().move("add-index", "IN_PROGRESS", actor="dev")
+    files = delivery(filesCreated=["db/42.sql"], filesModified=["db/schema.sql", "db/42.sql"])
+    team.missions.report("add-index", files, actor="dev")
+    team.move("add-index", "DELIVERED", actor="dev")
+    team.missions.report("add-index", review("RESERVE"), actor="tester")
+    team.move("add-index", "QA_IN_PROGRESS", "VERDICT_READY", actor="tester")
+    (note,) = team.sign().notes
+    text = (team.repo.root / f"projects/default/notes/{note}.md").read_text()
+    assert "files:\n- db/42.sql\n- db/schema.sql\n" in text
