@@ -38,6 +38,15 @@ def with_block(text: str, name: str, content: str | None) -> str:
     return (before.removesuffix(newline) if is_spare else before) + after
 
 
+def unmarked(text: str, name: str) -> str:
+    """Take away one block's markers, and leave what is between them."""
+    found = _find(text, name)
+    if found is None:
+        return text
+    begin, end = found
+    return text[: begin.start()] + text[begin.end() : end.start()] + text[end.end() :]
+
+
 def _find(text: str, name: str) -> tuple[re.Match[str], re.Match[str]] | None:
     markers = list(_MARKER.finditer(text))
     for begin, end in zip(markers, [*markers[1:], None], strict=False):

@@ -23,8 +23,10 @@ class Clash:
 
     @property
     def hint(self) -> str:
-        names = " ".join(dict.fromkeys(claim[0].id for claim in (self.first, self.second)))
-        return f"Uninstall one, or bring both to releases that agree: cortex update {names}"
+        return (
+            'Uninstall one, or move both at once to releases that agree: "cortex update" (with '
+            '--major if it holds one back), or "cortex install" with each ID@VERSION.'
+        )
 
 
 def claims(instances: Iterable[Instance]) -> dict[Place, list[Claim]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from cortex.catalogue.atom import Atom
 from cortex.instances.copies import Copies
 from cortex.instances.instance import Instance
 from cortex.instances.pinning import yank_warning
@@ -11,6 +12,7 @@ from cortex.instances.supplier import Supplier
 from cortex.versions.classifier import Classification, FieldChange, field_changes
 from cortex.versions.levels import Level, distance, highest, order
 from cortex.versions.reasons import Reason, Rule
+from cortex.versions.redaction import masked
 from cortex.versions.release import Release
 from cortex.versions.rules.grants import grant_reasons
 
@@ -98,7 +100,7 @@ def full_drift(
         state=DriftState.BOTH if drift.files else DriftState.OUTDATED,
         latest=offer.release.version,
         level=offer.level,
-        fields=fields,
+        fields=masked(fields, _quoted(instance, supplier, offer.release)),
         reasons=offer.reasons,
     )
 
@@ -134,7 +136,12 @@ def offers(
             level = highest(
                 (found.level or Level.PATCH, distance(instance.version, release.version))
             )
-            yield Offer(release, tuple(governance), level, found.reasons)
+            shown = masked(found.reasons, _quoted(instance, supplier, release))
+            yield Offer(release, tuple(governance), level, shown)
+
+
+def _quoted(instance: Instance, supplier: Supplier, release: Release) -> list[Atom]:
+    return [*instance.atoms, *map(supplier.history.atom, supplier.closure(release))]
 
 
 def _content_reasons(
@@ -155,8 +162,9 @@ def _content_reasons(
         gains = grant_reasons(instance.history.atom(old), supplier.history.atom(new))
         reasons += (reason for reason in gains if reason.rule == Rule.PRIVILEGE_GAINED)
         for reason in reasons:
-            named = f"{new.id}: {reason.message}"
-            yield reason if new.id == instance.id else replace(reason, message=named)
+            message = ": ".join(filter(None, (reason.field, reason.message)))
+            of_part = replace(reason, field=f"uses/{new.id}", message=message)
+            yield reason if new.id == instance.id else of_part
 
 
 def _governance_reasons(old: Sequence[Release], new: Sequence[Release]) -> Iterator[Reason]:

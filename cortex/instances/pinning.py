@@ -6,6 +6,8 @@ from datetime import datetime
 
 from cortex.catalogue.terms import AtomType
 from cortex.documents.hidden_text import find_hidden
+from cortex.documents.secrets import find_secrets, redacted
+from cortex.documents.text import as_text
 from cortex.instances.compiling import Compilation
 from cortex.instances.files import InstalledFile, as_bytes, file_hash
 from cortex.instances.instance import Instance
@@ -76,13 +78,16 @@ def cautions(instance: Instance, supplier: Supplier) -> Iterator[str]:
         if atom.status == "deprecated":
             yield f"{atom.id} is deprecated"
     for file in instance.files:
-        text = "" if file.side_file else text_of(instance, file)
+        text = as_text(content(instance, file, lambda: supplier)) or ""
+        for secret in find_secrets(text)[:1]:
+            yield f"{file.path}:{secret.line} holds a credential ({secret.kind})"
         for hidden in [each for each in find_hidden(text) if each.is_error][:1]:
             yield f"{file.path}:{hidden.line} has text that people cannot see: {hidden.description}"
 
 
 def yank_warning(yank: Yank) -> str:
-    return f"{yank.id}@{yank.version} has been yanked" + (f": {yank.reason}" if yank.reason else "")
+    reason = yank.reason and f": {redacted(yank.reason)}"
+    return f"{yank.id}@{yank.version} has been yanked{reason}"
 
 
 def _check_is_pack(release: Release, records: Sequence[Release]) -> None:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from cortex.documents.secrets import redacted
 from cortex.documents.text import as_text, decode
-from cortex.instances.blocks import with_block
+from cortex.instances.blocks import unmarked, with_block
 from cortex.instances.claims import Claim, claims, clashes
 from cortex.instances.copies import Copies, Copy
 from cortex.instances.files import InstalledFile, as_bytes
@@ -110,6 +111,9 @@ class Placement:
             self._conflicts.append(Conflict(file.path, "the new release deletes it"))
         else:
             self.kept.append(file.path)
+            # Between markers, the text would be nobody's: in no pin, and in no review either.
+            if (name := file.block) is not None:
+                self._rewrite(file.path, lambda text: unmarked(text, name))
 
     def _merge(self, copy: Copy, was: Claim, wanted: Claim) -> bytes | None:
         path = wanted[1].path
@@ -121,28 +125,30 @@ class Placement:
         merge = merge_texts(base, ours, theirs, labels)
         if merge.conflicts:
             message = "the new release changes the same lines"
-            self._conflicts.append(Conflict(path, message, _disputed(merge.text)))
+            self._conflicts.append(Conflict(path, message, _disputed(redacted(merge.text))))
             return None
         return as_bytes(merge.text.replace("\n", "\r\n") if b"\r\n" in copy.data else merge.text)
 
     def _write(self, file: InstalledFile, data: bytes | None, executable: bool | None) -> None:
         path = file.path
-        if file.block is not None:
-            # AGENTS.md is often a symlink to CLAUDE.md, and must stay one.
-            path = Path(os.path.realpath(self.root / path)).relative_to(self.root).as_posix()
-            data, executable = self._with_block(path, file.block, data), None
-            data = data if data or path != file.path else None
-        self._steps[path] = Delete(path) if data is None else Write(path, data, executable)
+        if (name := file.block) is not None:
+            content = None if data is None else data.decode()
+            self._rewrite(path, lambda text: with_block(text, name, content))
+        else:
+            self._steps[path] = Delete(path) if data is None else Write(path, data, executable)
 
-    def _with_block(self, path: str, name: str, data: bytes | None) -> bytes:
+    def _rewrite(self, shared: str, edit: Callable[[str], str]) -> None:
+        # AGENTS.md is often a symlink to CLAUDE.md, and must stay one.
+        path = Path(os.path.realpath(self.root / shared)).relative_to(self.root).as_posix()
         current = self._steps.get(path) or self.copies.whole(path)
         decoded = decode(current.data if isinstance(current, Write | Copy) else b"")
-        text = with_block(decoded.text, name, None if data is None else data.decode())
+        text = edit(decoded.text)
         try:
-            return decoded.encode(text)
+            data = decoded.encode(text)
         except UnicodeError:
             message = f"the file is saved as {decoded.encoding}, which cannot hold the new text"
             raise Unreadable("not-utf8", message, 1, "Save it as UTF-8.") from None
+        self._steps[path] = Write(path, data) if data or path != shared else Delete(path)
 
 
 def _taken(what: str) -> Refusal:

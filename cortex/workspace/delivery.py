@@ -16,6 +16,7 @@ from cortex.instances.supplier import Supplier
 from cortex.instances.targets import Target, find_target
 from cortex.versions.history import History
 from cortex.versions.levels import parse_version
+from cortex.versions.redaction import undisclosed
 from cortex.versions.state import State
 from cortex.workspace.views import resolve
 
@@ -53,7 +54,8 @@ def deliver(state: State, reference: str, host: str, project: str | None = None)
             return _as_installed(best, identifier, target)
     atom, release = resolve(state, reference)
     if release is None:
-        return deliver_atom(state, atom, host, project)
+        # No agent receives a credential: an atom that holds one is not released.
+        return undisclosed(deliver_atom(state, atom, host, project), state.catalogue)
     supplier = Supplier(Provenance(), state)
     rules = governance_for([supplier], _packs(state, project), installed)
     compiled = supplier.compile(release, target, rules)

@@ -1,9 +1,10 @@
 """The operations that make and remove pins: install, restore and uninstall."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from cortex.documents.spelling import did_you_mean
+from cortex.instances import drift
 from cortex.instances.copies import Copies
 from cortex.instances.instance import Instance, Provenance, read_instances
 from cortex.instances.losses import Loss, refuse_restrictions
@@ -13,6 +14,7 @@ from cortex.instances.supplier import Supplier
 from cortex.instances.targets import Target, find_target
 from cortex.problems import Refusal
 from cortex.storage.plan import Plan
+from cortex.versions.levels import order
 from cortex.workspace.context import Context
 from cortex.workspace.projects import project_to_write, projects_to_write
 from cortex.workspace.suppliers import Suppliers
@@ -166,12 +168,15 @@ def _is_same(old: Instance, new: Instance) -> bool:
     return old == replace(new, source=replace(new.source, commit=old.source.commit))
 
 
-def _already_pinned(instance: Instance, supplier: Supplier) -> list[str]:
+def _already_pinned(instance: Instance, supplier: Supplier) -> Iterator[str]:
+    yield from drift.warnings(instance, supplier)
     latest = next(supplier.offered(instance.id), None)
     if latest is None or latest.version == instance.version:
-        return []
+        return
     advice = f'"cortex update {instance.id}" moves it, and the latest is {latest.version}'
-    return [f"{instance.id} stays at {instance.version}, where it is pinned: {advice}"]
+    if order(latest.version) < order(instance.version):
+        advice = f"to go back, install {instance.id}@{latest.version}"
+    yield f"{instance.id} stays at {instance.version}, where it is pinned: {advice}"
 
 
 def _result(

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from cortex.catalogue.atom import Atom
 from cortex.catalogue.projects import read_projects
 from cortex.instances.copies import Copies
 from cortex.instances.drift import InstanceDrift, full_drift, local_drift
@@ -14,16 +13,7 @@ from cortex.problems import Refusal
 from cortex.storage.tree import Tree
 from cortex.versions.state import State
 
-__all__ = ["installed_atoms", "instances_pinning", "offline_drift", "read_instances"]
-
-
-def installed_atoms(tree: Tree, project: str | None = None) -> list[Atom]:
-    """Every atom that one project, or any, has installed: linked, and each release once.
-
-    Governance that a compiled profile merely quotes is left out. An altered record is refused.
-    """
-    atoms = (atom for instance in read_instances(tree, project) for atom in instance.atoms)
-    return list({(a.id, a.hash, *(use.id for use in a.uses)): a for a in atoms}.values())
+__all__ = ["instances_pinning", "offline_drift", "read_instances"]
 
 
 def instances_pinning(tree: Tree, identifier: str) -> list[Instance]:

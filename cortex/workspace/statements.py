@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 
+from cortex.documents.hidden_text import find_hidden
 from cortex.documents.secrets import find_secrets
 from cortex.documents.text import unix_lines
 from cortex.problems import Refusal
@@ -105,4 +106,7 @@ def _fit_to_record(text: str) -> str:
     for secret in find_secrets(text):
         message = f"the message holds a credential: {secret.kind}"
         raise Refusal("secret", 422, message, "Leave it out, and revoke it.")
+    for hidden in (each for each in find_hidden(text) if each.is_error):
+        message = f"the message hides {hidden.description}"
+        raise Refusal("hidden-text", 422, message, "Type it again, rather than paste it.")
     return unix_lines(text.replace("\0", "")).strip().encode(errors="replace").decode()

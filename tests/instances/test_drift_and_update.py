@@ -230,3 +230,25 @@ def test_drift_says_that_the_pinned_version_has_failed_here(repo, publish, insta
     (found,) = repo.workspace.drift(offline=True).instances
     assert found.state == "current"
     assert found.warnings[0].startswith("deploy@1.0.0 has failed here")
+
+
+def test_installing_a_yanked_pin_again_says_how_to_go_back(team, publish, install):
+    publish(reviewer())
+    publish(reviewer("Read, Bash"))
+    install("reviewer")
+    team.workspace.yank("reviewer@2.0.0", reason="Too much.")
+    team.commit()
+    assert install("reviewer").warnings == (
+        "reviewer@2.0.0 has been yanked: Too much.",
+        "reviewer stays at 2.0.0, where it is pinned: to go back, install reviewer@1.0.0",
+    )
+
+
+def test_a_reason_names_the_used_atom_before_its_field(repo, publish, install):
+    publish({SOURCE: agent(more="skills: [deploy]"), "skills/deploy/SKILL.md": skill()})
+    install("reviewer")
+    publish({"skills/deploy/SKILL.md": skill(more="allowed-tools: Bash")})
+    reasons = repo.workspace.drift().instances[0].reasons
+    (gain,) = (reason for reason in reasons if reason.field == "uses/deploy")
+    assert gain.rule == "privilege-gained"
+    assert gain.message.startswith("allowed-tools: ")

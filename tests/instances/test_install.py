@@ -7,7 +7,7 @@ from cortex.catalogue.hashing import SideFile, content_hash
 from cortex.documents.document import parse_document
 from cortex.documents.schemas import check_schema
 from cortex.storage.tree import Mode
-from cortex.workspace.pins import installed_atoms, instances_pinning
+from cortex.workspace.pins import instances_pinning
 from cortex.workspace.workspace import context_of
 from tests.instances.support import forge, pack, record, record_path, refused, rule, states
 from tests.support import Repo, agent, skill
@@ -182,7 +182,7 @@ def test_a_pack_needs_no_target_and_is_read_offline(repo, team, publish, install
         install("deploy", target=None)
     shutil.rmtree(team.root)
     tree = context_of(repo.workspace).working_tree()
-    basics, member = installed_atoms(tree)
+    basics, member = instances_pinning(tree, "basics")[0].atoms
     assert (basics.uses[0].target, member.body) == (member, "Never force-push.")
     assert [each.pinned("no-force") for each in instances_pinning(tree, "no-force")] == ["1.0.0"]
     assert record(repo)["files"] == []

@@ -241,3 +241,12 @@ def test_show_as_prints_the_bytes_that_an_install_writes(repo, team, publish, in
     assert team.run("show", "auditor", "--as", host).stdout == repo.read(path)
     assert team.workspace.show_as("auditor@1.0.0", host).text == repo.read(path)
     assert repo.workspace.show_as("auditor", host).text == repo.read(path)
+
+
+def test_an_edited_block_becomes_the_users_own_text_when_uninstalled(repo, publish, install):
+    publish({"AGENTS.md": "Be neat.\n"})
+    repo.write({"AGENTS.md": "Ours.\n"})
+    install("agents-md", target="agents")
+    repo.edit("AGENTS.md", "neat", "neater")
+    assert repo.workspace.uninstall("agents-md").kept == ("AGENTS.md",)
+    assert repo.read("AGENTS.md") == "Ours.\n\nBe neater.\n"
