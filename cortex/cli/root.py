@@ -80,4 +80,12 @@ def main() -> None:
         # A console or a pipe may not have every character that users' files do.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    if _command_in(sys.argv[1:]) == "hook":
+        # To an agent's host, status 2 means "block this call", and it would block them all.
+        click.UsageError.exit_code = 1
     root(prog_name="cortex")
+
+
+def _command_in(arguments: list[str]) -> str | None:
+    pairs = zip(["", *arguments], arguments, strict=False)
+    return next((word for last, word in pairs if last != "-C" and not word.startswith("-")), None)

@@ -1,8 +1,13 @@
 """Setting a workspace up, and adding to it."""
 
+from typing import TYPE_CHECKING
+
 from cortex.workspace import adoption
 from cortex.workspace.operations.base import Operations
 from cortex.workspace.projects import Projects
+
+if TYPE_CHECKING:
+    from cortex.workspace.agents.connecting import HostSetup
 
 
 class SetupOperations(Operations):
@@ -23,6 +28,14 @@ class SetupOperations(Operations):
     def new(self, type: str, id: str, *, dry_run: bool = False) -> adoption.NewAtom:
         """Write a commented file. `type` is an atom type, or a bloc type such as `tool`."""
         return adoption.new_atom(self._context, type, id, dry_run)
+
+    def setup(
+        self, host: str, *, gate: bool = False, undo: bool = False, dry_run: bool = False
+    ) -> "HostSetup":
+        """Connect `claude`, `copilot` or `cursor`, keeping all that its files already hold."""
+        from cortex.workspace.agents.connecting import set_up
+
+        return set_up(self._context, host, gate, undo, dry_run)
 
     @property
     def projects(self) -> Projects:

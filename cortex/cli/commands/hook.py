@@ -1,0 +1,44 @@
+"""Answer one event of an agent's hook."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from cortex.cli.options import format_option, project_option
+from cortex.cli.terminal import notice, print_json
+
+
+# A shared settings file may name an option of a later version, and the rules must still hold.
+@click.command("hook", context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
+@click.argument("host", type=click.Choice(["claude"]))
+@project_option
+@format_option()
+@click.pass_context
+def command(ctx: click.Context, host: str, project: str | None, form: str) -> None:
+    """Answer one event of Claude Code's hook, read as JSON from standard input.
+
+    It gives the brief and the notes about a file, and denies a call that breaks a rule or the
+    gate. The answer is JSON, or nothing. "cortex setup claude" has Claude Code run it.
+
+    \b
+    Example:
+      cortex hook claude < event.json
+    """
+    from cortex.workspace.agents.answers import answer
+
+    if sys.stdin is None or sys.stdin.isatty():
+        ctx.fail('It reads an event from standard input. See "cortex setup claude".')
+    if ctx.args:
+        notice(f"Ignored: {' '.join(ctx.args)}")
+    try:
+        start = Path(os.path.abspath(ctx.find_root().params["folder"]))
+    except OSError:
+        # The agent has deleted the folder that it was in.
+        start = Path(os.sep)
+    said = answer(sys.stdin.buffer.read(), start, project)
+    if said.trouble:
+        notice(said.trouble)
+    if said.denial or said.context:
+        print_json(said.to_json())

@@ -1,0 +1,70 @@
+"""With `gate: true`, a conversation edits nothing until it has run both searches."""
+
+import re
+from pathlib import Path
+
+from cortex.storage import disk
+from cortex.workspace.agents.event import EDITORS, SETTINGS, Event
+from cortex.workspace.agents.scratch import scratch_file
+
+_STORES = ("knowledge", "memory")
+_TOOL = re.compile(r"(?:^|__)cortex_(knowledge|memory)_search$")
+_QUOTED = r"""'[^']*'|"(?:\\.|[^"\\])*\""""
+_COMMAND = (
+    r"(?m)(?:^|[;&|(])\s*(?:\w+=\S*\s+)*"
+    r"(?:(?:uv|poetry|pipx)\s+run\s+|\S*python[\d.]*(?:\.exe)?\s+-m\s+)?"
+    r"(?:\S*[/\\])?cortex(?:\.exe)?\s+(?:-C\s*\S+\s+)?(knowledge|memory)\s+search"
+    r"[ \t]+(?!-h\b|--help\b)[^\s;&|]"
+)
+
+
+def note_searches(root: Path, event: Event) -> None:
+    """Remembers the searches that a finished call has run."""
+    stores = _TOOL.findall(event.tool)
+    if "search" in event.command:
+        stores += re.findall(_COMMAND, re.sub(_QUOTED, _one_word, event.command))
+    response = event.fields.get("tool_response")
+    flags = ("isError", "is_error", "interrupted")
+    if not (isinstance(response, dict) and any(map(response.get, flags))):
+        for store in stores:
+            _mark(root, event, store).touch()
+
+
+def objection(root: Path, event: Event) -> str | None:
+    if event.tool not in EDITORS or not is_on(root):
+        return None
+    missing = [store for store in _STORES if not _mark(root, event, store).exists()]
+    if not missing:
+        return None
+    tools = " and ".join(f"cortex_{store}_search" for store in missing)
+    commands = " and ".join(f'"cortex {store} search QUERY"' for store in missing)
+    return (
+        f"Cortex holds edits until you have looked up what is known about your task. Run {tools}"
+        f" (in a shell: {commands}), then edit again."
+    )
+
+
+def is_on(root: Path) -> bool:
+    """The answer is kept for each content of the settings, since reading them is slow."""
+    try:
+        data = disk.inside(root, SETTINGS).read_bytes()
+    except FileNotFoundError:
+        return False
+    if b"gate" not in data.replace(b"\0", b"").lower():
+        return False
+    on, off = (scratch_file(root, kind, data.hex()) for kind in ("gate-on", "gate-off"))
+    if not on.exists() and not off.exists():
+        from cortex.documents.settings import read_settings
+
+        (on if read_settings(data).values.get("gate") else off).touch()
+    return on.exists()
+
+
+def _one_word(quoted: re.Match[str]) -> str:
+    """A command that is only quoted has not run, but a program's path may be in quotes."""
+    return re.sub(r"[\s;&|(]", "_", quoted[0][1:-1]) or "_"
+
+
+def _mark(root: Path, event: Event, store: str) -> Path:
+    # Not for each agent: a subagent may have no tool to search with.
+    return scratch_file(root, f"searched-{store}", event.text("session_id"))
