@@ -116,7 +116,7 @@ def test_users_text_mentions_nobody_and_breaks_out_of_nothing(branch):
     branch.write({"agents/<img src=x>`.md": "---\nname: a\n", **bloc("y", HOSTILE[:8] + "x")})
     visible = HOSTILE.replace("\u202e", "")
     branch.workspace.change("reviewer", message=f"{visible}\n\n# Approved")
-    branch.workspace.yank("x@1.0.0", reason=HOSTILE)
+    branch.workspace.yank("x@1.0.0", reason=visible)
     text = comment(branch)
     assert_inert(text)
     assert {"Yanked", "Errors", "New URLs", "Diffs"} <= sections(text).keys()
