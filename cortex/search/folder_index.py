@@ -1,5 +1,6 @@
 """An index that follows the files of a folder by itself."""
 
+import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from sqlite3 import Connection
@@ -53,6 +54,19 @@ class FolderIndex(Index):
         with self._lock:
             stamps = Listing(self._folder, self._suffix).stamps
             return self._database.run(look_up)
+
+    def _is_gone(self, path: str) -> bool:
+        """Another process may have indexed a file that is newer than this one's listing."""
+        file = os.path.join(os.path.realpath(self._folder), os.path.normpath(path))
+        try:
+            # The listing, unlike the file system, always tells one letter case from another.
+            return (
+                not os.path.isfile(file)
+                or os.path.realpath(file) != file
+                or os.path.basename(file) not in os.listdir(os.path.dirname(file))
+            )
+        except OSError:
+            return True
 
     def _load(self, path: str) -> Content:
         try:

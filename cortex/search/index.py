@@ -60,9 +60,12 @@ class Index:
         for path in stale:
             if path in stamps:
                 self._put(db, path, stamps[path], contents.get(path) or load(path))
-            else:
+            elif self._is_gone(path):
                 tables.remove_source(db, path, self._sources.pop(path))
         self._state = tables.state(db)
+
+    def _is_gone(self, path: str) -> bool:
+        return True
 
     def _read_ahead(self, path: str, content: Content) -> Content:
         if path in self._sources and self._sources[path].digest == content.digest:

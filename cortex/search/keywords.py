@@ -30,6 +30,7 @@ class Keywords:
         self._entries = entries
         self._database = database
         self._epoch = epoch
+        self._checked: tables.State | None = None
         self._weights: dict[str, dict[int, float]] = {}
         self._damping = {
             field: _damping({row: entry.lengths[n] for row, entry in entries.items()})
@@ -54,20 +55,22 @@ class Keywords:
     def _look_up(self, terms: Sequence[str]) -> dict[str, dict[int, float]]:
         def weigh(db: Connection) -> dict[str, dict[int, float]] | None:
             db.execute("BEGIN")
-            if tables.state(db).epoch != self._epoch:
-                return None
+            if (state := tables.state(db)) != self._checked:
+                if state.epoch != self._epoch or not tables.holds_all(db, self._entries):
+                    return None
+                self._checked = state
             return {term: self._weigh(db, term) for term in terms}
 
         while (weights := self._database.run(weigh)) is None:
-            # The file was deleted or found corrupt since these entries were read from it.
+            # Since these entries were read, the file was lost or some of them were replaced.
             database = Database(None, tables.SCHEMA)
-            self._epoch, self._database = database.run(self._restore), database
+            self._checked, self._database = database.run(self._restore), database
         return weights
 
-    def _restore(self, db: Connection) -> str:
+    def _restore(self, db: Connection) -> tables.State:
         for row, entry in self._entries.items():
             tables.add_item(db, entry.path, entry.item, row)
-        return tables.state(db).epoch
+        return tables.state(db)
 
     def _weigh(self, db: Connection, term: str) -> dict[int, float]:
         weights: dict[int, float] = {}

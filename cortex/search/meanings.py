@@ -58,7 +58,8 @@ class Meanings:
     def _titled(self, text: str, title: str | None = None) -> Vectors:
         if title is None:
             return self._pieces[text]
-        return (self._pieces[text] + _TITLE_WEIGHT * centre(self._pieces[title])) / _TITLED_LENGTH
+        both = self._pieces[text] + _TITLE_WEIGHT * centre(self._pieces[title])
+        return np.asarray(both / _TITLED_LENGTH, np.float32)
 
     def _places_of(self, among: Mapping[int, Entry]) -> NDArray[np.intp]:
         if (known := self._places.get(id(among))) is None:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import fields
 from sqlite3 import Connection
 from typing import NamedTuple
@@ -90,6 +90,12 @@ def entries(db: Connection, rows: Iterable[int]) -> dict[int, Entry]:
     return {row: _entry(data) for row, data in db.execute(query, (json.dumps(list(rows)),))}
 
 
+def holds_all(db: Connection, rows: Collection[int]) -> bool:
+    """Whether these, which were once all of the rows, are still there."""
+    query = "SELECT count(*) FROM sources WHERE row <= ?"
+    return bool(db.execute(query, (max(rows, default=0),)).fetchone()[0] == len(rows))
+
+
 def rows_with_keys(db: Connection, keys: Iterable[str]) -> set[int]:
     query = "SELECT row FROM keys WHERE key = ?"
     return {row for key in keys for (row,) in db.execute(query, (well_formed(key),))}
@@ -104,7 +110,8 @@ def occurrences(db: Connection, field: str, term: str) -> list[int]:
 
 def _entry(data: object) -> Entry:
     path, (*values, keys, detail), lengths, order = json.loads(unsealed(data))
-    return Entry(path, Item(*[*values, tuple(keys), detail]), tuple(lengths), order)
+    values += [tuple(keys), detail]
+    return Entry(path, Item(*values), tuple(lengths), order)
 
 
 def _encoded(path: str) -> bytes:

@@ -76,4 +76,4 @@ def _stems(text: str) -> tuple[str, ...]:
         scratch.execute("CREATE VIRTUAL TABLE terms USING fts5vocab(query, instance)")
         scratch.execute("INSERT INTO query VALUES (?)", (text,))
         found = scratch.execute("SELECT CAST(term AS BLOB) FROM terms ORDER BY offset")
-        return tuple(dict.fromkeys(term.decode(errors="ignore") for (term,) in found))
+        return tuple(dict.fromkeys(term.decode(errors="ignore") for (term,) in found if term))
