@@ -17,7 +17,7 @@ from cortex.storage.git_trees import CommitTree
 from cortex.storage.plan import Delete, Plan, Step, Write
 from cortex.storage.tree import Mode, Tree
 from cortex.versions.bump import Bump, BumpPlanner
-from cortex.versions.change import Change, Diff, ProjectPin
+from cortex.versions.change import Change, Diff, ProjectPin, in_review_order
 from cortex.versions.comparison import compare_states, paired_states
 from cortex.versions.levels import Level
 from cortex.versions.redaction import without_secrets
@@ -39,11 +39,21 @@ def diff(context: Context, old: str | None, new: str | None) -> Diff:
     if old is None and new is None:
         state = context.state()
         found = BumpPlanner(state, context.base_records()).diff()
+        installed: list[Change] = []
     else:
         before, state = compared_states(context, old or "HEAD", new)
-        found = compare_states(before, state)
+        found, installed = compare_states(before, state), _installed(before.tree, state.tree)
     problems = tuple(replace(each, message=redacted(each.message)) for each in found.problems)
-    return replace(found, changes=as_shown(found.changes, state), problems=problems)
+    changes = (*as_shown(found.changes, state), *in_review_order(installed))
+    return replace(found, changes=changes, problems=problems)
+
+
+def _installed(old: Tree, new: Tree) -> list[Change]:
+    if not (instance_paths(old) or instance_paths(new)):
+        return []
+    from cortex.workspace.pin_changes import pin_changes
+
+    return list(pin_changes(old, new))
 
 
 def as_shown(changes: Sequence[Change], state: State) -> tuple[Change, ...]:

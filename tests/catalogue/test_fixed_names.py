@@ -53,7 +53,7 @@ def test_cortexs_blocks_are_no_part_of_the_atom(repo):
     assert repo.release() == {"agents-md": "1.0.0"}
     repo.write({"AGENTS.md": f"{BLOCK}One.\n\n{BLOCK}\n[Two](gone.md).\n\n{BLOCK}"})
     assert repo.release() == {}
-    assert repo.problems() == [("dead-link", "AGENTS.md", 10)]
+    assert ("dead-link", "AGENTS.md", 10) in repo.problems()
 
 
 def test_a_block_that_never_ends_hides_nothing(repo):

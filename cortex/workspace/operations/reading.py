@@ -6,6 +6,7 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from cortex.catalogue.graph import Graph, build_graph
+from cortex.versions.redaction import undisclosed
 from cortex.workspace import changelog, explanations, views
 from cortex.workspace.operations.base import Operations
 
@@ -33,13 +34,13 @@ class ReadingOperations(Operations):
         state = self._context.state()
         tags = [tag] if isinstance(tag, str) else tag
         atoms = views.select(state, type, famille, tags, status, profile)
-        return [views.summarise(state, atom) for atom in atoms]
+        return undisclosed([views.summarise(state, atom) for atom in atoms], state.catalogue)
 
     def show(self, reference: str) -> views.AtomView:
         """An atom as it is now (`ID`), or as it was released (`ID@VERSION`)."""
         state = self._context.state()
         atom, release = views.resolve(state, reference)
-        return views.view(state, atom, self._context.clock(), release)
+        return undisclosed(views.view(state, atom, self._context.clock(), release), state.catalogue)
 
     def hash(self, *references: str) -> dict[str, str]:
         """The content hash of each of these atoms, or of all."""
