@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-from cortex.documents.document import Syntax, parse_document
+from cortex.documents.document import Syntax, parse_document, read_document
 from cortex.documents.header import KeyPath
 from cortex.documents.lists import scalar_text
 from cortex.documents.text import decode_document
@@ -46,7 +46,8 @@ def splice(data: bytes, path: KeyPath, value: str, syntax: Syntax = Syntax.MARKD
 
     expected: Any = copy.deepcopy(before.fields)
     try:
-        after = parse_document(text, syntax)
+        # From the bytes, since an edit can change which encoding they are taken to be in.
+        after = read_document(decoded.encode(text), syntax)
         placed = _holder(after.fields, path)[path[-1]]
         _holder(expected, path)[path[-1]] = placed
         if (after.fields, after.body, scalar_text(placed)) == (expected, before.body, value):

@@ -38,3 +38,8 @@ def test_a_nested_value_and_a_json_value_are_found():
 def test_an_edit_that_would_change_more_is_refused(header):
     with pytest.raises(Unreadable, match="cannot be rewritten"):
         splice(f"---\n{header}\n---\n".encode(), ("version",), "2.0.0")
+
+
+def test_an_edit_that_would_change_the_encoding_is_refused():
+    with pytest.raises(Unreadable, match="cannot be rewritten"):
+        splice(b"---\nversion: \xb1\n---\n\xc3\xa9", ("version",), "2.0.0")
