@@ -52,13 +52,18 @@ nav:
           - maintainers.md
           - consumers.md
           - targets.md
+          - search.md
+          - divergence.md
           - site.md
       - Agents at work:
           - memory.md
           - governance.md
           - missions.md
           - learning.md
-          - divergence.md
       - Reference:
           - command-line.md
           - python.md
+          - reference/commands.md
+          - reference/rules.md
+          - reference/codes.md
+      - contributing.md

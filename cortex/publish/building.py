@@ -3,13 +3,18 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from cortex.problems import Finding
+from cortex.publish.comparisons import compare
 from cortex.publish.export import exported
+from cortex.publish.notes import published_notes
 from cortex.publish.origin import find_origin
 from cortex.publish.output import check_folder, write_folder
 from cortex.publish.pages import Pages
+from cortex.publish.sections.divergence import comparisons
 from cortex.publish.site import Site
 from cortex.storage import disk
 from cortex.versions.eligibility import LeftOut
@@ -23,7 +28,7 @@ class Built:
     atoms: int
     left_out: tuple[LeftOut, ...]
     problems: tuple[Finding, ...]
-    """The errors for which atoms were left out."""
+    """Why atoms, notes or the sides of a comparison were left out."""
 
 
 def read_site(
@@ -32,22 +37,44 @@ def read_site(
     repository: str | None = None,
     mount: str = "",
     manual: str = "",
+    *,
+    look_outside: bool = False,
 ) -> Site:
-    """`name` and `repository` are for a cortex.yml that gives none."""
+    """`name` and `repository` are for a cortex.yml that gives none.
+
+    `look_outside` lets `divergence.refs` lead to URLs and other folders. No server may set it.
+    """
     context = context_of(workspace)
     state = context.state()
     name = state.settings.values.get("name") or name or context.root.name
-    return Site(state, name, context.clock(), find_origin(state, repository), mount, manual)
+    compared = partial(compare, context, state.tree, look_outside=look_outside)
+    origin = find_origin(state, repository)
+    return Site(state, name, context.clock(), compared, origin, mount, manual)
 
 
-def build_site(workspace: Workspace, out: Path | None = None, dry_run: bool = False) -> Built:
-    pages = Pages(read_site(workspace))
+def omissions(site: Site) -> tuple[Finding, ...]:
+    """Why a side is not compared, or a note is not shown."""
+    sides = (each.problem for each in site.once(comparisons) if each.problem)
+    return (*sides, *site.once(published_notes).problems)
+
+
+def build_site(
+    workspace: Workspace,
+    out: Path | None = None,
+    dry_run: bool = False,
+    *,
+    look_outside: bool = False,
+) -> Built:
+    pages = Pages(read_site(workspace, look_outside=look_outside))
     out = out or disk.inside(workspace.root, "build/site")
-    return _write(workspace, pages.site, pages, out, "index.html", dry_run)
+    files = chain(pages, [("404.html", pages.not_found())])
+    return _write(workspace, pages.site, files, out, "index.html", dry_run)
 
 
-def export_site(workspace: Workspace, out: Path, dry_run: bool = False) -> Built:
-    pages = Pages(read_site(workspace))
+def export_site(
+    workspace: Workspace, out: Path, dry_run: bool = False, *, look_outside: bool = False
+) -> Built:
+    pages = Pages(read_site(workspace, look_outside=look_outside))
     return _write(workspace, pages.site, exported(pages), out, "mkdocs.yml", dry_run)
 
 
@@ -60,10 +87,13 @@ def _write(
     dry_run: bool,
 ) -> Built:
     check_folder(out, workspace.root)
+    # Before any process is forked to render, so that each side is read once.
+    omitted = omissions(site)
     if not dry_run:
         write_folder(out, files)
     start = Path(os.path.abspath(out / index))
     if start.is_relative_to(workspace.root):
         start = start.relative_to(workspace.root)
     errors = tuple(finding for finding in site.state.catalogue.findings if finding.is_error)
-    return Built(start.as_posix(), len(site.atoms), tuple(site.left_out.values()), errors)
+    left_out = tuple(site.left_out.values())
+    return Built(start.as_posix(), len(site.atoms), left_out, (*errors, *omitted))

@@ -54,6 +54,10 @@ class Pages:
         }
         return _templates().get_template(page.template).render(values, **page.values(), **more)
 
+    def not_found(self) -> bytes:
+        """It is served at any depth, where no relative link holds, so it needs no other file."""
+        return encoded(_templates().get_template("404.html").render(site=self.site))
+
 
 def encoded(text: str) -> bytes:
     return text.encode(errors="replace")
@@ -78,4 +82,5 @@ def _templates() -> Environment:
         "day": lambda time: f"{time.day} {time:%b %Y}",
     }
     templates.globals["parts"] = templates.get_template("parts.html").module
+    templates.globals["work"] = templates.get_template("work.html").module
     return templates

@@ -17,7 +17,7 @@ from mkdocs.structure.nav import Link, Navigation
 from cortex.catalogue.terms import is_id
 from cortex.problems import Refusal
 from cortex.publish.addresses import atom_folder
-from cortex.publish.building import read_site
+from cortex.publish.building import omissions, read_site
 from cortex.publish.output import mark
 from cortex.publish.pages import Pages
 from cortex.publish.sections.machines import AT_ROOT
@@ -57,8 +57,14 @@ class CataloguePlugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
                 Path(config.config_file_path).parent / self.config.workspace
             )
             site = read_site(
-                self._workspace, config.site_name, config.repo_url, mount, home if own else ""
+                self._workspace,
+                config.site_name,
+                config.repo_url,
+                mount,
+                home if own else "",
+                look_outside=True,
             )
+            omitted = omissions(site)
             self._site, taken = site, {file.dest_uri for file in files}
             for path, data in Pages(site):
                 place = path if path in AT_ROOT else mount + path
@@ -73,6 +79,8 @@ class CataloguePlugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
         for atom in site.left_out.values():
             # Not a warning: one faulty atom must not stop a strict build from publishing the rest.
             _LOG.info(f"left out {atom.id} ({atom.path}): {atom.code}")
+        for problem in omitted:
+            _LOG.info(f"{problem.path}:{problem.line}: {problem.message}")
         return files
 
     def on_nav(self, nav: Navigation, /, **_: Any) -> Navigation:

@@ -11,6 +11,7 @@ from cortex.catalogue.atom import Atom
 from cortex.catalogue.naming import short_digest, slug
 from cortex.catalogue.privileges import Privileges
 from cortex.catalogue.terms import AtomType, Relation
+from cortex.publish.comparisons import Comparison
 from cortex.publish.kinds import KINDS, Kind, kind_of
 from cortex.publish.origin import Origin
 from cortex.versions.eligibility import LeftOut
@@ -25,6 +26,8 @@ class Site:
     state: State
     name: str
     now: datetime
+    compare: Callable[[str], Comparison]
+    """With one of `divergence.refs`. Whoever reads the site decides how far it may look."""
     origin: Origin = field(default_factory=Origin)
     mount: str = ""
     """The folder of a larger site that the catalogue is in, with its final slash."""

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import http.server
 import posixpath
+import re
 import threading
 from html.parser import HTMLParser
 from urllib.parse import unquote, urlsplit
@@ -113,6 +114,11 @@ class Html(HTMLParser):
 
     def values(self, *names):
         return [found[name] for _, found in self.elements for name in names if name in found]
+
+
+def text(site, folder):
+    spaced = re.sub("</(?:dt|dd|td|th)>", " ", site[f"{folder}index.html"])
+    return " ".join(Html(spaced).text.split())
 
 
 def dead_links(files):

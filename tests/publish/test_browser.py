@@ -5,6 +5,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from cortex.publish.building import build_site
+from tests.publish import works
 from tests.publish.sites import served
 from tests.support import program
 
@@ -12,13 +13,15 @@ expect.set_options(timeout=20_000)
 KINDS_OF_PAGE = (
     *("", "browse/", "privileges/", "projects/", "changelog/", "types/profile/", "familles/"),
     *("atoms/deputy/", "atoms/deploy/", "atoms/deploy/agent/", "atoms/reviewer/history/"),
+    *(f"work/{folder}" for folder in (*works.PAGES, "404.html")),
 )
 
 
 @pytest.fixture(scope="module")
-def folder(team, tmp_path_factory):
+def folder(team, workers, tmp_path_factory):
     folder = tmp_path_factory.mktemp("www") / "team/agents"
     build_site(team.workspace, folder)
+    build_site(workers.workspace, folder / "work")
     return folder
 
 
@@ -128,6 +131,20 @@ def test_the_chosen_scheme_is_remembered(page, home):
     page.get_by_role("button", name="Switch between light and dark").click()
     page.goto(f"{home}privileges/")
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
+
+
+def test_the_navigation_leads_to_a_rule_a_mission_and_a_note(page, home):
+    page.goto(f"{home}work/")
+    for section, link, words in (
+        ("Governance", "no-force", "by agent hook"),
+        ("Missions", "quick-search", "Time the okapi <img"),
+        ("Knowledge", "Port <img", "Deprecated."),
+        ("Divergence", "roll-back", "Similar atoms"),
+    ):
+        page.get_by_role("navigation", name="Site").get_by_role("link", name=section).click()
+        page.get_by_role("link", name=link).first.click()
+        expect(page.locator("main")).to_contain_text(words)
+        assert page.evaluate("window.ran") is None
 
 
 def test_no_atom_runs_a_script_or_calls_another_host(page, home, folder):

@@ -12,6 +12,7 @@ import pytest
 from cortex.problems import Refusal
 from cortex.publish.building import build_site, export_site
 from tests.publish.sites import TOKEN, Html, dead_links, files_in
+from tests.publish.works import SCRIPT
 from tests.support import PROJECT, Repo, agent, program
 
 OWN_SITE = """\
@@ -33,6 +34,10 @@ def mkdocs(folder, *arguments):
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done
+
+
+def command_of(generator):
+    return [program("zensical")] if generator == "zensical" else [sys.executable, "-m", "mkdocs"]
 
 
 def test_build_names_what_it_leaves_out_and_still_succeeds(small):
@@ -155,7 +160,7 @@ def test_the_export_is_plain_markdown(team, tmp_path):
 
 @pytest.mark.parametrize("generator", ["zensical", "mkdocs"])
 def test_the_export_builds_and_its_text_stays_text(team, tmp_path, generator):
-    command = [program("zensical")] if generator == "zensical" else [sys.executable, "-m", "mkdocs"]
+    command = command_of(generator)
     out = Repo(tmp_path / "out", None)
     export_site(team.workspace, out.root)
     # Even for someone who later turns on the extension that includes files.
@@ -178,3 +183,20 @@ def test_the_export_builds_and_its_text_stays_text(team, tmp_path, generator):
             assert "<script>window.ran" not in content and TOKEN not in content, path
             assert Html(content).values("onerror", "onclick", "onload") == [], path
     assert dead_links(files) == []
+
+
+@pytest.mark.parametrize("generator", ["zensical", "mkdocs"])
+def test_the_export_of_rules_missions_and_notes_builds(workers, tmp_path, generator):
+    export_site(workers.workspace, tmp_path / "out")
+    subprocess.run([*command_of(generator), "build", "--strict"], cwd=tmp_path / "out", check=True)
+    files = files_in(tmp_path / "out/site")
+    assert SCRIPT in Html(files["knowledge/default/old-port/index.html"]).text
+    assert not any(Html(files[path]).values("onerror") for path in files if path.endswith(".html"))
+    assert dead_links(files) == []
+
+
+def test_mkdocs_compares_with_a_folder_and_survives_a_missing_side(small, workers):
+    settings = f"format: 1\ndivergence:\n  refs: ['{workers.root}', gone]\n"
+    small.write({"cortex.yml": settings, "mkdocs.yml": OWN_SITE, "docs/.keep": ""})
+    assert "does not compare with gone" in mkdocs(small.root, "build", "--strict").stderr
+    assert "out of 100" in small.read("build/site/divergence/index.html")

@@ -8,13 +8,8 @@ from cortex.publish import pages, parallel
 from cortex.publish.building import read_site
 from cortex.publish.origin import web_address
 from cortex.publish.page import Page, Section
-from tests.publish.sites import TOKEN, Html, dead_links, pages_of
+from tests.publish.sites import TOKEN, Html, dead_links, pages_of, text
 from tests.support import Repo, agent, bloc, document, profile, skill
-
-
-def text(site, folder):
-    spaced = re.sub("</(?:dt|dd|td|th)>", " ", site[f"{folder}index.html"])
-    return " ".join(Html(spaced).text.split())
 
 
 def test_no_link_is_dead(site):

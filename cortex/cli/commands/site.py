@@ -41,7 +41,8 @@ def build(out: str | None, dry_run: bool, form: str) -> None:
     if sys.stderr.isatty():
         # Not a spinner: its thread would keep the build to one core.
         notice("Building the site…")
-    built = build_site(open_workspace(), from_start(out) if out else None, dry_run)
+    folder = from_start(out) if out else None
+    built = build_site(open_workspace(), folder, dry_run, look_outside=True)
     _report(built, form, "Would build" if dry_run else "Built")
 
 
@@ -59,7 +60,7 @@ def export(folder: str, dry_run: bool, form: str) -> None:
     from cortex.publish.building import export_site
 
     with working("Exporting the site"):
-        built = export_site(open_workspace(), from_start(folder), dry_run)
+        built = export_site(open_workspace(), from_start(folder), dry_run, look_outside=True)
     _report(built, form, "Would export" if dry_run else "Exported")
 
 

@@ -8,6 +8,7 @@ from cortex.catalogue.atom import Atom
 from cortex.catalogue.terms import RELATION_FIELDS
 from cortex.documents.spelling import fold
 from cortex.jsonable import jsonable
+from cortex.publish.panels import rule
 from cortex.publish.panels.identity import LABELS
 from cortex.publish.site import Site
 
@@ -23,16 +24,21 @@ _SHOWN_ELSEWHERE = {
 }
 
 
-def values(_: Site, atom: Atom) -> Mapping[str, Any] | None:
+def values(site: Site, atom: Atom) -> Mapping[str, Any] | None:
     fields = {key: v for key, v in atom.values.items() if fold(key) not in _SHOWN_ELSEWHERE}
+    if rule.values(site, atom):
+        fields.pop("axis", None)
+        fields |= {key: v for key, v in fields.pop("rule", {}).items() if key not in rule.FIELDS}
     rows = {
-        key: value if isinstance(value, str) else _json(value)
+        key: as_words(value)
         for key, value in {**atom.extras, **fields}.items()
         if value not in (None, "", [], {}) and (key, value) != ("name", atom.label)
     }
     return {"rows": rows} if rows else None
 
 
-def _json(value: object) -> str:
+def as_words(value: object) -> str:
+    if isinstance(value, str):
+        return value
     line = json.dumps(jsonable(value), ensure_ascii=False)
     return line if len(line) <= 70 else json.dumps(jsonable(value), ensure_ascii=False, indent=2)

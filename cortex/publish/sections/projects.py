@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from cortex.catalogue.projects import read_projects
+from cortex.catalogue.projects import Project, read_projects
+from cortex.documents.secrets import redacted
 from cortex.instances.drift import InstanceDrift
 from cortex.instances.instance import HERE, load_instances
+from cortex.problems import Finding
 from cortex.publish.origin import web_address
 from cortex.publish.page import Page
 from cortex.publish.site import Site, grouped
@@ -17,8 +19,17 @@ def pages(site: Site) -> Iterator[Page]:
     yield Page("projects/", "Projects", "projects.html", lambda: _values(site), about)
 
 
+def project_label(site: Site, identifier: str) -> str:
+    project = site.once(_read)[0].get(identifier)
+    return redacted(project.label if project else identifier)
+
+
+def _read(site: Site) -> tuple[dict[str, Project], list[Finding]]:
+    return read_projects(site.state.tree)
+
+
 def _values(site: Site) -> Mapping[str, Any]:
-    projects, findings = read_projects(site.state.tree)
+    projects, findings = site.once(_read)
     faults = (*findings, *load_instances(site.state.tree)[1])
     pins = grouped(offline_drift(site.state), lambda pin: pin.project)
     return {

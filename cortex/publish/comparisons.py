@@ -1,0 +1,84 @@
+"""Compares the catalogue with each side that `divergence.refs` names."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from cortex.divergence.scoring import Divergence, diverge
+from cortex.divergence.signals import Recommendation, Signal, pollinate
+from cortex.documents.secrets import redacted
+from cortex.documents.settings import SETTINGS_PATH
+from cortex.problems import Finding, Refusal, Unreadable, warning
+from cortex.publish.origin import web_address
+from cortex.storage.tree import Tree
+from cortex.workspace.context import Context
+from cortex.workspace.sides import open_pair
+
+_REF = re.compile(r"\w(?!.*\.\.)[\w./@^~+{}-]*")
+_UNREADABLE = "It cannot be read. The build’s output says why."
+_UNKNOWN = "No branch, tag, commit, file or folder has this name. A shallow clone may lack it."
+_ELSEWHERE = (
+    "It is no branch, tag, commit or file of this workspace. "
+    "A live server reads nothing else, but “cortex site build” does."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    name: str
+    divergence: Divergence | None = None
+    signals: tuple[Signal, ...] = ()
+    lesson_kinds: frozenset[str] = frozenset()
+    """They tell the differences in what each side has learned from those in atoms."""
+    excuse: str = ""
+    """Why there is no divergence, in words that name nothing of this machine."""
+    problem: Finding | None = None
+    """The same in full, for whoever builds the site."""
+
+
+def compare(context: Context, tree: Tree, ref: str, look_outside: bool) -> Comparison:
+    name = side_name(ref)
+    if (side := ref if look_outside else _within(context, tree, ref)) is None:
+        return Comparison(name, excuse=_ELSEWHERE)
+    try:
+        with open_pair(context, side, None) as pair:
+            signals = pollinate(pair.a, pair.b, pair.ancestor, None)
+            return Comparison(
+                name,
+                diverge(pair.a, pair.b, pair.ancestor),
+                tuple(s for s in signals if s.recommendation is not Recommendation.IGNORE),
+                frozenset(each.kind for s in (pair.a, pair.b) for each in s.lessons.values()),
+            )
+    except (Refusal, Unreadable) as fault:
+        code, cause, hint = fault.code, fault.message, fault.hint
+    except OSError as fault:
+        code, cause, hint = "unreachable-source", str(fault.strerror), "Check your access to it."
+    message = redacted(f"the site does not compare with {name}: {cause}")
+    problem = warning(code, message, SETTINGS_PATH, _line(tree, ref), redacted(hint))
+    excuse = _UNKNOWN if code == "unknown-ref" else _UNREADABLE
+    return Comparison(name, excuse=excuse, problem=problem)
+
+
+def side_name(ref: str) -> str:
+    """A URL loses its credentials, and a path all but its last part."""
+    location, mark, branch = ref.rpartition("#") if re.search("#[^@]*$", ref) else (ref, "", "")
+    if _REF.fullmatch(location):
+        name = location
+    elif re.search(r"://|@", location.removeprefix("file://")):
+        name = web_address(location) or "another repository"
+    else:
+        name = re.split(r"[/\\]", location.rstrip("/\\"))[-1]
+    return redacted(f"{name or 'another folder'}{mark}{branch}")
+
+
+def _within(context: Context, tree: Tree, ref: str) -> str | Path | None:
+    """A form of the side that can be taken for no URL, and no path out of the workspace."""
+    if commit := context.repository.find_commit(ref):
+        return commit
+    path = ref.removeprefix("./")
+    return context.root / path if path in tree.entries and not tree.is_link(path) else None
+
+
+def _line(tree: Tree, ref: str) -> int:
+    before, found, _ = (tree.get(SETTINGS_PATH) or b"").rpartition(ref.encode(errors="replace"))
+    return before.count(b"\n") + 1 if found else 1

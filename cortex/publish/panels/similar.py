@@ -1,0 +1,44 @@
+"""The atoms that share much of an atom's wording."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from cortex.catalogue.atom import Atom
+from cortex.catalogue.terms import AtomType
+from cortex.divergence.signals import Recommendation, similar
+from cortex.publish.site import Site, grouped
+
+_MOST = 8
+_SHORT_BODY = 100
+
+
+class Likeness(NamedTuple):
+    id: str
+    reason: str
+
+
+def values(site: Site, atom: Atom) -> Mapping[str, Any] | None:
+    found = site.once(_likenesses).get(atom.id)
+    return {"found": found[:_MOST], "has_more": len(found) > _MOST} if found else None
+
+
+def _likenesses(site: Site) -> Mapping[str, list[Likeness]]:
+    """Pairs grow as the square of the copies, so a few of each text stand for the rest."""
+    copies = grouped(site.atoms.values(), _text).values()
+    found = defaultdict(list)
+    for signal in similar((atom for same in copies for atom in same[: _MOST + 2]), None, None):
+        if signal.recommendation is not Recommendation.IGNORE:
+            found[signal.a.id].append(Likeness(signal.b.id, signal.reason))
+            found[signal.b.id].append(Likeness(signal.a.id, signal.reason))
+    for same in copies:
+        found.update({atom.id: found[same[0].id] for atom in same[_MOST + 2 :]})
+    return found
+
+
+def _text(atom: Atom) -> str:
+    """Equal only for atoms that `similar` cannot tell apart."""
+    body = atom.source.document.body
+    if atom.type is AtomType.PROFILE and atom.dialect == "cortex":
+        return atom.path
+    return body if len(body) >= _SHORT_BODY else f"{atom.description}\n{body}"
