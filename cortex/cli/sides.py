@@ -16,7 +16,8 @@ from cortex.workspace.context import find_root
 def side_argument(text: str) -> str | Path:
     """A path that was typed in a subfolder must still lead there from the top of the workspace."""
     location, mark, ref = text.partition("#")
-    if start_folder() == find_root(start_folder()) or not os.path.exists(from_start(location)):
+    is_at_top = start_folder() == find_root(start_folder())
+    if is_at_top or not location or not os.path.exists(from_start(location)):
         return text
     return f"{from_start(location)}{mark}{ref}" if mark else from_start(text)
 

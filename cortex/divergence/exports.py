@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cortex.catalogue.dialects import DIALECTS
+from cortex.divergence.ancestry import history_of, place_of
 from cortex.divergence.side import Lesson, Side
 from cortex.divergence.snapshots import state_hash
 from cortex.documents.records import read_record, write_record
@@ -18,6 +19,8 @@ from cortex.storage.tree import MemoryTree, Mode, Tree
 from cortex.versions.history import record_paths
 from cortex.versions.state import State
 
+_MOST_COMMITS = 10_000
+
 
 @dataclass(frozen=True, slots=True)
 class Export:
@@ -27,7 +30,7 @@ class Export:
 
 
 def write_export(side: Side) -> bytes:
-    """It holds the atoms' files, the releases and the lessons, and nothing else."""
+    """It holds the atoms' files, the releases, the lessons and its commits' ids, and no more."""
     catalogue, tree = side.state.catalogue, side.state.tree
     for finding in (f for f in catalogue.findings if f.code == "secret"):
         raise refusal_for(finding)
@@ -48,6 +51,8 @@ def write_export(side: Side) -> bytes:
             "dialects": list(DIALECTS),
             "pinned": sorted(side.pinned),
             "lessons": jsonable(list(side.lessons.values())),
+            "place": place_of(side),
+            "history": history_of(side)[:_MOST_COMMITS],
             "files": {path: _packed(tree, path) for path in present},
         }
     )
@@ -69,7 +74,13 @@ def read_export(name: str, data: bytes, repository: Repository | None) -> Export
     tree = MemoryTree(files, {path: Mode(entry["mode"]) for path, entry in record["files"].items()})
     lessons = {lesson["id"]: Lesson(**lesson) for lesson in record["lessons"]}
     side = Side(
-        name, State(tree, repository), lessons, record["commit"], frozenset(record["pinned"])
+        name,
+        State(tree, repository),
+        lessons,
+        record["commit"],
+        frozenset(record["pinned"]),
+        exported_history=tuple(record.get("history", ())),
+        exported_place=record.get("place"),
     )
     return Export(side, record["hash"], tuple(record["dialects"]))
 

@@ -1,11 +1,13 @@
 """Merges two sides' edits of one atom, file by file."""
 
 import contextlib
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from cortex.catalogue.atom import Atom
 from cortex.catalogue.dialects import DIALECTS
+from cortex.divergence.header_merging import merge_documents
 from cortex.divergence.provenance import unstamped
 from cortex.documents.document import Syntax
 from cortex.documents.splice import splice
@@ -16,6 +18,7 @@ from cortex.storage.tree import Mode
 
 MAIN = ""
 """The key of the atom's own file, among its side files' paths."""
+_CONFLICT = re.compile(r"^<<<<<<< .*?^>>>>>>> [^\n]*", re.MULTILINE | re.DOTALL)
 
 
 class File(NamedTuple):
@@ -48,7 +51,7 @@ def merge_files(identifier: str, base: Files, ours: Files, theirs: Files) -> Fil
         if _is_same(origin, mine):
             result = other
         elif not _is_same(origin, other) and not _is_same(mine, other):
-            result, conflict = _merge(origin, mine, other)
+            result, conflict = _merge(origin, mine, other, has_header=path == MAIN)
             if conflict:
                 conflicts[path or "its main file"] = conflict
         if result is not None:
@@ -68,18 +71,18 @@ def _is_same(first: File | None, second: File | None) -> bool:
     return first.data == second.data or (text is not None and text == as_text(second.data))
 
 
-def _merge(base: File | None, ours: File | None, theirs: File | None) -> tuple[File | None, str]:
+def _merge(
+    base: File | None, ours: File | None, theirs: File | None, has_header: bool
+) -> tuple[File | None, str]:
     if ours is None or theirs is None:
         return None, "one side deleted it, and the other changed it"
     old, mine, other = (as_text(file.data) for file in (base or File(b""), ours, theirs))
     if old is None or mine is None or other is None:
         return None, "it is binary"
-    merge = merge_texts(old, mine, other)
+    merge = (merge_documents if has_header else merge_texts)(old, mine, other)
     mode = theirs.mode if base and base.mode is ours.mode else ours.mode
     return File(merge.text.encode(), mode), _marked(merge.text) if merge.conflicts else ""
 
 
 def _marked(text: str) -> str:
-    start = text.index("<<<<<<< ")
-    end = text.index("\n", text.index(">>>>>>> ", start))
-    return text[start:end][:1500]
+    return "\n".join(_CONFLICT.findall(text))[:1500]

@@ -95,9 +95,10 @@ class Promoter:
             )
             raise Refusal("promotion-conflict", 409, message, "Give ours another id, or delete it.")
         incoming = files_of(theirs, ours)
-        if self.take_theirs:
-            return "updated", incoming
         base = self.base_of(ours, theirs)
+        # Our edits of what it only needs are given up where they cannot be merged, and no sooner.
+        if self.take_theirs and (is_named or base is None):
+            return "updated", incoming
         if base is None and is_named:
             message = (
                 f'"{theirs.id}" differs here, and the two have no common ancestor to merge from'
@@ -107,9 +108,13 @@ class Promoter:
             return "kept", None
         if is_same(base, ours):
             return "updated", incoming
-        return "merged", merge_files(
-            theirs.id, files_of(base, ours), files_of(ours, ours), incoming
-        )
+        try:
+            merged = merge_files(theirs.id, files_of(base, ours), files_of(ours, ours), incoming)
+        except Refusal as refusal:
+            if self.take_theirs and refusal.code == "promotion-conflict":
+                return "updated", incoming
+            raise
+        return "merged", merged
 
     def _steps(self, ours: Atom | None, theirs: Atom, path: str, files: Files) -> Iterator[Step]:
         folder = DIALECTS[theirs.dialect].folder(path)

@@ -73,6 +73,8 @@ class Divergence:
     version_clashes: tuple[VersionClash, ...]
     problems: tuple[Finding, ...]
     """Why a file of either side could not be read. Its atom is counted on neither."""
+    notice: str | None = None
+    """Why there may be an ancestor that was not found."""
 
 
 def diverge(a: Side, b: Side, ancestor: Side | None = None) -> Divergence:
@@ -88,7 +90,7 @@ def diverge(a: Side, b: Side, ancestor: Side | None = None) -> Divergence:
         axes=axes,
         differences=tuple(differences),
         changed_on_both=tuple(sorted(d.id for d in differences if d.changed_by == "both")),
-        version_clashes=tuple(_version_clashes(a, b)),
+        version_clashes=(*_version_clashes(a, b), *_declared_clashes(a, b, ancestor)),
         problems=tuple(dict.fromkeys(f for side in (a, b) for f in _reading_faults(side))),
     )
 
@@ -182,6 +184,30 @@ def _version_clashes(a: Side, b: Side) -> Iterator[VersionClash]:
             theirs = b.state.history.find(identifier, ours.version)
             if theirs and (theirs.hash, theirs.uses) != (ours.hash, ours.uses):
                 yield VersionClash(identifier, ours.version, ours.hash, theirs.hash)
+
+
+def _declared_clashes(a: Side, b: Side, ancestor: Side | None) -> Iterator[VersionClash]:
+    """A side that makes no releases gives its numbers in the files themselves."""
+    for identifier in sorted(a.atoms.keys() & b.atoms.keys()):
+        ours, theirs = a.atoms[identifier], b.atoms[identifier]
+        versions = _declared(ours) & _declared(theirs)
+        if not versions or _is_same_throughout(ours, theirs):
+            continue
+        # An edit under the number that both inherited is only not released yet.
+        origin = counterpart(ours, ancestor) if ancestor else None
+        for version in sorted(versions - _declared(origin)):
+            if not all(side.state.history.find(identifier, version) for side in (a, b)):
+                yield VersionClash(identifier, version, ours.hash, theirs.hash)
+
+
+def _declared(atom: Atom | None) -> set[str]:
+    return set(atom.source.declared_versions.values()) if atom else set()
+
+
+def _is_same_throughout(ours: Atom, theirs: Atom) -> bool:
+    """A plugin's number stands for its members too."""
+    mine, other = ({use.id: use.target for use in atom.uses} for atom in (ours, theirs))
+    return is_same(ours, theirs) and all(is_same(mine.get(i), other.get(i)) for i in mine | other)
 
 
 def _reading_faults(side: Side) -> Iterator[Finding]:

@@ -20,6 +20,7 @@ _GAPS = bytes.maketrans(
 )
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]{1,20}")
 _IDEOGRAPH = re.compile(r"[\u2e80-\u9fff\uac00-\ud7af]")
+_LIST_NUMBER = re.compile(rb"\n[ \t]*\d{1,3}[.)] ")
 _SAMPLE = 192
 _SKETCH = 32
 _MOST_POSTINGS = 64
@@ -61,11 +62,12 @@ class Shingles(NamedTuple):
 
 
 def shingles(text: str) -> Shingles:
-    """Letter case, punctuation and layout play no part."""
+    """Letter case, punctuation, layout and the numbering of lists play no part."""
     if not text.isascii():
         text = _BEYOND_ASCII.sub(lambda found: _spaced(found[0]), composed(text))
+    words = _LIST_NUMBER.sub(b"\n", f"\n{text}".encode()).translate(_GAPS).split()
     # Python hashes a tuple of numbers alike in every process, which it does not do for text.
-    codes = tuple(map(crc32, text.encode().translate(_GAPS).split()))
+    codes = tuple(map(crc32, words))
     runs = set(map(hash, zip(codes, codes[1:], codes[2:], strict=False)))
     # Hashes are spread evenly, so most can be ruled out without sorting them.
     ceiling = int(sys.maxsize * (3 * _SAMPLE / max(1, len(runs)) - 1))

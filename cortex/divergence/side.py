@@ -1,5 +1,6 @@
 """One side of a comparison, and how two sides' atoms are matched."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -32,6 +33,9 @@ class Side:
     """The ids that its projects have installed."""
     folder: str = ""
     """Where its workspace is, seen from its repository."""
+    exported_history: tuple[str, ...] = ()
+    exported_place: str | None = None
+    """What an export says of the repository that it came from, which may be out of reach."""
 
     @cached_property
     def atoms(self) -> Mapping[str, Atom]:
@@ -58,7 +62,7 @@ def aligned(first: Side, second: Side) -> tuple[Side, Side]:
             theirs[other.id] = mine.id
         else:
             ours[mine.id] = other.id
-    return _renamed(first, ours), _renamed(second, theirs)
+    return _with_twin_lessons(_renamed(first, ours), _renamed(second, theirs))
 
 
 def counterpart(atom: Atom, side: Side) -> Atom | None:
@@ -73,6 +77,21 @@ def _same_files(first: Side, second: Side) -> list[tuple[Atom, Atom]]:
         for atom in first.atoms.values()
         if atom.id not in second.atoms and atom.path in strangers
     ]
+
+
+def _with_twin_lessons(first: Side, second: Side) -> tuple[Side, Side]:
+    """A note's id has a random part, so what both sides wrote word for word has two."""
+    ours, theirs = dict(first.lessons), dict(second.lessons)
+    waiting = defaultdict(list)
+    for identifier in sorted(theirs.keys() - ours.keys(), reverse=True):
+        waiting[replace(theirs[identifier], id="")].append(identifier)
+    if not waiting:
+        return first, second
+    for identifier in sorted(ours.keys() - theirs.keys()):
+        if twins := waiting[replace(ours[identifier], id="")]:
+            twin = min(ours.pop(identifier), theirs.pop(twins.pop()), key=lambda each: each.id)
+            ours[twin.id] = theirs[twin.id] = twin
+    return replace(first, lessons=ours), replace(second, lessons=theirs)
 
 
 def _is_settled(side: Side, atom: Atom) -> bool:

@@ -4,12 +4,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import chain, product
 
 from cortex.catalogue.atom import Atom
+from cortex.catalogue.dialects import DIALECTS
 from cortex.catalogue.terms import Relation
 from cortex.divergence import rewordings
 from cortex.divergence.shingles import Collection, Overlap, Shingles, shingles
 from cortex.divergence.side import Side, counterpart
+from cortex.documents.document import Syntax
 from cortex.search import Embedder
 
 _PROMOTE_FROM, _INVESTIGATE_FROM, _WORTH_SHOWING = 0.9, 0.6, 0.3
@@ -48,13 +51,9 @@ class Signals:
 
 
 def pollinate(a: Side, b: Side, ancestor: Side | None, embedder: Embedder | None) -> list[Signal]:
-    inherited = {atom.hash for atom in ancestor.atoms.values()} if ancestor else set()
-
-    def is_own(atom: Atom) -> bool:
-        return atom.hash not in inherited and not (ancestor and counterpart(atom, ancestor))
-
     ours, theirs = (_Texts(side.atoms.values()) for side in (a, b))
-    matches = _matches(ours, theirs, is_own, is_own, embedder)
+    mine, other = _made_by(a, ours, ancestor), _made_by(b, theirs, ancestor)
+    matches = _matches(ours, theirs, lambda x: x.id in mine, lambda x: x.id in other, embedder)
     return _ranked(_signal(*match) for match in matches if not _came_from(match[0], match[1]))
 
 
@@ -88,6 +87,17 @@ class _Texts:
         return rewordings.essences([_wording(group[0]) for group in self.groups], expected)
 
 
+def _made_by(side: Side, texts: _Texts, ancestor: Side | None) -> set[str]:
+    """The ids of what it did not inherit, under that name or one that it has given up since."""
+    if ancestor is None:
+        return set(side.atoms)
+    hashes = {atom.hash for atom in ancestor.atoms.values()}
+    new = {i for i, x in side.atoms.items() if not (x.hash in hashes or counterpart(x, ancestor))}
+    gone = _Texts(atom for atom in ancestor.atoms.values() if not counterpart(atom, side))
+    renames = _matches(gone, texts, lambda _: True, lambda atom: atom.id in new, None)
+    return new - {heir.id for _, heir, confidence, _ in renames if confidence >= _INVESTIGATE_FROM}
+
+
 def _matches(
     ours: _Texts,
     theirs: _Texts,
@@ -108,8 +118,11 @@ def _matches(
             row, column = rows[first], columns[second]
             # A plugin's summary is close to each of its members, and is a rewording of none.
             is_fair = ours.groups[row][0].is_composite == theirs.groups[column][0].is_composite
-            if is_fair and _confidence(margin) > best.get((row, column), (0.0, ""))[0]:
-                best[row, column] = _confidence(margin), f"close in meaning (cosine {cosine:.2f})"
+            known, why = best.get((row, column), (0.0, ""))
+            if is_fair and _confidence(margin) > known:
+                also = f"{why}, and " if known >= _INVESTIGATE_FROM else ""
+                reason = f"{also}close in meaning (cosine {cosine:.2f})"
+                best[row, column] = _confidence(margin), reason
     for (row, column), (confidence, reason) in best.items():
         for one in filter(is_ours, ours.groups[row] if confidence >= _WORTH_SHOWING else ()):
             for two in filter(is_theirs, theirs.groups[column]):
@@ -143,8 +156,11 @@ def _confidence(margin: float) -> float:
 
 
 def _came_from(first: Atom, second: Atom) -> bool:
-    """Whether one was promoted from the other."""
-    pairs = ((first, second), (second, first))
+    """Whether one was promoted from the other. A manifest cannot say so, but its members do."""
+    ours, theirs = [first], [second]
+    if first.id == second.id and DIALECTS[first.dialect].syntax is not Syntax.MARKDOWN:
+        ours, theirs = ([use.target for use in x.uses if use.target] for x in (first, second))
+    pairs = chain(product(ours, theirs), product(theirs, ours))
     return any(str(x.values.get("sourceDocId")).endswith(f":{y.path}") for x, y in pairs)
 
 

@@ -11,6 +11,8 @@ from cortex.divergence import scoring, signals
 from cortex.divergence.promotion import Promoter, Promotion
 from cortex.divergence.side import Side, aligned, counterpart
 from cortex.divergence.signals import Recommendation, Signal, Signals
+from cortex.documents.spelling import did_you_mean
+from cortex.problems import Refusal
 from cortex.workspace.context import Context
 from cortex.workspace.finding import search_method
 from cortex.workspace.sides import open_pair, side_at
@@ -20,7 +22,7 @@ _STAMPED_COMMIT = re.compile(r"@([0-9a-f]{12}):")
 
 def diverge(context: Context, a: str | Path, b: str | Path | None) -> scoring.Divergence:
     with open_pair(context, a, b) as pair:
-        return scoring.diverge(pair.a, pair.b, pair.ancestor)
+        return replace(scoring.diverge(pair.a, pair.b, pair.ancestor), notice=pair.notice)
 
 
 def pollinate(
@@ -31,7 +33,8 @@ def pollinate(
         found = signals.pollinate(
             pair.a, pair.b, pair.ancestor, method.embedder if method else None
         )
-    return _shown(found, everything, method.notice if method else None)
+    notices = filter(None, (pair.notice, method.notice if method else None))
+    return _shown(found, everything, "\n".join(notices) or None)
 
 
 def similar(context: Context, identifier: str | None, everything: bool, meaning: bool) -> Signals:
@@ -50,6 +53,9 @@ def promote(
 ) -> Promotion:
     with context.transaction(dry_run) as apply, open_pair(context, source, None) as pair:
         named = pair.a.atoms.get(identifier)
+        if not named and identifier not in pair.a.state.catalogue.unread:
+            hint = did_you_mean(identifier, pair.a.atoms, '"cortex diverge" lists what it has.')
+            raise Refusal("unknown-atom", 404, f'{pair.a.name} has no atom "{identifier}"', hint)
         there, here = aligned(pair.a, pair.b)
         origin = there.name + (f"@{there.commit[:12]}" if there.commit else "")
         base_of = partial(_base, there, pair.ancestor, {})

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cortex.divergence.ancestry import common_commit
+from cortex.divergence.ancestry import Ancestor, common_ancestor, is_shallow
 from cortex.divergence.exports import Export, read_export
 from cortex.divergence.side import Lesson, Side
 from cortex.documents.records import canonical_json, digest
@@ -38,18 +38,19 @@ class Pair:
     a: Side
     b: Side
     ancestor: Side | None
+    notice: str | None
+    """Why there may be an ancestor that was not found."""
 
 
 @contextlib.contextmanager
 def open_pair(context: Context, a: str | Path, b: str | Path | None) -> Iterator[Pair]:
     with open_side(context, a) as first, open_side(context, b) as second:
         ancestor = None
-        if common := common_commit(second, first):
+        if common := common_ancestor(second, first):
             # The settings of a fork that has them say what to leave out of the one that has none.
             first, second = _lent(first, second), _lent(second, first)
-            ancestor = side_at(common[1], common[0])
-            ancestor = _lent(_lent(ancestor, first), second)
-        yield Pair(first, second, ancestor)
+            ancestor = _lent(_lent(_ancestor_side(common), first), second)
+        yield Pair(first, second, ancestor, None if ancestor else _cut_short(first, second))
 
 
 @contextlib.contextmanager
@@ -58,12 +59,15 @@ def open_side(context: Context, name: str | Path | None) -> Iterator[Side]:
     repository, text = context.repository, str(name)
     if name is None:
         yield side_of(WORKING_TREE, context.state(), repository.find_commit("HEAD"))
+    elif not text.strip() or "\0" in text:
+        hint = "Name a branch, tag, commit, file, folder or git URL."
+        raise Refusal("unknown-ref", 404, "a side's name is empty, or is not text", hint)
     elif isinstance(name, str) and (commit := repository.find_commit(name)):
         yield side_of(name, context.state_at(commit), commit)
     elif os.path.isfile(path := context.root / os.path.expanduser(text)):
         yield open_export(context, path).side
     elif os.path.isdir(path) and not (path / "objects").is_dir():
-        other = Repository(find_root(path.resolve()))
+        other = Repository(_workspace_at(path.resolve(), context.root.resolve()))
         head = other.find_commit("HEAD")
         yield side_of(path.resolve().name, State(WorkingTree(other), other), head)
     elif (
@@ -94,10 +98,45 @@ def side_at(side: Side, commit: str) -> Side:
     """The same workspace at another commit of its repository."""
     repository = side.state.repository
     assert repository is not None
-    tree: Tree = CommitTree(repository, commit, [side.folder] if side.folder else [])
-    if side.folder:
+    return _side_in(repository, commit, side.folder)
+
+
+def _ancestor_side(ancestor: Ancestor) -> Side:
+    repository = ancestor.holder.state.repository
+    assert repository is not None
+    prefix = repository.ask("rev-parse", "--show-prefix") or ""
+    if prefix.rstrip("/") == ancestor.place:
+        return _side_in(repository, ancestor.commit, "")
+    if prefix:
+        repository = Repository(repository.folder.resolve().parents[prefix.count("/") - 1])
+    return _side_in(repository, ancestor.commit, ancestor.place)
+
+
+def _workspace_at(folder: Path, own_root: Path) -> Path:
+    """The workspace that a folder is in, unless it is the user's own; or the one that it holds."""
+    root = find_root(folder)
+    if root == folder and not (folder / SETTINGS_PATH).is_file() and (folder / ".git").exists():
+        listing = Repository(folder).ask("ls-files", "-z") or ""
+        named = (path for path in listing.split("\0") if path.endswith(f"/{SETTINGS_PATH}"))
+        found = [path for path in named if (folder / path).is_file()]
+        return (folder / found[0]).parent if len(found) == 1 else folder
+    return folder if root == own_root else root
+
+
+def _cut_short(*sides: Side) -> str | None:
+    for side in filter(is_shallow, sides if all(side.commit for side in sides) else ()):
+        return (
+            f"No common ancestor was found, but {side.name} is in a shallow clone:"
+            ' run "git fetch --unshallow" there.'
+        )
+    return None
+
+
+def _side_in(repository: Repository, commit: str, folder: str) -> Side:
+    tree: Tree = CommitTree(repository, commit, [folder] if folder else [])
+    if folder:
         tree.prefetch(tree.entries)
-        names = {path.removeprefix(f"{side.folder}/"): path for path in tree.entries}
+        names = {path.removeprefix(f"{folder}/"): path for path in tree.entries}
         modes = {name: tree.entries[path].mode for name, path in names.items()}
         tree = MemoryTree({name: tree.read(path) for name, path in names.items()}, modes)
     return side_of(commit, State(tree, repository), commit)

@@ -1,6 +1,7 @@
 import pytest
 
 from cortex import Refusal
+from cortex.divergence.header_merging import merge_documents
 from cortex.divergence.provenance import stamped, unstamped
 from cortex.documents.document import parse_document
 from tests.support import Repo, agent, bloc, document, profile, skill
@@ -115,3 +116,29 @@ def test_the_stamp_goes_in_and_comes_out_without_a_trace(text, nested):
     fields = parse_document(marked).fields
     assert (fields.get("sourceDocId") or fields["metadata"]["sourceDocId"]) == "a: b"
     assert unstamped(marked) == text
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "merged"),
+    [
+        ("a: 2\nb: 1\nl:\n- x", "a: 1\nb: 2 # why\nl:\n- x", "a: 2\nb: 2 # why\nl:\n- x"),
+        ("a: 1\nl:\n- x\nc: 1", "a: 2\nb: 1\nl:\n- x\nd: 1", "a: 2\nl:\n- x\nc: 1\nd: 1"),
+        ("a: 1\nb: 1\nl:\n- x\n- y", "a: 1\nb: 1\nl:\n- z", "a: 1\nb: 1\nl:\n- y\n- z"),
+        ("a: 1\nb: 1\nl:\n- y", "a: 1\nb: 1\nl:\n- z", None),
+        ("a: 2\nb: 1\nl:\n- x", "a: 3\nb: 1\nl:\n- x", None),
+        ("b: 1\nl:\n- x", "a: 3\nb: 1\nl:\n- x", None),
+        ("c: 1\na: 1\nb: 1\nl:\n- x", "a: 1\nb: 1\nl:\n- x\nc: 2", None),
+    ],
+)
+def test_a_header_is_merged_key_by_key(ours, theirs, merged):
+    result = merge_documents(*map(document, ("a: 1\nb: 1\nl:\n- x", ours, theirs)))
+    assert (None if result.conflicts else result.text) == (merged and document(merged))
+
+
+def test_theirs_spares_our_edits_of_what_the_atom_needs(repo):
+    repo.write(paragraphs() | bloc("y") | profile("p", "equipeDe: [x, y]")).release()
+    repo.git("branch", "team")
+    for write, who in ((lambda files: on_team(repo, files), "Theirs."), (repo.write, "Ours.")):
+        write(profile("p", "equipeDe: [x, y]", who) | bloc("y", body=who))
+    repo.edit(PATH, "One.", "Ours.")
+    assert actions(repo, "p", theirs=True) == {"p": "updated", "x": "kept", "y": "updated"}

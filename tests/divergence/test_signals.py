@@ -113,3 +113,11 @@ def test_without_a_model_it_says_so(repo):
     )
     done = repo.run("similar")
     assert ("1 signal" in done.stdout, "keywords only" in done.stderr) == (True, True)
+
+
+def test_numbering_a_list_leaves_it_the_same_copy(repo, other):
+    lines = prose(1).split("\n")
+    repo.write({"agents/a.md": agent("a", body="\n".join(f"- {line}" for line in lines))})
+    numbered = "\n".join(f"{number}. {line}" for number, line in enumerate(lines, 1))
+    other.write({"agents/b.md": agent("b", body=numbered)})
+    assert repo.workspace.pollinate("../other", meaning=False).signals[0].confidence == 1

@@ -64,3 +64,9 @@ def test_an_export_holds_the_catalogue_alone_and_shows_tampering(repo):
     assert refused(repo.workspace.diverge, "private.txt") == "invalid-value"
     repo.edit("out.json", "Ship it.", "Sink it.")
     assert refused(repo.workspace.diverge, "out.json") == "record-altered"
+
+
+def test_a_snapshots_name_is_not_taken_for_the_file_to_write(repo):
+    repo.write(FILES).commit().workspace.snapshots.create("q1")
+    assert "Give the FILE" in repo.run("snapshot", "export", "q1", status=2).stderr
+    assert "q1" not in repo.files()

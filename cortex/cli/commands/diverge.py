@@ -6,7 +6,7 @@ from cortex.cli.options import format_option, open_workspace
 from cortex.cli.render.divergence import divergence_lines, divergence_markdown
 from cortex.cli.render.findings import finding_lines
 from cortex.cli.sides import side_argument
-from cortex.cli.terminal import print_json, show, show_lines, working
+from cortex.cli.terminal import notice, print_json, show, show_lines, working
 
 _MOST_SHOWN = 25
 
@@ -30,7 +30,9 @@ def command(a: str, b: str | None, fail_above: float | None, everything: bool, f
       cortex diverge upstream/main --fail-above 30
     """
     with working("Comparing"):
-        report = open_workspace().diverge(side_argument(a), side_argument(b) if b else None)
+        report = open_workspace().diverge(side_argument(a), b and side_argument(b))
+    if report.notice:
+        notice(report.notice)
     if form == "json":
         print_json(report)
     elif form == "markdown":

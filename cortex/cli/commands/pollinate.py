@@ -21,5 +21,5 @@ def command(a: str, b: str | None, everything: bool, copies_only: bool, form: st
     Example:
       cortex pollinate ../other-team
     """
-    sides = side_argument(a), side_argument(b) if b else None
+    sides = side_argument(a), b and side_argument(b)
     show_signals(open_workspace().pollinate(*sides, all=everything, meaning=not copies_only), form)

@@ -13,7 +13,7 @@ _ACTIONS = {"kept": "kept ours", "same": "the same already"}
 @click.command("promote")
 @click.argument("identifier", metavar="ID")
 @click.option("--from", "source", required=True, metavar="SIDE", help='As for "cortex diverge".')
-@click.option("--theirs", is_flag=True, help="Where ours differs, replace it instead of merging.")
+@click.option("--theirs", is_flag=True, help="Replace our ID, and what it needs if that conflicts.")
 @dry_run_option
 @format_option()
 def command(identifier: str, source: str, theirs: bool, dry_run: bool, form: str) -> None:

@@ -115,7 +115,10 @@ def export(arguments: tuple[str, ...], dry_run: bool, form: str) -> None:
     if len(arguments) > 2:
         raise click.UsageError("Give a FILE, or a NAME and a FILE.")
     name = arguments[0] if len(arguments) == 2 else None
-    result = open_workspace().snapshots.export(from_start(arguments[-1]), name, dry_run=dry_run)
+    snapshots = open_workspace().snapshots
+    if name is None and any(each.name == arguments[0] for each in snapshots.list()):
+        raise click.UsageError(f"{arguments[0]} is a snapshot. Give the FILE to write after it.")
+    result = snapshots.export(from_start(arguments[-1]), name, dry_run=dry_run)
     if form == "json":
         print_json(result)
     else:

@@ -8,6 +8,7 @@ from cortex.cli.terminal import one_line, styled, table
 from cortex.divergence.scoring import Difference, Divergence
 from cortex.divergence.signals import Signal
 from cortex.documents.spelling import counted, listed
+from cortex.versions.levels import highest
 
 _BAR = 20
 _COMMENT_LIMIT = 65_000
@@ -123,8 +124,12 @@ def _story(difference: Difference) -> str:
 
 
 def _gist(report: Divergence, difference: Difference) -> str:
-    for reason in difference.reasons:
-        return f"A to B, {reason.field}: {reason.message}" if reason.field else reason.message
+    if difference.reasons:
+        level = highest([reason.level for reason in difference.reasons])
+        reason = next(reason for reason in difference.reasons if reason.level is level)
+        # The level beside it is that of the graver direction, which may be the way back.
+        way = "A to B" if level is difference.level else f"{level} from A to B"
+        return ", ".join([way, ": ".join(filter(None, (reason.field, reason.message)))])
     learned = report.axes["learning"].details["learned"]
     texts = (each["text"] for side in "ab" for each in learned[side] if each["id"] == difference.id)
     return str(next(texts, ""))
