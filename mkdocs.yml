@@ -56,10 +56,12 @@ nav:
           - divergence.md
           - site.md
       - Agents at work:
+          - agents.md
           - memory.md
           - governance.md
           - missions.md
           - learning.md
+          - servers.md
       - Reference:
           - command-line.md
           - python.md

@@ -1,7 +1,7 @@
 """Compares the catalogue with each side that `divergence.refs` names."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cortex.divergence.scoring import Divergence, diverge
@@ -45,7 +45,7 @@ def compare(context: Context, tree: Tree, ref: str, look_outside: bool) -> Compa
             signals = pollinate(pair.a, pair.b, pair.ancestor, None)
             return Comparison(
                 name,
-                diverge(pair.a, pair.b, pair.ancestor),
+                replace(diverge(pair.a, pair.b, pair.ancestor), notice=pair.notice),
                 tuple(s for s in signals if s.recommendation is not Recommendation.IGNORE),
                 frozenset(each.kind for s in (pair.a, pair.b) for each in s.lessons.values()),
             )

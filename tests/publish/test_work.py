@@ -178,6 +178,13 @@ def test_only_a_build_compares_with_what_is_outside_the_workspace(repo, workers,
     assert holding(built, re.escape(str(workers.root.parent))) == []
 
 
+def test_a_shallow_clone_is_not_said_to_have_no_ancestor(workers, tmp_path):
+    clone = Repo(tmp_path / "clone", workers.clock)
+    options = "-q", "--depth=1", "--no-single-branch"
+    workers.git("clone", *options, workers.root.as_uri(), str(clone.root))
+    assert "A shallow clone hides" in text(pages_of(with_refs(clone, "origin/fork")), "divergence/")
+
+
 def test_a_side_that_cannot_be_read_is_named_and_the_build_succeeds(repo, tmp_path):
     with_refs(repo, "gone", f"{tmp_path.as_uri()}/nothing.git", "cortex.yml", "a\0b").commit()
     problems = repo.json("site", "build")["problems"]
@@ -213,6 +220,13 @@ def test_a_side_is_named_without_credentials_or_a_machines_folders(ref, name):
 def test_an_atom_lists_its_copies(site):
     assert "Similar atoms undo the same wording" in text(site, "atoms/roll-back/")
     assert "Similar atoms" not in text(site, "atoms/reviewer/")
+
+
+def test_a_copy_that_is_rewritten_is_no_longer_listed(repo):
+    repo.write({f"skills/{name}/SKILL.md": skill(name, body=ROLLBACK) for name in "ab"})
+    assert "Similar atoms" in text(pages_of(repo), "atoms/a/")
+    repo.write({"skills/b/SKILL.md": skill("b", body="Something else altogether.")})
+    assert "Similar atoms" not in text(pages_of(repo), "atoms/a/")
 
 
 def test_each_of_many_copies_lists_some_of_the_others(repo):

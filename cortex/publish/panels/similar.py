@@ -11,6 +11,7 @@ from cortex.publish.site import Site, grouped
 
 _MOST = 8
 _SHORT_BODY = 100
+_last: dict[object, Mapping[str, list["Likeness"]]] = {}
 
 
 class Likeness(NamedTuple):
@@ -24,6 +25,15 @@ def values(site: Site, atom: Atom) -> Mapping[str, Any] | None:
 
 
 def _likenesses(site: Site) -> Mapping[str, list[Likeness]]:
+    """A server reads the site afresh for each page, and most often finds the same atoms."""
+    key = tuple((atom.id, atom.hash) for atom in site.atoms.values())
+    if (found := _last.get(key)) is None:
+        _last.clear()
+        found = _last[key] = _compared(site)
+    return found
+
+
+def _compared(site: Site) -> Mapping[str, list[Likeness]]:
     """Pairs grow as the square of the copies, so a few of each text stand for the rest."""
     copies = grouped(site.atoms.values(), _text).values()
     found = defaultdict(list)
