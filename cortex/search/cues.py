@@ -30,6 +30,8 @@ class Cues:
     asks_when: bool
 
     def favour(self, rows: Iterable[int], author: float, date: float) -> dict[int, float]:
+        if not (self.authored or self.dated):
+            return dict.fromkeys(rows, 1.0)
         authored, fit = self.authored, self.dated.get
         return {row: (1 + author * (row in authored)) * (1 + date * fit(row, 0)) for row in rows}
 

@@ -5,7 +5,6 @@ import os
 import stat
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
 from operator import attrgetter
 from pathlib import Path
 
@@ -29,8 +28,8 @@ class Listing:
         self._names: list[bytes] = []
         self._times: list[int] = []
         try:
-            with _status_in(folder) as status_of:
-                self._add(".", status_of)
+            with _opened(folder) as opened:
+                self._add(".", opened)
         except (FileNotFoundError, NotADirectoryError):
             self._is_settled = False
 
@@ -39,14 +38,15 @@ class Listing:
         if not self._is_settled:
             return False
         try:
-            with _status_in(self._folder) as status_of:
-                return list(map(_changed_at, map(status_of, self._names))) == self._times
+            with _opened(self._folder) as opened:
+                statuses = (os.lstat(name, dir_fd=opened) for name in self._names)
+                return list(map(_changed_at, statuses)) == self._times
         except OSError:
             return False
 
-    def _add(self, path: str, status_of: Callable[[bytes], os.stat_result]) -> None:
-        name = os.fsencode(path)
-        status = status_of(name)
+    def _add(self, path: str, opened: int | None) -> None:
+        name = os.fsencode(self._folder / path if opened is None else path)
+        status = os.lstat(name, dir_fd=opened)
         is_folder = stat.S_ISDIR(status.st_mode)
         if not is_folder and not (stat.S_ISREG(status.st_mode) and path.endswith(self._suffix)):
             return
@@ -65,19 +65,19 @@ class Listing:
         for child in os.listdir(self._folder / path):
             if child[0] != ".":
                 try:
-                    self._add(prefix + child, status_of)
+                    self._add(prefix + child, opened)
                 except (FileNotFoundError, NotADirectoryError, PermissionError):
                     self._is_settled = False
 
 
 @contextlib.contextmanager
-def _status_in(folder: Path) -> Iterator[Callable[[bytes], os.stat_result]]:
+def _opened(folder: Path) -> Iterator[int | None]:
     """Through an open folder, the system need not walk the whole path for each file."""
     if os.stat not in os.supports_dir_fd:
-        yield lambda name: os.lstat(folder / os.fsdecode(name))
+        yield None
         return
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        yield partial(os.lstat, dir_fd=descriptor)
+        yield descriptor
     finally:
         os.close(descriptor)

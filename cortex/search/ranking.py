@@ -6,7 +6,7 @@ for an author or a date that the query names. Only a fixed number of the best it
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -57,12 +57,16 @@ class Ranker:
         in_order = sorted(entries, key=lambda r: (entries[r].item.time or 0, entries[r].order))
         self._recency = {row: place for place, row in enumerate(in_order)}
         self._provenance = Provenance(entries)
-        self._threads: dict[str, list[int]] = defaultdict(list)
-        self._places: dict[int, int] = {}
-        for row in in_order:
-            if name := entries[row].item.thread:
-                self._places[row] = len(self._threads[name])
-                self._threads[name].append(row)
+        self._thread_of = {row: name for row in in_order if (name := entries[row].item.thread)}
+        threads = defaultdict(list)
+        for row, name in self._thread_of.items():
+            threads[name].append(row)
+        self._neighbours: dict[int, tuple[int, ...]] = {}
+        """The two rows before each and the two after, with 0 where there is none."""
+        for rows in threads.values():
+            line = [0, 0, *rows, 0, 0]
+            around = zip(line, line[1:], line[3:], line[4:], strict=False)
+            self._neighbours.update(zip(rows, around, strict=True))
 
     def rank(
         self,
@@ -128,33 +132,32 @@ class Ranker:
         scores = defaultdict(float, direct)
         best: dict[str, float] = defaultdict(float)
         for row, score in direct.items():
-            item = self._entries[row].item
-            best[item.thread] = max(best[item.thread], score)
-            for other, distance in self._neighbours(row):
-                scores[other] += score * weights.neighbour / abs(distance)
-                if distance == 1 and item.text.rstrip().endswith(("?", "？")):
-                    scores[row] -= score * weights.answer
-                    scores[other] += score * weights.answer
-        for row in scores:
-            if name := self._entries[row].item.thread:
-                scores[row] += weights.thread * best[name]
-            else:
+            if (name := self._thread_of.get(row)) is None:
                 # An item that stands alone is all the context that it has.
                 scores[row] *= 1 + weights.thread + weights.neighbour
-        return scores
+                continue
+            best[name] = max(best[name], score * weights.thread)
+            earlier, before, after, later = self._neighbours[row]
+            lent = score * weights.neighbour
+            scores[earlier] += lent / 2
+            scores[before] += lent
+            scores[after] += lent
+            scores[later] += lent / 2
+            if after and self._entries[row].item.text.rstrip().endswith(("?", "？")):
+                scores[row] -= score * weights.answer
+                scores[after] += score * weights.answer
+        thread_of = self._thread_of.get
+        return {row: score + best[thread_of(row, "")] for row, score in scores.items() if row}
 
     def _coverage(self, row: int, matches: Matches) -> float:
-        others = [other for other, _ in self._neighbours(row)]
-        return sum(
-            max([term.get(row, 0), *(_NEIGHBOURS_WORD * term[o] for o in others if o in term)])
-            for term in matches.by_term
-        )
-
-    def _neighbours(self, row: int) -> Iterable[tuple[int, int]]:
-        if (place := self._places.get(row)) is None:
-            return ()
-        thread = self._threads[self._entries[row].item.thread]
-        return [(thread[place + n], n) for n in (-2, -1, 1, 2) if 0 <= place + n < len(thread)]
+        others, total = self._neighbours.get(row, ()), 0.0
+        for term in matches.by_term:
+            most = term.get(row, 0.0)
+            for other in others:
+                if other in term:
+                    most = max(most, _NEIGHBOURS_WORD * term[other])
+            total += most
+        return total
 
     def _best(self, scores: Mapping[int, float], count: int) -> list[int]:
         """Age does nothing but break ties."""
