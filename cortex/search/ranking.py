@@ -41,6 +41,7 @@ class Weights:
 _POOL = 150
 _FINALISTS = 40
 _NEIGHBOURS_WORD = 0.7
+_LEAD = 1.02
 # The direct score of an item that has nothing but the date that was asked for.
 _DATE_ALONE = 0.15
 # Cosines: of unrelated texts; that admits an item with none of the words; of a sure match.
@@ -118,11 +119,11 @@ class Ranker:
         coverage = {row: self._coverage(row, matches) for row in finalists}
         per_word = weights.coverage / (max(coverage.values()) or 1)
         final = {row: scores[row] + per_word * coverage[row] for row in finalists}
-        # The best match is credited with a perfect context, so a busy thread cannot bury it.
+        # The best match is lifted just above the rest, so that a busy thread cannot bury it.
         top = max(score * favour[row] for row, score in direct.items())
-        perfect = 1 + 3 * weights.neighbour + weights.thread
+        lead = _LEAD * max(score * favour[row] for row, score in final.items())
         for row in (row for row, score in direct.items() if score * favour[row] == top):
-            final[row] = direct[row] * perfect + weights.coverage
+            final[row] = lead / favour[row]
         return {
             row: score * favour[row] * (1 + weights.when * cues.tells_when(self._entries[row].item))
             for row, score in final.items()
