@@ -22,6 +22,7 @@ from cortex.search.model_files import DEFAULT_MODEL, NoModel, load_model
 from cortex.search.ranking import Weights
 from cortex.storage import disk
 from cortex.workspace.context import Context
+from cortex.workspace.recent_state import recent_state
 
 # Raise it when the tables, the words or the vectors of a text change.
 _CACHE_FORMAT = 2
@@ -99,7 +100,7 @@ def search_atoms(context: Context, query: str, limit: int = 5) -> list[AtomHit]:
     """The atoms that best suit a description of a task."""
     if limit < 1:
         raise Refusal("invalid-value", 422, f"the limit cannot be {limit}", "Ask for 1 or more.")
-    state = context.state()
+    state = recent_state(context)
     atoms = state.catalogue.atoms
     with _lock:
         shared = _shared(context.root, cache := cache_folder(context))
