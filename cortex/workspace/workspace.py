@@ -11,6 +11,7 @@ from cortex.workspace.operations.instances import InstanceOperations
 from cortex.workspace.operations.learning import LearningOperations
 from cortex.workspace.operations.memory import MemoryOperations
 from cortex.workspace.operations.missions import MissionOperations
+from cortex.workspace.operations.proposals import ProposalOperations
 from cortex.workspace.operations.reading import ReadingOperations
 from cortex.workspace.operations.releases import ReleaseOperations
 from cortex.workspace.operations.setup import SetupOperations
@@ -27,6 +28,7 @@ class Workspace(
     MissionOperations,
     LearningOperations,
     DivergenceOperations,
+    ProposalOperations,
 ):
     """A folder of instruction files, with the records that Cortex keeps beside them."""
 

@@ -1,0 +1,141 @@
+"""Runs operations for both doors: off the event loop, each in its transaction context."""
+
+import contextlib
+import logging
+import os
+import threading
+from collections.abc import AsyncIterator, Callable, Mapping
+from typing import Any, TypeVar
+
+import anyio
+from anyio.abc import TaskGroup
+from mcp.server.subscriptions import InMemorySubscriptionBus, ResourceUpdated, ServerEvent
+
+from cortex.jsonable import jsonable
+from cortex.problems import Refusal
+from cortex.server.calls import Call, Caller
+from cortex.server.operation import Effect, Operation
+from cortex.server.presence import SESSIONS, Presence
+from cortex.server.walks import LATEST, Walk, Walks
+from cortex.workspace.requests import RequestContext, in_request
+from cortex.workspace.workspace import Workspace
+
+T = TypeVar("T")
+
+_LOG = logging.getLogger("cortex.server")
+_WARM_UP_SECONDS = 0.5
+
+
+class Bus(InMemorySubscriptionBus):
+    """A walk's address comes with the search's answer, so it often ends before anyone listens."""
+
+    def __init__(self, walks: Walks) -> None:
+        super().__init__()
+        self._walks = walks
+
+    def subscribe(self, listener: Callable[[ServerEvent], None]) -> Callable[[], None]:
+        for uri in self._walks.announced():
+            listener(ResourceUpdated(uri=uri))
+        return super().subscribe(listener)
+
+
+class Hub:
+    _tasks: TaskGroup
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.presence, self.walks = Presence(workspace), Walks(workspace)
+        self.bus = Bus(self.walks)
+        # Writers queue for one lock. With threads of their own, they never hold up a reader.
+        self._readers, self._writers = anyio.CapacityLimiter(16), anyio.CapacityLimiter(2)
+        self._chores = anyio.CapacityLimiter(2)
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        # In a partial clone, reading an old commit would otherwise fetch from the remote.
+        os.environ["GIT_NO_LAZY_FETCH"] = "1"
+        try:
+            async with anyio.create_task_group() as self._tasks:
+                self._tasks.start_soon(self._warm_up)
+                self._tasks.start_soon(self._tend)
+                yield
+                self._tasks.cancel_scope.cancel()
+        finally:
+            self.presence.close()
+
+    async def perform(
+        self, operation: Operation, arguments: Mapping[str, Any], caller: Caller
+    ) -> Any:
+        """The result as JSON data. It raises only `Refusal`."""
+        writes = operation.effect is not Effect.READS
+        if writes and caller.token and not caller.token.may_write:
+            hint = 'Ask for one made with "cortex token create ACTOR --write".'
+            raise Refusal("read-only-token", 403, "this token may not write", hint)
+        result, walk = await self.run(
+            lambda: self._perform(operation, arguments, caller), self._writers if writes else None
+        )
+        if walk:
+            self._tasks.start_soon(self._finish, walk, caller)
+        return result
+
+    async def run(self, work: Callable[[], T], threads: anyio.CapacityLimiter | None = None) -> T:
+        try:
+            return await anyio.to_thread.run_sync(work, limiter=threads or self._readers)
+        except Refusal:
+            raise
+        except OSError as fault:
+            message = fault.strerror or str(fault)
+            raise Refusal("system-error", 409, message, "Check the disk and the names.") from None
+        except Exception as fault:
+            _LOG.exception("This is a bug in Cortex")
+            message = f"this is a bug in Cortex ({type(fault).__name__})"
+            raise Refusal("internal-error", 500, message, "See the server's log.") from None
+
+    def _perform(
+        self, operation: Operation, arguments: Mapping[str, Any], caller: Caller
+    ) -> tuple[Any, Walk | None]:
+        values = operation.read(arguments)
+        actor = caller.acting_as(values.get(operation.actor or ""))
+        named = values.get("session_id") or caller.session
+        session = self.presence.session_of(caller, named, actor)
+        if session:
+            caller.acting_as(session.agent_id)
+            self.presence.touch(session)
+            actor = actor or session.agent_id
+        call = Call(self.workspace, caller, self.presence, self.walks, session, actor)
+        request = RequestContext(os.urandom(8).hex(), session.id if session else None, actor)
+        with in_request(request):
+            return jsonable(operation.function(call, **values)), call.walk
+
+    async def _finish(self, walk: Walk, caller: Caller) -> None:
+        # A note may have gone since the search. Whoever reads the walk is told so.
+        with contextlib.suppress(Refusal):
+            found = await self.run(walk.result, self._chores)
+            walk.is_announced = True
+            await self._announce(caller, walk.uri, found if found["results"] else None)
+            await self._announce(caller, LATEST, None)
+
+    async def _announce(self, caller: Caller, uri: str, news: Mapping[str, Any] | None) -> None:
+        await self.bus.publish(ResourceUpdated(uri=uri))
+        if caller.notify:
+            await caller.notify(uri, news)
+
+    async def _tend(self) -> None:
+        await self.run(self.presence.recover, self._chores)
+        while True:
+            await anyio.sleep(self.presence.periods().tick)
+            with contextlib.suppress(Refusal):
+                for due in await self.run(self.presence.tend, self._chores):
+                    news = jsonable(self.presence.status(due.session))
+                    self._tasks.start_soon(
+                        self._announce, due.caller, SESSIONS + due.session.id, news
+                    )
+
+    async def _warm_up(self) -> None:
+        def load() -> None:
+            with contextlib.suppress(Refusal):
+                self.workspace.search_method()
+
+        # The handshake goes first, and a download must not keep the server from ending.
+        await anyio.sleep(_WARM_UP_SECONDS)
+        threading.Thread(target=load, daemon=True).start()

@@ -1,0 +1,149 @@
+"""The MCP server, on the SDK's low-level class: its lists change with every edit."""
+
+import contextlib
+import json
+from collections.abc import Mapping, Sequence
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+import anyio
+from mcp import types
+from mcp.extensions.skills.server import Skills
+from mcp.server import Server, apply_extensions
+from mcp.server.session import ServerSession
+from mcp.server.stdio import stdio_server
+from mcp.server.subscriptions import ListenHandler
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+
+from cortex.documents.spelling import did_you_mean
+from cortex.jsonable import jsonable
+from cortex.problems import Refusal
+from cortex.server.calls import Caller
+from cortex.server.gate import caller_of
+from cortex.server.hub import Hub
+from cortex.server.operation import Effect, Operation
+from cortex.server.operations import SETS
+from cortex.server.resources import Paging, Request, Resources
+from cortex.workspace.workspace import Workspace
+
+_INSTRUCTIONS = (
+    "Cortex holds this team's agent catalogue, knowledge and missions. Start a session, search "
+    "before you edit, store what was not obvious, and end with a summary. A tool error is JSON "
+    "whose hint says what to do. A result with nextOffset has more: pass it as offset."
+)
+_NOTIFY_SECONDS = 10
+_QUIET_LEVELS = ("warning", "error", "critical", "alert", "emergency")
+
+
+def serve_stdio(workspace: Workspace, sets: Sequence[str]) -> None:
+    async def serve() -> None:
+        hub = Hub(workspace)
+        server = mcp_server(hub, sets)
+        async with hub.running(), stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    anyio.run(serve)
+
+
+def mcp_server(hub: Hub, sets: Sequence[str]) -> Server[Any]:
+    tools, resources = Tools(hub, sets), Resources(hub)
+    server: Server[Any] = Server(
+        "cortex",
+        version=version("cortex-catalogue"),
+        instructions=_INSTRUCTIONS,
+        on_list_tools=tools.list,
+        on_call_tool=tools.call,
+        on_list_resources=resources.list,
+        on_list_resource_templates=resources.templates,
+        on_read_resource=resources.read,
+        on_list_prompts=resources.prompts,
+        on_get_prompt=resources.prompt,
+        on_subscriptions_listen=ListenHandler(hub.bus),
+        on_subscribe_resource=_acknowledge,
+        on_unsubscribe_resource=_acknowledge,
+    )
+    server.add_request_handler("logging/setLevel", types.SetLevelRequestParams, tools.set_level)
+    apply_extensions(server, [Skills(list_skills=resources.skills, get_skill=resources.skill)])
+    return server
+
+
+class Tools:
+    def __init__(self, hub: Hub, sets: Sequence[str]) -> None:
+        self._hub = hub
+        self._operations = {each.name: each for name in sets for each in SETS[name]}
+        self._quiet: set[str | None] = set()
+
+    async def list(self, _: Request, params: Paging) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_tool(each) for each in self._operations.values()])
+
+    async def call(
+        self, request: Request, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        try:
+            if params.name not in self._operations:
+                hint = did_you_mean(params.name, self._operations, 'See "cortex mcp --tools".')
+                raise Refusal("unknown-tool", 404, f'there is no tool "{params.name}"', hint)
+            operation = self._operations[params.name]
+            result = await self._hub.perform(
+                operation, params.arguments or {}, self._caller(request)
+            )
+        except Refusal as refusal:
+            return types.CallToolResult(content=[_text(jsonable(refusal))], is_error=True)
+        return types.CallToolResult(content=[_text(result)], structured_content=result)
+
+    async def set_level(
+        self, request: Request, params: types.SetLevelRequestParams
+    ) -> types.EmptyResult:
+        choose = self._quiet.add if params.level in _QUIET_LEVELS else self._quiet.discard
+        choose(self._caller(request).connection)
+        return types.EmptyResult()
+
+    def _caller(self, request: Request) -> Caller:
+        caller = Caller("stdio") if request.request is None else caller_of(request.request)
+        if request.protocol_version in MODERN_PROTOCOL_VERSIONS:
+            return caller
+        # Earlier protocol versions have no subscription bus, only the saved session.
+        notify = partial(self._notify, request.session, caller.connection)
+        return Caller(caller.connection, caller.token, caller.session, notify)
+
+    async def _notify(
+        self,
+        session: ServerSession,
+        connection: str | None,
+        uri: str,
+        news: Mapping[str, Any] | None,
+    ) -> None:
+        gone = (anyio.BrokenResourceError, anyio.ClosedResourceError)
+        with anyio.move_on_after(_NOTIFY_SECONDS), contextlib.suppress(*gone):
+            await session.send_resource_updated(uri)
+            if news and connection not in self._quiet:
+                params = types.LoggingMessageNotificationParams(
+                    level="notice", logger="cortex", data=news
+                )
+                await session.send_notification(types.LoggingMessageNotification(params=params))
+
+
+async def _acknowledge(request: Request, params: object) -> types.EmptyResult:
+    """A client of an earlier version is told of its own walks and sessions, asked or not."""
+    return types.EmptyResult()
+
+
+def _tool(operation: Operation) -> types.Tool:
+    hints = types.ToolAnnotations(
+        read_only_hint=operation.effect is Effect.READS,
+        destructive_hint=operation.effect is Effect.DESTROYS,
+        open_world_hint=False,
+    )
+    return types.Tool(
+        name=operation.name,
+        description=operation.description,
+        input_schema=operation.input_schema,
+        output_schema=operation.output_schema,
+        annotations=hints,
+    )
+
+
+def _text(data: object) -> types.TextContent:
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    return types.TextContent(type="text", text=text.encode(errors="backslashreplace").decode())

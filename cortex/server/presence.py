@@ -1,0 +1,146 @@
+"""The sessions that this server opened, and the chores that last as long as they do."""
+
+import contextlib
+import os
+import threading
+import time
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from cortex.memory.sessions import Ending, Session
+from cortex.problems import Refusal
+from cortex.server.calls import Caller
+from cortex.workspace.memory.sessions import _TIMEOUT_MINUTES
+from cortex.workspace.workspace import Workspace, context_of
+
+SESSIONS = "cortex://sessions/"
+
+
+class Periods(NamedTuple):
+    """In seconds."""
+
+    timeout: float
+    sweep: float
+    rest: float
+
+    @property
+    def tick(self) -> float:
+        return min(max(min(self) / 10, 0.05), 5)
+
+
+@dataclass(slots=True)
+class Attendance:
+    session: Session
+    caller: Caller
+    began: float = field(default_factory=time.monotonic)
+    beaten: float = field(default_factory=time.monotonic)
+    swept: float = field(default_factory=time.monotonic)
+    reminded: float = field(default_factory=time.monotonic)
+    reminder: str | None = None
+
+
+class Presence:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._open: dict[str, Attendance] = {}
+        self._recovered: list[Session] = []
+        self._starting = threading.Lock()
+        self._sweep = _seconds("CORTEX_SWEEP_MINUTES", 10)
+        self._rest = _seconds("CORTEX_BREAK_MINUTES", 90)
+
+    def periods(self) -> Periods:
+        timeout = _TIMEOUT_MINUTES
+        # Faulty settings are for the next call to report.
+        with contextlib.suppress(Refusal):
+            memory = context_of(self._workspace).settings().section("memory")
+            timeout = memory.get("sessionTimeoutMinutes", timeout)
+        return Periods(60 * timeout, self._sweep, self._rest)
+
+    def recover(self) -> None:
+        """Close the sessions that a killed server left open."""
+        with self._starting, contextlib.suppress(Refusal):
+            if self._workspace.sessions.list():
+                self._recovered = self._workspace.sessions.expire()
+
+    def start(
+        self, caller: Caller, agent: str | None, project: str | None, **about: str | None
+    ) -> dict[str, object]:
+        with self._starting:
+            started = self._workspace.sessions.start(agent, project=project, attached=True, **about)
+            closed, self._recovered = [*self._recovered, *started.closed], []
+        self._open[started.id] = Attendance(started.session, caller)
+        named = {"session_id": started.id, "sessionId": started.id}
+        return {**named, "session": started.session, "brief": started.brief, "closed": closed}
+
+    def end(self, id: str, summary: str | None, reason: str | None) -> dict[str, object]:
+        ended = self._workspace.sessions.end(id, summary, reason=reason)
+        self._open.pop(ended.id, None)
+        return {"session_id": ended.id, "session": ended.session, "summary": ended.summary}
+
+    def session_of(self, caller: Caller, named: str | None, actor: str | None) -> Session | None:
+        """The session named, or else the latest that this client opened for this actor."""
+        if named is None:
+            own = (
+                each.session
+                for each in reversed(list(self._open.values()))
+                if caller.connection and each.caller.connection == caller.connection
+            )
+            sessions = list(own)
+            fitting = (s for s in sessions if actor is None or s.agent_id == actor)
+            return next(fitting, sessions[0] if sessions else None)
+        if attendance := self._open.get(named):
+            return attendance.session
+        with contextlib.suppress(Refusal):
+            return self._workspace.sessions.show(named)
+        return None
+
+    def touch(self, session: Session) -> None:
+        """Any call is a sign of life. Few are written down, since that takes the lock."""
+        attendance, now = self._open.get(session.id), time.monotonic()
+        if attendance and now - attendance.beaten > self.periods().timeout / 10:
+            attendance.beaten = now
+            with contextlib.suppress(Refusal):
+                self._workspace.sessions.heartbeat(session.id)
+
+    def status(self, session: Session) -> dict[str, object]:
+        attendance = self._open.get(session.id)
+        reminder = attendance.reminder if attendance else None
+        return {"session_id": session.id, "session": session, "reminder": reminder}
+
+    def tend(self) -> list[Attendance]:
+        """Drop the sessions that have ended, sweep for the others, and give those due a break."""
+        if not (attended := list(self._open.values())):
+            return []
+        periods, now, sessions = self.periods(), time.monotonic(), self._workspace.sessions
+        live = {session.id for session in sessions.list() if not session.ending}
+        if ended := [each for each in attended if each.session.id not in live]:
+            for each in ended:
+                self._open.pop(each.session.id, None)
+            sessions.expire()
+        attended = [each for each in attended if each.session.id in live]
+        for project in {a.session.project for a in attended if now - a.swept >= periods.sweep}:
+            for each in (each for each in attended if each.session.project == project):
+                each.swept = now
+            self._workspace.memory.sweep(project=project)
+        due = [each for each in attended if now - each.reminded >= periods.rest]
+        for each in due:
+            each.reminded = now
+            each.reminder = (
+                f"This session has run for {(now - each.began) / 60:.0f} minutes. "
+                "Take a break: store what you have learnt, and what is next."
+            )
+        return due
+
+    def close(self) -> None:
+        """A server that is stopped in good order has not crashed: its sessions lapse."""
+        for identifier in list(self._open):
+            with contextlib.suppress(Refusal):
+                self.end(identifier, None, Ending.TIMEOUT)
+
+
+def _seconds(variable: str, default: float) -> float:
+    text = os.environ.get(variable) or default
+    with contextlib.suppress(ValueError):
+        if float(text) > 0:
+            return 60 * float(text)
+    raise Refusal("invalid-value", 422, f'{variable} cannot be "{text}"', "Give minutes above 0.")

@@ -1,0 +1,160 @@
+"""What MCP offers besides tools: resources, prompts and skills. Each is read when asked for."""
+
+import base64
+import json
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+from urllib.parse import unquote
+
+from mcp import MCPError, types
+from mcp.extensions.skills.types import (
+    GetSkillRequestParams,
+    GetSkillResult,
+    ListSkillsRequestParams,
+    ListSkillsResult,
+)
+from mcp.server.context import ServerRequestContext
+
+from cortex.catalogue.catalogue import Catalogue
+from cortex.jsonable import jsonable
+from cortex.problems import Refusal
+from cortex.server.hub import Hub
+from cortex.server.presence import SESSIONS
+from cortex.server.profiles import compiled_profile
+from cortex.server.shapes import LARGEST_PAGE
+from cortex.server.skills import SKILLS, served, skill_at, skill_atoms
+from cortex.server.walks import LATEST, WALKS
+from cortex.workspace.views import resolve
+from cortex.workspace.workspace import context_of
+
+T = TypeVar("T")
+Request = ServerRequestContext[Any, Any]
+Paging = types.PaginatedRequestParams | None
+Contents = types.TextResourceContents | types.BlobResourceContents
+
+ATOMS = "cortex://atoms/"
+_MARKDOWN, _JSON = "text/markdown", "application/json"
+_TEMPLATES = (
+    (ATOMS, "atom", _MARKDOWN, "An atom's file: ID, or ID@VERSION as released."),
+    (WALKS, "walk", _JSON, "The notes that a search's results lead to."),
+    (SESSIONS, "session", _JSON, "A session, with its break reminder."),
+)
+
+
+class Resources:
+    def __init__(self, hub: Hub) -> None:
+        self._hub, self._workspace = hub, hub.workspace
+
+    async def list(self, _: Request, params: Paging) -> types.ListResourcesResult:
+        atoms, cursor = _page(await self._run(self._workspace.list), params)
+        found = [
+            types.Resource(
+                uri=ATOMS + a.id,
+                name=a.id,
+                title=a.label,
+                description=a.description,
+                mime_type=_MARKDOWN,
+            )
+            for a in atoms
+        ]
+        if cursor is None:
+            about = "The notes that the last search's results lead to."
+            found.append(
+                types.Resource(uri=LATEST, name="walk", description=about, mime_type=_JSON)
+            )
+        return types.ListResourcesResult(resources=found, next_cursor=cursor)
+
+    async def templates(self, _: Request, params: Paging) -> types.ListResourceTemplatesResult:
+        templates = [
+            types.ResourceTemplate(
+                uri_template=start + "{id}", name=name, mime_type=kind, description=about
+            )
+            for start, name, kind, about in _TEMPLATES
+        ]
+        return types.ListResourceTemplatesResult(resource_templates=templates)
+
+    async def read(
+        self, _: Request, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        return types.ReadResourceResult(contents=[await self._run(lambda: self._read(params.uri))])
+
+    async def prompts(self, _: Request, params: Paging) -> types.ListPromptsResult:
+        profiles, cursor = _page(
+            await self._run(lambda: self._workspace.list(type="profile")), params
+        )
+        task = [types.PromptArgument(name="task", description="What to do.", required=False)]
+        prompts = [
+            types.Prompt(name=p.id, title=p.label, description=p.description, arguments=task)
+            for p in profiles
+        ]
+        return types.ListPromptsResult(prompts=prompts, next_cursor=cursor)
+
+    async def prompt(
+        self, _: Request, params: types.GetPromptRequestParams
+    ) -> types.GetPromptResult:
+        profile = await self._run(
+            lambda: compiled_profile(self._workspace, params.name, "claude", None)
+        )
+        texts = filter(None, [profile.prompt(), (params.arguments or {}).get("task")])
+        messages = [
+            types.PromptMessage(role="user", content=types.TextContent(type="text", text=text))
+            for text in texts
+        ]
+        return types.GetPromptResult(messages=messages)
+
+    async def skills(self, _: Request, params: ListSkillsRequestParams) -> ListSkillsResult:
+        def listed() -> ListSkillsResult:
+            atoms, cursor = _page(skill_atoms(self._catalogue()), params)
+            found = (
+                each for skill in map(served, atoms) if skill for each in skill.skills.values()
+            )
+            return ListSkillsResult(skills=[*found], next_cursor=cursor)
+
+        return await self._run(listed)
+
+    async def skill(self, _: Request, params: GetSkillRequestParams) -> GetSkillResult:
+        holder = await self._run(lambda: skill_at(self._catalogue(), params.uri))
+        if params.uri not in holder.skills:
+            raise MCPError(code=types.INVALID_PARAMS, message=f"{params.uri} is not a skill")
+        return GetSkillResult(skill=holder.skills[params.uri])
+
+    def _catalogue(self) -> Catalogue:
+        return context_of(self._workspace).state().catalogue
+
+    def _read(self, uri: str) -> Contents:
+        name = unquote(uri.rpartition("/")[2])
+        if uri.startswith(ATOMS):
+            state = context_of(self._workspace).state()
+            atom, _ = resolve(state, unquote(uri.removeprefix(ATOMS)))
+            kind = _JSON if atom.path.endswith(".json") else _MARKDOWN
+            return _contents(uri, kind, atom.source.document.text)
+        if uri.startswith(WALKS):
+            return _contents(uri, _JSON, json.dumps(self._hub.walks.read(uri)))
+        if uri.startswith(SESSIONS):
+            status = self._hub.presence.status(self._workspace.sessions.show(name))
+            return _contents(uri, _JSON, json.dumps(jsonable(status)))
+        if uri.startswith(SKILLS):
+            skill = skill_at(self._catalogue(), uri)
+            content = skill.files[unquote(uri.removeprefix(SKILLS))]
+            return _contents(uri, skill.resources[uri].mime_type, content)
+        raise Refusal("unknown-resource", 404, f"there is no resource {uri}", "See resources/list.")
+
+    async def _run(self, work: Callable[[], T]) -> T:
+        try:
+            return await self._hub.run(work)
+        except Refusal as refusal:
+            code = types.INVALID_PARAMS if refusal.status < 500 else types.INTERNAL_ERROR
+            raise MCPError(code=code, message=refusal.message, data=jsonable(refusal)) from None
+
+
+def _contents(uri: str, kind: str | None, content: str | bytes) -> Contents:
+    if isinstance(content, str):
+        return types.TextResourceContents(uri=uri, mime_type=kind, text=content)
+    blob = base64.b64encode(content).decode()
+    return types.BlobResourceContents(uri=uri, mime_type=kind, blob=blob)
+
+
+def _page(items: Sequence[Any], params: Paging) -> tuple[Sequence[Any], str | None]:
+    """The cursor is the last id given, so an edit between two pages repeats and skips nothing."""
+    rest = [item for item in items if item.id > ((params and params.cursor) or "")]
+    return rest[:LARGEST_PAGE], rest[LARGEST_PAGE - 1].id if len(rest) > LARGEST_PAGE else None

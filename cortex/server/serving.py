@@ -1,0 +1,96 @@
+"""The HTTP server: the API, MCP and the live site, behind one gate."""
+
+import contextlib
+import socket
+from collections.abc import AsyncIterator, Callable, Sequence
+from importlib.metadata import version
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import RedirectResponse
+from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
+from starlette.exceptions import HTTPException
+
+from cortex.problems import Refusal
+from cortex.server.gate import LARGEST_BODY, Access, Gate, is_loopback, json_response
+from cortex.server.hub import Hub
+from cortex.server.live_site import LiveSite
+from cortex.server.mcp_door import mcp_server
+from cortex.server.rest_door import add_routes
+from cortex.server.tokens import Tokens
+from cortex.workspace.workspace import Workspace
+
+_SHUTDOWN_SECONDS = 2
+
+
+def access_for(workspace: Workspace, host: str, names: Sequence[str], needs_token: bool) -> Access:
+    """Whatever can be reached from another machine needs tokens."""
+    tokens = Tokens(workspace)
+    needs_token = needs_token or bool(names) or not is_loopback(host)
+    if needs_token and not tokens.list():
+        message = "this server would need a token from every client, and there is none"
+        raise Refusal("token-required", 403, message, "Run: cortex token create ACTOR")
+    own = (host, socket.gethostname(), *names) if needs_token else ()
+    return Access(tokens, needs_token, frozenset(name.lower() for name in own))
+
+
+def application(workspace: Workspace, sets: Sequence[str], access: Access) -> FastAPI:
+    hub, site = Hub(workspace), LiveSite(workspace)
+    sessions = StreamableHTTPSessionManager(
+        mcp_server(hub, sets), max_request_body_size=LARGEST_BODY
+    )
+
+    @contextlib.asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        async with hub.running(), sessions.run():
+            yield
+
+    async def refused(_: Request, refusal: Refusal) -> Response:
+        return json_response(refusal, refusal.status)
+
+    async def unrouted(request: Request, fault: HTTPException) -> Response:
+        path = request.scope["path"].removeprefix("/")
+        is_page = request.method in ("GET", "HEAD") and not path.startswith("api/")
+        if fault.status_code == 404 and is_page:
+            if site.is_folder(path):
+                return RedirectResponse(f"/{path}/")
+            try:
+                content, kind = await hub.run(lambda: site.read(path))
+            except Refusal as refusal:
+                return await refused(request, refusal)
+            return Response(content, media_type=kind)
+        message = f"there is no route {request.method} /{path}"
+        unknown = Refusal("unknown-resource", fault.status_code, message, "See /openapi.json.")
+        return json_response(unknown, fault.status_code, fault.headers)
+
+    # FastAPI's own documentation pages would load their scripts from another site.
+    app = FastAPI(
+        title="Cortex",
+        version=version("cortex-catalogue"),
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        exception_handlers={Refusal: refused, HTTPException: unrouted},
+    )
+    app.add_middleware(Gate, access=access)
+    add_routes(app, hub)
+    app.router.add_route("/mcp", StreamableHTTPASGIApp(sessions))  # type: ignore[arg-type]
+    return app
+
+
+def serve_http(app: FastAPI, host: str, port: int, announce: Callable[[str], None]) -> None:
+    """Runs until it is interrupted. `announce` gets the address once it takes connections."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except OSError as fault:
+        message = f"cannot listen on {host}:{port}: {fault.strerror}"
+        raise Refusal("system-error", 409, message, "Choose another --port or --host.") from None
+    # Accepted sockets inherit this. Without it, each answer waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    config = uvicorn.Config(
+        app, log_level="warning", ws="none", timeout_graceful_shutdown=_SHUTDOWN_SECONDS
+    )
+    with listener, contextlib.suppress(KeyboardInterrupt):
+        announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,125 @@
+"""The keys that each result is sure to have. It also has the rest of the CLI's JSON."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, RootModel
+
+from cortex.jsonable import camel_case
+
+PAGE = 20
+LARGEST_PAGE = 100
+
+
+def page(items: Sequence[object], limit: int, offset: int, key: str = "results") -> dict[str, Any]:
+    end = offset + min(limit, LARGEST_PAGE)
+    following = end if end < len(items) else None
+    return {key: items[offset:end], "total": len(items), "nextOffset": following}
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(extra="allow", alias_generator=camel_case)
+
+
+class Identified(Shape):
+    id: str
+
+
+class Paged(Shape):
+    next_offset: int | None = None
+
+
+class Listing(Paged):
+    results: list[Identified]
+
+
+class Note(Identified):
+    content: str
+
+
+class Hit(Note):
+    score: float
+
+
+class Hits(Paged):
+    results: list[Hit]
+
+
+class Walk(Shape):
+    results: list[Hit]
+
+
+class NotesByPath(RootModel[dict[str, list[Note]]]):
+    pass
+
+
+class Export(RootModel[list[Note]]):
+    pass
+
+
+class Session(Shape):
+    session_id: str = Field(alias="session_id")
+
+
+class Reflection(Shape):
+    stale: list[Note]
+    recent: list[Note]
+    weakly_linked: list[Note]
+    near_duplicates: list[dict[str, Any]]
+
+
+class Atom(Identified):
+    markdown: str
+    content_hash: str
+
+
+class Profile(Identified):
+    text: str
+    governance: list[Identified]
+
+
+class Change(Identified):
+    level: str
+
+
+class Changes(Paged):
+    changes: list[Change]
+
+
+class Proposal(Identified):
+    path: str
+    changes: list[Change]
+
+
+class Pin(Identified):
+    state: str
+
+
+class Drift(Paged):
+    instances: list[Pin]
+
+
+class Subject(Identified):
+    status: str
+
+
+class Board(Shape):
+    missions: list[Subject]
+    odms: list[Subject]
+    tasks: list[Subject]
+
+
+class Advice(Shape):
+    task: dict[str, Any]
+    prediction: dict[str, Any]
+
+
+class Refused(Shape):
+    code: str
+    status: int
+    message: str
+    hint: str
+
+
+class Failure(Shape):
+    error: Refused

@@ -1,0 +1,141 @@
+"""A real `cortex serve` process on 127.0.0.1."""
+
+import json
+import shutil
+import subprocess
+
+import httpx2
+import pytest
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
+from playwright.sync_api import expect, sync_playwright
+
+from tests.server.support import MISSION, OPENING, call, refusal, rule, serving, stdio
+from tests.support import program
+
+
+def code(response):
+    assert response.json()["error"]["status"] == response.status_code
+    return response.status_code, response.json()["error"]["code"]
+
+
+@pytest.mark.anyio
+async def test_one_rule_refuses_alike_through_every_door(team):
+    team.write(rule("no-mail", "memory.store", 'note.content.contains("@")'))
+    text, before = "Ask ops@example.com.", team.files()
+    expected = team.json("memory", "store", text, status=1)["error"]
+    assert (expected["code"], expected["rule"]) == ("governance-violation", "no-mail")
+    with serving(team) as http:
+        response = http.post("/api/memory", json={"content": text})
+        assert (response.status_code, response.json()["error"]) == (403, expected)
+        address = str(http.base_url.join("/mcp"))
+        for door in (stdio(team), Client(address), Client(address, mode="legacy")):
+            async with door as client:
+                assert await refusal(client, "cortex_memory_store", content=text) == expected
+    assert team.files() == before
+
+
+def test_routes_answer_and_every_one_is_guarded(team, tmp_path):
+    (tmp_path / "outside.md").write_text("Private.")
+    (team.root / "skills/deploy/link.md").symlink_to(tmp_path / "outside.md")
+    with serving(team) as http:
+        assert http.get("/api/atoms/reviewer").json() == team.json("show", "reviewer")
+        assert code(http.get("/api/atoms/nobody")) == (404, "unknown-atom")
+        assert code(http.post("/api/memory", content="{")) == (422, "invalid-json")
+        assert code(http.get("/%2e%2e/outside.md")) == (404, "unknown-resource")
+        assert "Private." not in http.get("/api/atoms/deploy").text
+        assert http.post("/api/missions", json={"mission": MISSION}).status_code == 200
+        move = {"to": "SUBMITTED", "actor": "lead"}
+        assert http.post("/api/missions/quick/moves", json=move).json()["status"] == "SUBMITTED"
+        assert http.get("/api/missions/quick/index").json()["status"] == "DRAFT"
+        team.edit(".claude/agents/reviewer.md", "Read the change.", "Read it twice.")
+        assert "Read it twice." in http.get("/atoms/reviewer/").text
+        for path in ("/", "/api/atoms", "/openapi.json", "/mcp", "/nowhere"):
+            for name, value in (
+                ("host", "rebound.example"),
+                ("origin", "http://localhost:1"),
+                ("origin", "null"),
+                ("sec-fetch-site", "cross-site"),
+            ):
+                assert code(http.get(path, headers={name: value})) == (403, "foreign-request")
+        for path in ("/api/memory", "/mcp"):
+            chunks = (b" " * 2**20 for _ in range(5))
+            assert code(http.post(path, content=chunks)) == (413, "limit-exceeded")
+
+
+@pytest.mark.anyio
+async def test_a_token_fixes_the_actor_and_whether_it_may_write(team, tmp_path):
+    assert "cortex token create" in team.run("serve", "--require-token", status=1).stderr
+    before = team.files()
+    writer, reader = (
+        team.json("token", "create", "ci", "--write"),
+        team.json("token", "create", "tv"),
+    )
+    saved = "".join(f"{file}{file.read_text()}" for file in (tmp_path / "home").rglob("*.json"))
+    assert writer["id"] in saved and writer["token"] not in saved and team.files() == before
+    shutil.rmtree(team.root / ".cortex")
+    writes, reads = ({"authorization": f"Bearer {each['token']}"} for each in (writer, reader))
+    with serving(team, "--require-token") as http:
+
+        def store(headers, **more):
+            return http.post("/api/memory", json={"content": "Built.", **more}, headers=headers)
+
+        for path in ("/", "/api/atoms", "/mcp"):
+            assert code(http.get(path)) == (401, "token-required")
+        assert http.get("/", auth=("", reader["token"])).status_code == 200
+        assert code(store(reads)) == (403, "read-only-token")
+        assert code(store(writes, agentId="pm")) == (403, "wrong-actor")
+        assert team.workspace.memory.show(store(writes).json()["id"]).note.agent_id == "ci"
+        async with httpx2.AsyncClient(headers=reads, trust_env=False) as own:
+            transport = streamable_http_client(str(http.base_url.join("/mcp")), http_client=own)
+            async with Client(transport) as client:
+                assert await call(client, "cortex_atom_get", id="deploy")
+                refused = await refusal(client, "cortex_memory_store", content="Built.")
+                assert refused["code"] == "read-only-token"
+        team.run("token", "revoke", writer["id"])
+        assert code(store(writes)) == (401, "token-required")
+    assert [token["actor"] for token in team.json("token", "list")["tokens"]] == ["tv"]
+
+
+def test_schemathesis_finds_no_server_error(team, tmp_path):
+    command = [program("schemathesis"), "run", "--checks", "not_a_server_error", "--seed", "1"]
+    command += ["--max-examples", "4", "--phases", "fuzzing", "--generation-database", "none"]
+    with serving(team) as http:
+        address = str(http.base_url.join("/openapi.json"))
+        done = subprocess.run([*command, address], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+
+
+def test_chromium_creates_and_exports_a_note_and_sees_a_move(team):
+    markup = '<img src=x onerror="document.title=1"> busy'
+    for project in ("app", "shop"):
+        team.workspace.projects.create(project)
+    missions = team.workspace.missions
+    missions.create(MISSION, project="app")
+    with serving(team) as http, sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
+        expect.set_options(timeout=20_000)
+        page.goto(str(http.base_url))
+        page.get_by_role("link", name="Knowledge", exact=True).click()
+        page.locator("#project").select_option("shop")
+        page.get_by_label("Title").fill("SQLite")
+        page.get_by_label("Content").fill(markup)
+        page.get_by_role("button", name="Create note").click()
+        expect(page.locator("#notes .live-text")).to_have_text(markup)
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Export JSON").click()
+        assert [note["content"] for note in json.loads(download.value.path().read_text())] == [
+            markup
+        ]
+        for query, count in (("unrelated", 0), ("busy", 1)):
+            page.get_by_label("Search notes").fill(query)
+            page.keyboard.press("Enter")
+            expect(page.locator("#notes article")).to_have_count(count)
+        page.locator("#project").select_option("app")
+        expect(page.locator("#notes article")).to_have_count(0)
+
+        page.get_by_role("link", name="Missions", exact=True).click()
+        expect(page.locator("#board")).to_contain_text("Make search <b>quick</b>.")
+        for subject, to, actor in OPENING:
+            missions.move(subject, to, actor=actor, project="app")
+        expect(page.locator("#board h3")).to_have_text("READY")
