@@ -58,8 +58,9 @@ def propose(
         path = _own_path(context, before, atom, file)
         write = Write(path, _edited(path, before.tree.read(path), text, old))
         after = State(AmendedTree(before.tree, {path: write.data}), before.repository)
-        problems = _new_problems(context, before, after)
+        problems = _new_warnings(before, after)
         edited = _same_atom(before, after, atom)
+        _enforce_rules(context, before, after)
         changes = as_shown(compare_states(before, after).changes, after)
         plan = () if write.data == before.tree.read(path) else (write,)
         apply(plan)
@@ -110,19 +111,23 @@ def _marked(text: str) -> list[str]:
     return [t for n, t in lines if t.strip() and (n not in free or t.startswith((BEGIN, END)))]
 
 
-def _new_problems(context: Context, before: State, after: State) -> tuple[Finding, ...]:
-    """Refuses an error. As at every door, HEAD's rules count as well as the working tree's."""
+def _new_warnings(before: State, after: State) -> tuple[Finding, ...]:
+    """A new error is refused."""
     found = new_problems(before, before.catalogue.findings, after, after.catalogue.findings)
     found = [replace(each, message=redacted(each.message)) for each in found]
     for finding in (each for each in found if each.is_error):
         raise refusal_for(finding)
+    return tuple(found)
+
+
+def _enforce_rules(context: Context, before: State, after: State) -> None:
+    """As at every door, HEAD's rules count as well as the working tree's."""
     broken = list(rule_findings([before], after))
     if context.repository.exists and (head := earlier_states(context.repository, "HEAD", before)):
         known = {(each.path, each.message) for each in rule_findings(head, before)}
         broken += (f for f in rule_findings(head, after) if (f.path, f.message) not in known)
     for finding in (each for each in broken if each.is_error):
         raise Refusal(finding.code, 403, redacted(finding.message), finding.hint, path=finding.path)
-    return tuple(found)
 
 
 def _same_atom(before: State, after: State, atom: Atom) -> Atom:
