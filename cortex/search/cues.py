@@ -42,16 +42,20 @@ class Cues:
 class Provenance:
     """The rows of each author and of each day."""
 
-    def __init__(self, entries: Mapping[int, Entry]) -> None:
+    def __init__(
+        self, entries: Mapping[int, Entry], authors: Mapping[str, list[int]] | None = None
+    ) -> None:
         self._entries = entries
-        self._authors: dict[str, list[int]] = defaultdict(list)
-        for row, entry in entries.items():
-            self._authors[entry.item.author].append(row)
+        self._authors = authors or _by_author(entries)
         self._names = {
             author: words
             for author in self._authors
             if not all(map(is_stop_word, (words := _spaced(author)).split()))
         }
+
+    def grown(self, entries: Mapping[int, Entry], added: Mapping[int, Entry]) -> "Provenance":
+        more = {a: self._authors.get(a, []) + rows for a, rows in _by_author(added).items()}
+        return Provenance(entries, {**self._authors, **more})
 
     def cues(self, query: str) -> Cues:
         spaced = _spaced(query)
@@ -75,6 +79,13 @@ class Provenance:
             if entry.item.time is not None:
                 days[_DAY_ZERO + int(entry.item.time // 86400)].append(row)
         return {date.fromordinal(n): r for n, r in days.items() if 0 < n <= date.max.toordinal()}
+
+
+def _by_author(entries: Mapping[int, Entry]) -> dict[str, list[int]]:
+    authors = defaultdict(list)
+    for row, entry in entries.items():
+        authors[entry.item.author].append(row)
+    return authors
 
 
 def _spaced(text: str) -> str:

@@ -32,6 +32,8 @@ class Database:
                 # No connection is kept, so the file may be deleted or replaced at any time.
                 with contextlib.closing(sqlite3.connect(path, _BUSY_SECONDS)) as connection:
                     connection.execute("PRAGMA secure_delete = ON")
+                    # Waiting for the disk would double the cost of a search after a store.
+                    connection.execute("PRAGMA synchronous = OFF")
                     return self._run_on(connection, work)
             except (sqlite3.DatabaseError, UnicodeDecodeError) as fault:
                 if getattr(fault, "sqlite_errorcode", 0) & 0xFF in _UNUSABLE:

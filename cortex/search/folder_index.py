@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlite3 import Connection
 
 from cortex.search import tables
-from cortex.search.index import Content, Index, digest
+from cortex.search.index import Changes, Content, Index, digest
 from cortex.search.item import Item
 from cortex.search.listing import Listing
 from cortex.search.snapshot import Snapshot
@@ -31,15 +31,21 @@ class FolderIndex(Index):
     def current(self) -> Snapshot:
         """The items as the files are now. It is the same object for as long as they stay so."""
         with self._lock:
-            if self._checked:
-                listing, state, snapshot = self._checked
-                if listing.is_current() and self._database.run(tables.state) == state:
+            checked, self._checked = self._checked, None
+            if checked and (paths := checked[0].refresh()) is not None:
+                listing, state, snapshot = checked
+                if not paths and self._database.run(tables.state) == state:
+                    self._checked = checked
                     return snapshot
-            listing = Listing(self._folder, self._suffix)
+                changes = Changes(state, paths)
+            else:
+                listing, changes = Listing(self._folder, self._suffix), None
             snapshot = self._database.run(
-                lambda db: self._snapshot_of(db, listing.stamps, self._load)
+                lambda db: self._snapshot_of(db, listing.stamps, self._load, changes)
             )
-            self._checked = listing, self._state, snapshot
+            # A file that only another process has listed could go again without this one seeing.
+            is_exact = len(self._sources) == len(listing.stamps)
+            self._checked = listing, self._state if is_exact else None, snapshot
             return snapshot
 
     def with_keys(self, keys: Iterable[str]) -> dict[str, Item]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from sqlite3 import Connection, DatabaseError
 from typing import NamedTuple
@@ -18,6 +18,13 @@ class Content(NamedTuple):
     digest: str
     item: Callable[[], Item | None]
     """Called only if the index does not hold this digest already."""
+
+
+class Changes(NamedTuple):
+    """While the database is in this state, no other source can be out of date."""
+
+    since: State | None
+    paths: Sequence[str]
 
 
 Stamps = Mapping[str, str]
@@ -45,10 +52,12 @@ class Index:
         with self._lock:
             return self._database.run(lambda db: self._snapshot_of(db, stamps, load))
 
-    def _follow(self, db: Connection, stamps: Stamps, load: Load) -> None:
+    def _follow(
+        self, db: Connection, stamps: Stamps, load: Load, changes: Changes | None = None
+    ) -> None:
         """Bring the rows up to date. A transaction stays open, so they can be read as they are."""
         db.execute("BEGIN")
-        if not (stale := self._stale(db, stamps)):
+        if not (stale := self._stale(db, stamps, changes)):
             return
         db.commit()
         # Reading is the slow part, so it is done before the other processes are locked out.
@@ -85,25 +94,34 @@ class Index:
         if self._sources[path] != old:
             tables.set_source(db, path, self._sources[path])
 
-    def _stale(self, db: Connection, stamps: Stamps) -> list[str]:
+    def _stale(self, db: Connection, stamps: Stamps, changes: Changes | None = None) -> list[str]:
         if (state := tables.state(db)) != self._state:
             self._sources, self._state = tables.sources(db), state
+        if changes and changes.since == state:
+            return sorted(changes.paths)
         known = self._sources
         changed = [p for p, s in stamps.items() if not s or p not in known or known[p].stamp != s]
         return [*sorted(changed), *(known.keys() - stamps.keys())]
 
-    def _snapshot_of(self, db: Connection, stamps: Stamps, load: Load) -> Snapshot:
-        self._follow(db, stamps, load)
-        epoch, last = tables.state(db).epoch, self._snapshot
-        known = last.entries if last and last.epoch == epoch else {}
+    def _snapshot_of(
+        self, db: Connection, stamps: Stamps, load: Load, changes: Changes | None = None
+    ) -> Snapshot:
+        self._follow(db, stamps, load, changes)
+        state, last = tables.state(db), self._snapshot
+        is_same_build = last and last.state.epoch == state.epoch
+        known = last.entries if last and is_same_build else {}
         rows = {source.row for source in self._sources.values() if source.row}
-        if last and last.epoch == epoch and rows == known.keys():
+        added = tables.entries(db, new := rows.difference(known))
+        has_only_grown = is_same_build and len(known) + len(new) == len(rows)
+        if last and has_only_grown and not new:
             return last
-        entries = {row: known[row] for row in rows & known.keys()}
-        entries |= tables.entries(db, rows - known.keys())
+        entries = {**known} if has_only_grown else {r: known[r] for r in rows & known.keys()}
+        entries |= added
         if len(entries) != len(rows):
             raise DatabaseError("an item is missing")
-        self._snapshot = Snapshot(entries, self._database, epoch, last)
+        self._snapshot = Snapshot(
+            entries, self._database, state, last, added if has_only_grown else None
+        )
         return self._snapshot
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -26,16 +26,24 @@ class Matches(NamedTuple):
 class Keywords:
     """FTS5's own `bm25()` is too slow for common words, and gives them no weight in a small set."""
 
-    def __init__(self, entries: Mapping[int, Entry], database: Database, epoch: str) -> None:
+    def __init__(
+        self,
+        entries: Mapping[int, Entry],
+        database: Database,
+        state: tables.State,
+        known: Mapping[str, Mapping[int, int]] | None = None,
+        added: Mapping[int, Entry] | None = None,
+    ) -> None:
+        """`known` has the `lengths` of all but the `added` entries."""
         self._entries = entries
         self._database = database
-        self._epoch = epoch
-        self._checked: tables.State | None = None
+        self._epoch = state.epoch
+        self._checked = state
         self._weights: dict[str, dict[int, float]] = {}
-        self._damping = {
-            field: _damping({row: entry.lengths[n] for row, entry in entries.items()})
-            for n, field in enumerate(FIELDS)
-        }
+        self.lengths = {field: dict(known[field]) if known else {} for field in FIELDS}
+        for n, lengths in enumerate(self.lengths.values()):
+            lengths |= {r: e.lengths[n] for r, e in (added or entries).items() if e.lengths[n]}
+        self._damping = {field: _damping(self.lengths[field].values()) for field in FIELDS}
 
     def covers_only(self, subset: Mapping[int, Entry]) -> bool:
         return len(subset) == len(self._entries)
@@ -77,7 +85,8 @@ class Keywords:
         for field, damping in self._damping.items():
             counts = Counter(tables.occurrences(db, field, term)) if damping else Counter()
             most = _FIELD_WEIGHTS[field] * self._rarity(len(counts)) * (1 + _SATURATION)
-            found = {r: most * n / (n + damping[r]) for r, n in counts.items() if r in damping}
+            size = self.lengths[field]
+            found = {r: most * n / (n + damping[size[r]]) for r, n in counts.items() if r in size}
             if weights:
                 found = {row: weight + weights.get(row, 0.0) for row, weight in found.items()}
             weights |= found
@@ -87,8 +96,7 @@ class Keywords:
         return math.log(1 + (max(0, len(self._entries) - matches) + 0.5) / (matches + 0.5))
 
 
-def _damping(lengths: Mapping[int, int]) -> dict[int, float]:
-    """How many occurrences earn each row half of a term's full weight."""
-    filled = {row: length for row, length in lengths.items() if length}
-    per_word = _LENGTH_EFFECT * len(filled) / (sum(filled.values()) or 1)
-    return {row: _SATURATION * (1 - _LENGTH_EFFECT + per_word * n) for row, n in filled.items()}
+def _damping(lengths: Collection[int]) -> dict[int, float]:
+    """How many occurrences earn a row of each length half of a term's full weight."""
+    per_word = _LENGTH_EFFECT * len(lengths) / (sum(lengths) or 1)
+    return {n: _SATURATION * (1 - _LENGTH_EFFECT + per_word * n) for n in set(lengths)}

@@ -1,6 +1,9 @@
 """The vectors of a snapshot, as one matrix."""
 
+import contextlib
 from collections.abc import Iterable, Mapping
+from itertools import islice
+from operator import is_
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +18,7 @@ _TITLE_WEIGHT = 0.6
 # About the length of their sum, so that items with and without a title can be compared.
 _TITLED_LENGTH = 1.35
 _BLOCK = 512
+_SPARE_ROWS = 256
 
 
 class Meanings:
@@ -23,17 +27,53 @@ class Meanings:
     ) -> None:
         self.entries = entries
         self.model = embedder.model
-        self._texts = {row: _texts(entry) for row, entry in entries.items() if entry.lengths[0]}
-        known = last._pieces if last and last.model is self.model else {}
-        wanted = dict.fromkeys(text for texts in self._texts.values() for text in texts)
-        new = [text for text in wanted if text not in known]
-        known = known | dict(zip(new, embedder.embed_pieces(new), strict=True))
-        self._pieces: dict[str, Vectors] = {text: known[text] for text in wanted}
-        pieces = [self._titled(*texts) for texts in self._texts.values()]
-        self._rows = np.array(list(self._texts), np.int64)
-        self._starts = np.cumsum([0, *map(len, pieces)])[:-1]
-        self._matrix = np.concatenate(pieces or [np.zeros((0, self.model.dimensions), np.float32)])
+        self._texts: dict[int, tuple[str, ...]] = {}
+        self._pieces: dict[str, Vectors] = {}
+        self._rows = np.zeros(0, np.int64)
+        self._starts = np.zeros(0, np.int64)
+        self._matrix: Vectors = np.zeros((0, self.model.dimensions), np.float32)
+        self._room: list[Vectors] = []
+        """The array that the matrix begins, until a successor takes it to write further rows in."""
         self._places: dict[int, tuple[object, NDArray[np.intp]]] = {}
+        known = last._pieces if last and last.model is self.model else {}
+        # Entries keep their order as they grow, and one that is unchanged is the same object.
+        if (
+            last
+            and known
+            and len(last.entries) <= len(entries)
+            and all(map(is_, last.entries.values(), entries.values()))
+        ):
+            self._texts, self._pieces, self._room = last._texts.copy(), known.copy(), last._room
+            self._rows, self._starts, self._matrix = last._rows, last._starts, last._matrix
+            entries = dict(islice(entries.items(), len(last.entries), None))
+        self._append(entries, embedder, known)
+
+    def _append(
+        self, entries: Mapping[int, Entry], embedder: Embedder, known: Mapping[str, Vectors]
+    ) -> None:
+        texts = {row: _texts(entry) for row, entry in entries.items() if entry.lengths[0]}
+        wanted = dict.fromkeys(text for each in texts.values() for text in each)
+        new = [text for text in wanted if text not in known]
+        self._texts |= texts
+        self._pieces |= {text: known[text] for text in wanted if text in known}
+        self._pieces |= zip(new, embedder.embed_pieces(new), strict=True)
+        pieces = [self._titled(*each) for each in texts.values()]
+        bounds = np.cumsum([len(self._matrix), *map(len, pieces)])
+        self._rows = np.concatenate([self._rows, np.array(list(texts), np.int64)])
+        self._starts = np.concatenate([self._starts, bounds[:-1]])
+        room = self._room_for(bounds[-1])
+        if pieces:
+            np.concatenate(pieces, out=room[bounds[0] : bounds[-1]])
+        self._matrix, self._room = room[: bounds[-1]], [room]
+
+    def _room_for(self, rows: int) -> Vectors:
+        """An array that begins with the matrix, and that no one else will add to."""
+        with contextlib.suppress(IndexError):
+            if len(room := self._room.pop()) >= rows:
+                return room
+        room = np.empty((rows + _SPARE_ROWS, self.model.dimensions), np.float32)
+        room[: len(self._matrix)] = self._matrix
+        return room
 
     def closest(self, query: str, among: Mapping[int, Entry], count: int) -> dict[int, float]:
         """The rows with the closest pieces, and their cosines."""
@@ -62,6 +102,8 @@ class Meanings:
         return np.asarray(both / _TITLED_LENGTH, np.float32)
 
     def _places_of(self, among: Mapping[int, Entry]) -> NDArray[np.intp]:
+        if len(among) == len(self.entries):
+            return np.arange(len(self._rows))
         if (known := self._places.get(id(among))) is None:
             # The mapping is kept too, so that no other can be given its id.
             known = among, np.flatnonzero(np.isin(self._rows, list(among)))

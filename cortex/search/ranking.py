@@ -4,6 +4,7 @@ Each item gets a direct score from its own text. Its thread adds to that, and th
 for an author or a date that the query names. Only a fixed number of the best items are followed up.
 """
 
+import copy
 import heapq
 from collections import defaultdict
 from collections.abc import Mapping
@@ -55,16 +56,38 @@ class Ranker:
 
     def __init__(self, entries: Mapping[int, Entry]) -> None:
         self._entries = entries
-        in_order = sorted(entries, key=lambda r: (entries[r].item.time or 0, entries[r].order))
-        self._recency = {row: place for place, row in enumerate(in_order)}
         self._provenance = Provenance(entries)
-        self._thread_of = {row: name for row in in_order if (name := entries[row].item.thread)}
-        threads = defaultdict(list)
-        for row, name in self._thread_of.items():
-            threads[name].append(row)
+        self._recency: dict[int, int] = {}
+        self._threads: dict[str, list[int]] = {}
+        self._thread_of: dict[int, str] = {}
         self._neighbours: dict[int, tuple[int, ...]] = {}
         """The two rows before each and the two after, with 0 where there is none."""
-        for rows in threads.values():
+        self._append(entries)
+
+    def grown(self, entries: Mapping[int, Entry], added: Mapping[int, Entry]) -> "Ranker":
+        """The ranker of `entries`, which are this one's and the `added`."""
+        newest = next(reversed(self._recency), None)
+        if newest is None or min(map(_age, added.values())) < _age(entries[newest]):
+            return Ranker(entries)
+        grown = copy.copy(self)
+        grown._entries, grown._provenance = entries, self._provenance.grown(entries, added)
+        grown._recency, grown._threads = self._recency.copy(), self._threads.copy()
+        grown._thread_of, grown._neighbours = self._thread_of.copy(), self._neighbours.copy()
+        grown._append(added)
+        return grown
+
+    def _append(self, entries: Mapping[int, Entry]) -> None:
+        # An earlier ranker may share a thread's list, so each is replaced and not changed.
+        longer: dict[str, list[int]] = {}
+        for row in sorted(entries, key=lambda row: _age(entries[row])):
+            self._recency[row] = len(self._recency)
+            if name := entries[row].item.thread:
+                if name not in longer:
+                    longer[name] = [*self._threads.get(name, ())]
+                self._thread_of[row] = name
+                longer[name].append(row)
+        self._threads |= longer
+        for rows in longer.values():
             line = [0, 0, *rows, 0, 0]
             around = zip(line, line[1:], line[3:], line[4:], strict=False)
             self._neighbours.update(zip(rows, around, strict=True))
@@ -167,3 +190,7 @@ class Ranker:
         rows.sort(key=self._recency.__getitem__, reverse=True)
         rows.sort(key=scores.__getitem__, reverse=True)
         return rows[:count]
+
+
+def _age(entry: Entry) -> tuple[float, str]:
+    return entry.item.time or 0, entry.order

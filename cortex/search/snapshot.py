@@ -2,29 +2,45 @@
 
 import threading
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from cortex.search.database import Database
 from cortex.search.embedder import Embedder
 from cortex.search.item import Hit, Item
-from cortex.search.tables import Entry
+from cortex.search.tables import Entry, State
 
 if TYPE_CHECKING:
     from cortex.search.meanings import Meanings
-    from cortex.search.ranking import Weights
+    from cortex.search.ranking import Ranker, Weights
 
 T = TypeVar("T")
 
 _MOST_DERIVED = 64
 
 
-@dataclass(frozen=True, eq=False)
+Entries = Mapping[int, Entry]
+
+
 class Subset:
     """Some of one snapshot's items. Its length is their number."""
 
-    entries: Mapping[int, Entry]
+    def __init__(self, entries: Entries, ranker: "Ranker | None" = None) -> None:
+        self.entries = entries
+        self._ranker = ranker
+
+    @property
+    def ranker(self) -> "Ranker":
+        from cortex.search.ranking import Ranker
+
+        self._ranker = self._ranker or Ranker(self.entries)
+        return self._ranker
+
+    def grown(self, added: Entries) -> "Subset":
+        if not added:
+            return self
+        entries = {**self.entries, **added}
+        return Subset(entries, self._ranker and self._ranker.grown(entries, added))
 
     @cached_property
     def items(self) -> Mapping[str, Item]:
@@ -37,13 +53,21 @@ class Subset:
 
 class Snapshot:
     def __init__(
-        self, entries: Mapping[int, Entry], database: Database, epoch: str, last: "Snapshot | None"
+        self,
+        entries: Entries,
+        database: Database,
+        state: State,
+        last: "Snapshot | None",
+        added: Entries | None,
     ) -> None:
+        """`added` is what the last one lacks, if that is the only difference between the two."""
         self.entries = entries
-        self.epoch = epoch
+        self.state = state
         self._database = database
         self._everything = Subset(entries)
         self._derived: dict[Hashable, Any] = {}
+        self._added = added or {}
+        self._inherited: dict[Hashable, Any] = last._derived.copy() if last and added else {}
         self._lock = threading.RLock()
         self._meanings: Meanings | None = last._meanings if last else None
 
@@ -52,10 +76,22 @@ class Snapshot:
         """By path, in order."""
         return self._everything.items
 
-    def derived(self, key: Hashable, make: Callable[[], T]) -> T:
-        """What `make` gives, remembered under the key for as long as it is in use."""
+    def derived(
+        self, key: Hashable, make: Callable[[], T], grow: Callable[[T, Entries], T] | None = None
+    ) -> T:
+        """What `make` gives, remembered under the key for as long as it is in use.
+
+        After a mere addition, `grow` gets the last snapshot's value and the new entries instead.
+        It must give what `make` would, and leave that value as it is.
+        """
         with self._lock:
-            value: T = self._derived.pop(key) if key in self._derived else make()
+            value: T
+            if key in self._derived:
+                value = self._derived.pop(key)
+            elif grow and key in self._inherited:
+                value = grow(self._inherited.pop(key), self._added)
+            else:
+                value = make()
             self._derived[key] = value
             if len(self._derived) > _MOST_DERIVED:
                 del self._derived[next(iter(self._derived))]
@@ -63,8 +99,14 @@ class Snapshot:
 
     def subset(self, key: Hashable, keep: Callable[[Item], bool]) -> Subset:
         """The items that pass a test. The key must stand for all that the test depends on."""
+
+        def kept(entries: Entries) -> Entries:
+            return {row: entry for row, entry in entries.items() if keep(entry.item)}
+
         return self.derived(
-            (Subset, key), lambda: Subset({r: e for r, e in self.entries.items() if keep(e.item)})
+            (Subset, key),
+            lambda: Subset(kept(self.entries)),
+            lambda last, added: last.grown(kept(added)),
         )
 
     def search(
@@ -78,17 +120,20 @@ class Snapshot:
     ) -> list[Hit]:
         """The relevant items, best first."""
         from cortex.search.keywords import Keywords
-        from cortex.search.ranking import Ranker, Weights
+        from cortex.search.ranking import Weights
 
         subset = self._everything if within is None else within
         if not subset or limit < 1 or not query.strip():
             return []
         keywords = self.derived(
-            Keywords, lambda: Keywords(self.entries, self._database, self.epoch)
+            Keywords,
+            lambda: Keywords(self.entries, self._database, self.state),
+            lambda last, added: Keywords(
+                self.entries, self._database, self.state, last.lengths, added
+            ),
         )
-        ranker = self.derived((Ranker, subset), lambda: Ranker(subset.entries))
         meanings = self._meanings_by(embedder) if embedder else None
-        return ranker.rank(query, keywords, meanings, weights or Weights(), limit)
+        return subset.ranker.rank(query, keywords, meanings, weights or Weights(), limit)
 
     def similar_pairs(
         self, threshold: float, embedder: Embedder | None = None, *, within: Subset | None = None
