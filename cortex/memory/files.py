@@ -13,7 +13,7 @@ from cortex.documents.vocabulary import Conformed
 from cortex.memory.fields import conform_note, field_errors, misspelt_keys
 from cortex.memory.note import Note
 from cortex.memory.places import NOTE_PATH
-from cortex.problems import Finding, Unreadable
+from cortex.problems import Finding, Unreadable, error
 from cortex.storage.tree import Tree
 
 _VERBATIM = "verbatim"
@@ -56,6 +56,11 @@ def read_note(path: str, data: bytes) -> tuple[Note | None, list[Finding]]:
     remarks = [r.finding(path) for r in document.header.remarks if r.code == "yaml-surprise"]
     note = Note(place[1], path, {"id": place[2], **conformed.values})
     return note, remarks + misspelt_keys(conformed, path)
+
+
+def duplicate_id(identifier: str, path: str, first: str) -> Finding:
+    message = f'the id "{identifier}" is also that of {first}'
+    return error("duplicate-id", message, path, 1, "Give one of them another id.")
 
 
 def write_note(fields: Mapping[str, Any]) -> bytes:

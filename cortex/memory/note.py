@@ -90,6 +90,11 @@ class Note:
             return until <= now or bool(self.fields.get("deprecated"))
         return bool(self.fields.get("deprecated") or self.fields.get("supersededBy"))
 
+    def has_ended(self, now: datetime) -> bool:
+        """A note that is superseded from next month is deprecated, but still holds today."""
+        until = self.valid_until
+        return until <= now if until else self.is_deprecated(now)
+
     def warning(self, now: datetime) -> str | None:
         """What a reader must be told about a deprecated note."""
         if not self.is_deprecated(now):

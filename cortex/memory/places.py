@@ -6,6 +6,7 @@ import posixpath
 import re
 from pathlib import PureWindowsPath
 
+from cortex.documents.secrets import find_secrets
 from cortex.documents.spelling import unaccented
 from cortex.documents.text import composed
 
@@ -36,7 +37,10 @@ def note_path(project: str, identifier: str) -> str:
 
 def new_id(text: str) -> str:
     """Readable in a pull request, and unique without a look at any other note or branch."""
-    return f"{_stem(text)}-{os.urandom(5).hex()}"
+    unique = os.urandom(5).hex()
+    readable = f"{_stem(text)}-{unique}"
+    # Joined by hyphens, "glpat tokens expire soon" has the shape of a credential.
+    return f"note-{unique}" if find_secrets(readable) else readable
 
 
 def linked_path(text: str) -> str | None:

@@ -13,10 +13,17 @@ _LEAST_GAP = 0.1
 _FADING = (Tier.ACTIVE_CONTEXT, Tier.LONG_TERM, Tier.ARCHIVE)
 
 _WHICH = r"(?P<which>promotion|demotion)[ _-]thresholds?"
-_TIER = r"[`'\"]?(?P<tier>identity[ _-]?core|active[ _-]?context|long[ _-]?term|archive)[`'\"]?"
+_MARKS = r"[`'\"*“”‘’]*"
+_TIER = rf"{_MARKS}(?P<tier>identity[ _-]?core|active[ _-]?context|long[ _-]?term|archive){_MARKS}"
+# It is taken whole or not at all, so that "1/3" is never read as 1.
+_NUMBER = (
+    r"(?P<number>(?>-?(?:[0-9]+(?:[.,][0-9]+)?|\.[0-9]+)(?:e-?[0-9]{1,2})?))"
+    r"(?>(?P<percent>\s?(?:%|per\s?cent))?)(?![/\w]|[.,][0-9])"
+)
 _VALUE = (
     r"(?:\s+(?:tier|memory|memories|notes))?\s*(?:is(?:\s+now)?|should\s+be|to|=|:)\s*"
-    r"(?P<number>-?(?:[0-9]+(?:[.,][0-9]+)?|\.[0-9]+))\s?(?P<percent>%)?"
+    + _MARKS
+    + _NUMBER
 )
 _SENTENCES = (
     re.compile(rf"{_WHICH}\s+(?:for|of|in)\s+(?:the\s+|my\s+)?{_TIER}{_VALUE}", re.IGNORECASE),
@@ -56,7 +63,7 @@ def settings_in(note: Note) -> list[Setting]:
         Setting(
             Tier(choose(found["tier"], list(Tier)) or ""),
             found["which"].lower(),
-            float(found["number"].replace(",", ".")) / (100 if found["percent"] else 1),
+            _number(found),
         )
         for found in sorted(sentences, key=lambda found: found.start())
     ]
@@ -74,10 +81,20 @@ def settings_of(thresholds: object) -> list[Setting]:
         Setting(Tier(tier), name, value)
         for typed, gap in by_tier
         if (tier := choose(typed, list(Tier))) and isinstance(gap, Mapping)
-        for key, value in gap.items()
+        for key, typed_value in gap.items()
         if (name := fold(key).removesuffix("threshold")) in ("promotion", "demotion")
-        if type(value) in (int, float)
+        if (value := _given(typed_value)) is not None
     ]
+
+
+def _given(value: object) -> float | None:
+    """On a command line, every value is text."""
+    found = re.fullmatch(_NUMBER, str(value).strip(), re.IGNORECASE)
+    return _number(found) if found else None
+
+
+def _number(found: re.Match[str]) -> float:
+    return float(found["number"].replace(",", ".")) / (100 if found["percent"] else 1)
 
 
 def thresholds_after(settings: Iterable[Setting]) -> dict[Tier, Gap]:

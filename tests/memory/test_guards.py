@@ -97,3 +97,9 @@ def test_validate_catches_what_the_doors_would_have_refused(plain, memory):
         ("misspelt-key", 2),
         ("misplaced-note", 1),
     ]
+
+
+def test_words_about_a_credential_never_make_an_id_that_looks_like_one(memory):
+    stored = memory.store("glpat tokens expire after twelve hours")
+    hits = memory.search("glpat")
+    assert ([hit.id for hit in hits], hits.problems) == ([stored.id], ())

@@ -224,3 +224,11 @@ def test_reflect_lists_what_needs_tending_and_changes_nothing(repo):
     assert [{pair.a.id, pair.b.id} for pair in result.near_duplicates] == [twins]
     assert memory.reflect("recent", limit=1).totals == {"recent": 2}
     assert (repo.files(), memory.list()) == before
+
+
+def test_a_file_keeps_its_note_until_the_successor_takes_effect(plain, knowledge):
+    old = knowledge.store("The time-out is 30 s", files=["src/"])
+    knowledge.store("The time-out is 10 s", valid_from="2999-01-01", supersedes=old.id)
+    (view,) = plain.workspace.file_notes("src/a.py")["src/a.py"]
+    assert view.id == old.id
+    assert "ends on 2999-01-01" in view.warning

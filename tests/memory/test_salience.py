@@ -104,3 +104,20 @@ def test_the_reply_says_why_a_sentence_sets_nothing(memory):
     with pytest.raises(Refusal, match="not between 0 and 1"):
         memory.store(sentence.replace("0.3", "3"), tier="IDENTITY_CORE")
     assert memory.thresholds()["LONG_TERM"] == Gap()
+
+
+@pytest.mark.parametrize(
+    ("text", "metadata", "expected"),
+    [
+        ("my demotion threshold for **LONG_TERM** is `0.3`.", None, [0.3]),
+        ("my demotion threshold for LONG_TERM is 1e-1", None, [0.1]),
+        ("my demotion threshold for LONG_TERM is 1 percent", None, [0.01]),
+        ("my demotion threshold for LONG_TERM is 1/3", None, []),
+        ("Settings", {"tier": "LONG_TERM", "demotionThreshold": "0.3"}, [0.3]),
+        ("Settings", {"demotionThreshold": 0.3}, []),
+    ],
+)
+def test_a_number_is_read_whole_or_the_reply_says_that_it_was_not(memory, text, metadata, expected):
+    stored = memory.store(text, tier="IDENTITY_CORE", metadata=metadata)
+    assert [setting.value for setting in stored.understood] == expected
+    assert stored.notice.startswith("Understood" if expected else "No threshold was understood")

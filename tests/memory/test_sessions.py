@@ -79,3 +79,10 @@ def test_a_killed_process_is_closed_as_a_crash_at_the_next_start(plain):
         server.kill()
     assert [(s.id, s.ending) for s in sessions.start("eve").closed] == [(identifier, "crash")]
     assert sessions.show("bob").ending is None
+
+
+@pytest.mark.parametrize(("reason", "ending"), [("timed out", "timeout"), ("Crashed", "crash")])
+def test_an_automatic_ending_may_be_given_in_plain_words(sessions, reason, ending):
+    ended = sessions.end(sessions.start("builder").id, "Half done", reason=reason)
+    assert ended.session.ending == ending
+    assert sessions.brief("builder").summaries == ()

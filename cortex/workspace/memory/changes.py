@@ -195,6 +195,7 @@ def _notice(note: Note) -> str | None:
         return "It sets no threshold, because it is not in IDENTITY_CORE." if settings else None
     if settings:
         return f"Understood: {'; '.join(map(str, settings))}."
-    if "threshold" in note.content.lower():
+    said = " ".join([note.content, *note.fields, *note.fields.get("metadata", {})])
+    if "threshold" in said.lower():
         return 'No threshold was understood. Say "my demotion threshold for LONG_TERM is 0.3".'
     return None

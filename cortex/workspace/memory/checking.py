@@ -8,11 +8,11 @@ from cortex.catalogue.projects import DEFAULT_PROJECT, project_path
 from cortex.catalogue.screening import Screening
 from cortex.documents.text import decode_document, unix_lines
 from cortex.memory.events import read_events
-from cortex.memory.files import note_paths, read_notes
+from cortex.memory.files import duplicate_id, note_paths, read_notes
 from cortex.memory.kinds import Tier
 from cortex.memory.note import Note
 from cortex.memory.thresholds import settings_in
-from cortex.problems import Finding, Unreadable, error, warning
+from cortex.problems import Finding, Unreadable, warning
 from cortex.storage.tree import Tree
 
 _LOOKS_LIKE_A_NOTE = re.compile(r"projects/[^/]+/notes/[^.].*\.(?i:md|markdown|txt)")
@@ -34,8 +34,7 @@ def _duplicates(notes: list[Note]) -> Iterator[Finding]:
     first: dict[tuple[str, str], Note] = {}
     for note in notes:
         if (other := first.setdefault((note.project, note.id), note)) is not note:
-            message = f'the id "{note.id}" is also that of {other.path}'
-            yield error("duplicate-id", message, note.path, 1, "Give one of them another id.")
+            yield duplicate_id(note.id, note.path, other.path)
 
 
 def _bad_settings(notes: list[Note]) -> Iterator[Finding]:

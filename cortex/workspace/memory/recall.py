@@ -71,7 +71,7 @@ def walk(shelf: Shelf, starts: Sequence[str], depth: int, limit: int) -> Results
 def file_notes(shelf: Shelf, paths: Sequence[str | Path]) -> dict[str, list[NoteView]]:
     places = {str(path): with_folders(_linked(shelf.context, path)) for path in paths}
     found = shelf.with_keys({file_key(place) for each in places.values() for place in each})
-    current = [n for n in found if n.tier is not Tier.ARCHIVE and not n.is_deprecated(shelf.now)]
+    current = [n for n in found if n.tier is not Tier.ARCHIVE and not n.has_ended(shelf.now)]
     linked = [(note, set(map(linked_path, note.files))) for note in newest_first(current)]
 
     def about(wanted: list[str]) -> list[Note]:

@@ -21,6 +21,7 @@ from cortex.workspace.memory.shelf import Shelf
 _TIMEOUT_MINUTES = 30
 _SUMMARIES = 3
 _BLOCKERS = 10
+_ENDINGS = {"timed-out": "timeout", "expired": "timeout", "crashed": "crash"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,10 +69,10 @@ class Sessions:
         blockers = [
             note
             for note in shelf.select(Selection(kinds=frozenset({Kind.BLOCAGE})))
-            if note.fields.get("status") != "resolved" and not note.is_deprecated(shelf.now)
+            if note.fields.get("status") != "resolved" and not note.has_ended(shelf.now)
         ]
         shown = (
-            [note for note in identity if not note.is_deprecated(shelf.now)],
+            [note for note in identity if not note.has_ended(shelf.now)],
             _last_summaries(summaries, agent_id, branch),
             blockers[:_BLOCKERS],
         )
@@ -117,7 +118,7 @@ class Sessions:
         With the reason `timeout` or `crash`, the summary is archived, and so stays out of briefs.
         An agent that outlived its time-out can still end its session, so no summary is lost.
         """
-        ending = Ending(choose(reason or "", list(Ending)) or Ending.EXPLICIT)
+        ending = Ending(choose(reason or "", list(Ending), _ENDINGS) or Ending.EXPLICIT)
         with self._context.transaction(dry_run):
             session = self.show(id)
             if session.ending is Ending.EXPLICIT:

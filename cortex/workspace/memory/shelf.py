@@ -5,13 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cortex.documents.records import canonical_json, digest
 from cortex.documents.spelling import did_you_mean
 from cortex.memory import items
 from cortex.memory.counters import Counters, Recalls
 from cortex.memory.events import Event, Story, replay
+from cortex.memory.files import duplicate_id
 from cortex.memory.kinds import Tier
 from cortex.memory.note import UNDATED, Note
 from cortex.memory.places import events_folder, notes_folder
@@ -21,6 +22,7 @@ from cortex.memory.thresholds import Gap, settings_in, settings_of, thresholds_a
 from cortex.memory.views import Association, NoteView
 from cortex.problems import Finding, Refusal
 from cortex.search import FolderIndex, Item, Snapshot, Subset
+from cortex.search.tables import Entry
 from cortex.storage import disk
 from cortex.workspace.context import Context
 from cortex.workspace.finding import cache_folder, folder_index
@@ -56,14 +58,16 @@ class Shelf:
     @cached_property
     def names(self) -> Mapping[str, str]:
         """Each note's file, by id. Of two files with one id, the first is the note."""
-        listed = self.snapshot
-        return listed.derived(
-            "names", lambda: {i.id: name for name, i in reversed([*listed.items.items()]) if i.id}
-        )
+        return self._files.names
 
     @property
     def problems(self) -> tuple[Finding, ...]:
-        return _problems(self.snapshot) + (_problems(self._log) if self._log else ())
+        folder, listed = notes_folder(self.project), self._files
+        twins = (
+            duplicate_id(id, f"{folder}/{name}", f"{folder}/{listed.names[id]}")
+            for name, id in sorted(listed.shadowed)
+        )
+        return (*_problems(self.snapshot), *twins, *(_problems(self._log) if self._log else ()))
 
     def story(self, identifier: str) -> Story:
         return self.stories.get(identifier, _NO_STORY)
@@ -84,20 +88,20 @@ class Shelf:
             message = f'the project "{self.project}" has no note "{identifier}"'
             hint = did_you_mean(identifier, self.names, 'See "cortex memory list".')
             raise Refusal("unknown-note", 404, message, hint)
-        return self.note(name, self.snapshot.items[name])
+        return self.note(name, self._files.items[identifier])
 
     def subset(self, selection: Selection) -> Subset:
-        stories, as_of = self.stories, selection.as_of
+        stories, as_of, listed = self.stories, selection.as_of, self._files
 
         def keep(item: Item) -> bool:
-            if not item.id:
+            if listed.items.get(item.id) is not item:
                 return False
             story = stories.get(item.id)
             if not selection.accepts(item.payload | story.changes if story else item.payload):
                 return False
             return as_of is None or self.get(item.id).is_valid_at(as_of)
 
-        return self.snapshot.subset((selection, self._revision), keep)
+        return self.snapshot.subset((selection, self._revision, listed.shadowed), keep)
 
     def select(self, selection: Selection) -> list[Note]:
         """Newest first."""
@@ -115,7 +119,7 @@ class Shelf:
         """The defaults, then the settings, then what IDENTITY_CORE notes say, oldest first."""
         settings = settings_of(self.context.settings().section("memory").get("thresholds", {}))
         for note in reversed(self.select(Selection(tiers=frozenset({Tier.IDENTITY_CORE})))):
-            settings += [] if note.is_deprecated(self.now) else settings_in(note)
+            settings += [] if note.has_ended(self.now) else settings_in(note)
         return thresholds_after(settings)
 
     def _view(self, note: Note, recalls: Recalls, associations: bool) -> NoteView:
@@ -142,6 +146,13 @@ class Shelf:
         return tuple(sorted(found, key=lambda each: (-each.strength, each.id, each.type)))
 
     @cached_property
+    def _files(self) -> "_Files":
+        snapshot = self.snapshot
+        return snapshot.derived(
+            _Files, lambda: _Files({}, {}, frozenset()).grown(snapshot.entries), _Files.grown
+        )
+
+    @cached_property
     def _index(self) -> FolderIndex:
         read = partial(items.note_item, self.project)
         return folder_index(self.context, notes_folder(self.project), read, items.VERSION)
@@ -164,15 +175,31 @@ class Shelf:
         return self._log.derived("revision", revision) if self._log else ""
 
 
+class _Files(NamedTuple):
+    """Which file each id stands for."""
+
+    names: Mapping[str, str]
+    items: Mapping[str, Item]
+    shadowed: frozenset[tuple[str, str]]
+    """The name and the id of each file whose id an earlier name has too."""
+
+    def grown(self, added: Mapping[int, Entry]) -> "_Files":
+        names, found, shadowed = dict(self.names), dict(self.items), set(self.shadowed)
+        for name, item, *_ in (entry for entry in added.values() if entry.item.id):
+            if (rival := names.get(item.id, name)) != name:
+                shadowed.add((max(name, rival), item.id))
+            if name <= rival:
+                names[item.id], found[item.id] = name, item
+        return _Files(names, found, frozenset(shadowed))
+
+
 def newest_first(notes: Iterable[Note]) -> list[Note]:
     return sorted(notes, key=lambda note: (note.created_at, note.id), reverse=True)
 
 
 def _problems(snapshot: Snapshot) -> tuple[Finding, ...]:
-    faulty = (entry.item for entry in snapshot.entries.values() if not entry.item.id)
-    return snapshot.derived(
-        Finding, lambda: tuple(sorted(map(items.fault_of, faulty), key=lambda f: f.path))
-    )
+    faulty = snapshot.subset(Finding, lambda item: not item.id)
+    return tuple(map(items.fault_of, faulty.items.values()))
 
 
 @lru_cache(maxsize=16)
