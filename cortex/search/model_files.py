@@ -42,7 +42,8 @@ def _load(source: str | Path) -> "Model":
     except NoModel:
         raise
     except ImportError:
-        raise NoModel('search by meaning needs: pip install "cortex-catalogue[agents]"') from None
+        line = 'in your clone of Cortex, run pip install ".[agents]"'
+        raise NoModel(f"search by meaning needs the agents extra: {line}") from None
     except Exception as fault:  # Neither onnxruntime nor tokenizers has a base class of its own.
         raise NoModel(f"the model {source} cannot be loaded: {_first_line(fault)}") from None
 
