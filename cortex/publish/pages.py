@@ -37,7 +37,10 @@ class Pages:
                     self.navigation.setdefault(section.label, file)
 
     def __iter__(self) -> Iterator[tuple[str, bytes]]:
-        return zip(self.files, rendered(self.read, list(self.files)), strict=True)
+        pages = (file for file in self.files.values() if isinstance(file, Page))
+        samples = {page.template: page.path for page in pages if page.folder.startswith("atoms/")}
+        contents = rendered(self.read, list(self.files), samples.values())
+        return zip(self.files, contents, strict=True)
 
     def read(self, path: str) -> bytes:
         file = self.files[path]

@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 
 _WORTH_A_PROCESS = 300
@@ -15,13 +15,19 @@ _BATCH = 40
 _inherited: list[Callable[[str], bytes]] = []
 
 
-def rendered(read: Callable[[str], bytes], paths: Sequence[str]) -> Iterator[bytes]:
-    """`read` of each path, in order."""
-    processes = min(os.cpu_count() or 1, len(paths) // _WORTH_A_PROCESS, _MOST_PROCESSES)
+def rendered(
+    read: Callable[[str], bytes], paths: Sequence[str], samples: Iterable[str] = ()
+) -> Iterator[bytes]:
+    """`read` of each path, in order. `samples` has a path of each kind that there are many of."""
     # Only a fork gets the catalogue for free, and it is safe only on Linux, with no other thread.
-    if processes < 2 or sys.platform != "linux" or threading.active_count() > 1:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
+    processes = min(cores, len(paths) // _WORTH_A_PROCESS, _MOST_PROCESSES)
+    if processes < 2 or threading.active_count() > 1:
         yield from map(read, paths)
         return
+    # What all pages share is worked out for the first that needs it, so once if before the fork.
+    for path in samples:
+        read(path)
     fork = multiprocessing.get_context("fork")
     pool = ProcessPoolExecutor(processes, fork, _start, (read,))
     try:

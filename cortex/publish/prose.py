@@ -15,6 +15,7 @@ from mdit_py_plugins.gfm import gfm_plugin
 
 from cortex.publish.addresses import Place, places
 from cortex.publish.highlighting import highlighted
+from cortex.publish.shortcuts import shortcuts
 from cortex.publish.site import Site
 
 _OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
@@ -148,7 +149,7 @@ _RULES: dict[str, Callable[[Token, Any], str]] = {
 
 @cache
 def _parser() -> MarkdownIt:
-    parser = MarkdownIt("js-default", {"html": False}).use(gfm_plugin)
+    parser = MarkdownIt("js-default", {"html": False}).use(gfm_plugin).use(shortcuts)
     for name, rule in _RULES.items():
         parser.add_render_rule(name, lambda _, tokens, n, __, env, r=rule: r(tokens[n], env))
     return parser
