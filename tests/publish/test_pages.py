@@ -65,6 +65,20 @@ def test_only_a_real_picture_is_served_as_it_is(site):
     assert [path.rpartition("/")[2] for path in served] == ["picture.png"]
 
 
+def test_a_plugins_author_stands_for_a_missing_contributor(repo):
+    repo.write(
+        {
+            "kit/.claude-plugin/plugin.json": '{"name": "kit", "author": {"name": "Tools team"}}',
+            "kit/agents/reviewer.md": agent(),
+            "kit/agents/tester.md": agent("tester", "author: Test team"),
+        }
+    )
+    site = pages_of(repo)
+    assert "Tools team (of its plugin)" in text(site, "atoms/reviewer/")
+    assert "Test team" in text(site, "atoms/tester/")
+    assert "Tools team" not in text(site, "atoms/tester/")
+
+
 def test_a_symlink_is_not_followed(repo, tmp_path):
     (tmp_path / "outside.md").write_text("outside words")
     repo.write({"skills/deploy/SKILL.md": skill(), "private.txt": "inside words"})
