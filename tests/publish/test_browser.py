@@ -15,6 +15,8 @@ KINDS_OF_PAGE = (
     *("atoms/deputy/", "atoms/deploy/", "atoms/deploy/agent/", "atoms/reviewer/history/"),
     *(f"work/{folder}" for folder in (*works.PAGES, "404.html")),
 )
+# `Axe.run` carries the script in and every passed check out, for each page, which is slow.
+VIOLATIONS = "axe.run({resultTypes: ['violations']}).then(results => results.violations)"
 
 
 @pytest.fixture(scope="module")
@@ -160,6 +162,7 @@ def test_no_atom_runs_a_script_or_calls_another_host(page, home, folder):
 def test_axe_finds_nothing_serious_and_no_page_is_too_wide(page, home, scheme, width):
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 800})
+    page.add_init_script(Axe().axe_script)
     found = []
     for path in KINDS_OF_PAGE:
         page.goto(home + path)
@@ -169,7 +172,7 @@ def test_axe_finds_nothing_serious_and_no_page_is_too_wide(page, home, scheme, w
         assert page.evaluate("document.documentElement.scrollWidth") <= width, path
         found += [
             (path, violation["id"], violation["nodes"][0]["html"])
-            for violation in Axe().run(page).response["violations"]
+            for violation in page.evaluate(VIOLATIONS)
             if violation["impact"] in ("serious", "critical")
         ]
     assert found == []
