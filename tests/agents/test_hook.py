@@ -1,10 +1,12 @@
 import json
+import re
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from cortex.server.operations import SETS
 from cortex.workspace.agents import note_table
 from cortex.workspace.agents.answers import answer
 from tests.governance.rules import PATH, pack, rule
@@ -108,6 +110,26 @@ def test_the_gate_opens_once_both_searches_have_run(repo):
     assert not touch(repo, tool="Edit").denial
     assert not touch(repo, tool="Edit", agent_id="a1").denial
     assert "cortex_knowledge_search" in touch(repo, tool="Edit", session_id="two").denial
+
+
+def test_the_gate_and_the_commands_know_the_servers_real_tools(repo):
+    repo.workspace.setup("claude", gate=True)
+    tools = {each.name for operations in SETS.values() for each in operations}
+    assert {"cortex_atom_propose", "search_memory"} <= tools
+    proposal = "mcp__cortex__cortex_atom_propose"
+    texts = [repo.read(f".claude/commands/{name}.md") for name in ("cs", "ce")]
+    for text in (*texts, ask(repo, proposal, {}).denial):
+        assert set() < set(re.findall(r"cortex_\w+", text)) <= tools
+    matcher = json.loads(repo.read(".claude/settings.json"))["hooks"]["PostToolUse"][0]["matcher"]
+    for tool in (
+        "cortex__cortex_knowledge_search",
+        "other__search_memory",
+        "cortex__search_memory",
+    ):
+        assert ask(repo, proposal, {}).denial
+        assert re.fullmatch(matcher, f"mcp__{tool}")
+        ask(repo, f"mcp__{tool}", {}, "PostToolUse")
+    assert not ask(repo, proposal, {}).denial
 
 
 def test_the_newest_three_notes_show_once_for_each_conversation_and_agent(repo, monkeypatch):

@@ -8,7 +8,9 @@ from cortex.workspace.agents.event import EDITORS, SETTINGS, Event
 from cortex.workspace.agents.scratch import scratch_file
 
 _STORES = ("knowledge", "memory")
-_TOOL = re.compile(r"(?:^|__)cortex_(knowledge|memory)_search$")
+# Other servers have a `search_memory` too, so that one counts only under this server's name.
+_TOOL = re.compile(r"(?:^|__)cortex_(knowledge|memory)_search$|cortex__search_(memory)$")
+_PROPOSAL = "cortex_atom_propose"
 _QUOTED = r"""'[^']*'|"(?:\\.|[^"\\])*\""""
 _COMMAND = (
     r"(?m)(?:^|[;&|(])\s*(?:\w+=\S*\s+)*"
@@ -20,7 +22,7 @@ _COMMAND = (
 
 def note_searches(root: Path, event: Event) -> None:
     """Remembers the searches that a finished call has run."""
-    stores = _TOOL.findall(event.tool)
+    stores = ["".join(groups) for groups in _TOOL.findall(event.tool)]
     if "search" in event.command:
         stores += re.findall(_COMMAND, re.sub(_QUOTED, _one_word, event.command))
     response = event.fields.get("tool_response")
@@ -31,7 +33,8 @@ def note_searches(root: Path, event: Event) -> None:
 
 
 def objection(root: Path, event: Event) -> str | None:
-    if event.tool not in EDITORS or not is_on(root):
+    is_edit = event.tool in EDITORS or event.tool.endswith(_PROPOSAL)
+    if not is_edit or not is_on(root):
         return None
     missing = [store for store in _STORES if not _mark(root, event, store).exists()]
     if not missing:

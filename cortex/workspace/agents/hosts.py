@@ -28,8 +28,9 @@ argument-hint: "[task]"
 
 The task: $ARGUMENTS
 
-1. Call `cortex_session_start` with the current git branch. Read its brief, and keep its
-   `session_id` for `/ce`.
+1. Call `cortex_session_start` with the repository's name as `repo`, and its git `branch`. If it
+   lists several projects, give the one that the task is about as `repo`. Read its brief, and keep
+   its `session_id` for `/ce`.
 2. Call `cortex_knowledge_search` with the task as the query. If no task is given, use the next
    step in the last summary, or else the branch's name.
 3. Call `cortex_memory_search` with the same query.
