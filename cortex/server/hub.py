@@ -71,9 +71,14 @@ class Hub:
         if writes and caller.token and not caller.token.may_write:
             hint = 'Ask for one made with "cortex token create ACTOR --write".'
             raise Refusal("read-only-token", 403, "this token may not write", hint)
-        result, walk = await self.run(
-            lambda: self._perform(operation, arguments, caller), self._writers if writes else None
-        )
+        threads = self._writers if writes else None
+        try:
+            result, walk = await self.run(
+                lambda: self._perform(operation, arguments, caller), threads
+            )
+        except Refusal as refusal:
+            refusal.hint = operation.reworded(refusal.hint)
+            raise
         if walk:
             self._tasks.start_soon(self._finish, walk, caller)
         return result
@@ -121,7 +126,9 @@ class Hub:
             await caller.notify(uri, news)
 
     async def _tend(self) -> None:
-        await self.run(self.presence.recover, self._chores)
+        # A chore that fails must not end the server. The next call meets the fault, and says so.
+        with contextlib.suppress(Refusal):
+            await self.run(self.presence.recover, self._chores)
         while True:
             await anyio.sleep(self.presence.periods().tick)
             with contextlib.suppress(Refusal):

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum
@@ -18,6 +19,9 @@ from cortex.server.schemas import compact_schema
 
 _LONGEST_NAME = 1000
 _OTHER_NAMES = {"project_id": ("project",)}
+# The options that the workspace's hints name, and the parameters that stand for each.
+_OPTIONS = {"project": ("projectId", "project_id", "repo"), "reason": ("reason",)}
+_OPTION = re.compile(rf"(?<=with )--({'|'.join(_OPTIONS)})\b")
 
 
 def _name(text: str) -> str:
@@ -83,6 +87,15 @@ class Operation:
         except pydantic.ValidationError as faults:
             raise self._refusal(faults) from None
 
+    def reworded(self, hint: str) -> str:
+        """The hint for a caller who has parameters, and no command line."""
+
+        def parameter(option: re.Match[str]) -> str:
+            names = (n for n in _OPTIONS[option[1]] if n in self.input_schema["properties"])
+            return next((f'"{name}"' for name in names), f"a session that has a {option[1]}")
+
+        return _OPTION.sub(parameter, hint)
+
     @cached_property
     def _input(self) -> type[BaseModel]:
         fields: Json = {}
@@ -95,10 +108,14 @@ class Operation:
         return pydantic.create_model(self.name, __config__=config, **fields)
 
     def _refusal(self, faults: pydantic.ValidationError) -> Refusal:
-        errors, known = faults.errors(), list(self.input_schema["properties"])
         # A misspelt name also leaves one missing, and is the better thing to say.
-        first = min(errors, key=lambda error: error["type"] != "extra_forbidden")
-        name, hint = str(first["loc"][0])[:100], f"The parameters are: {', '.join(known)}."
+        first = min(faults.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        name, known = str(first["loc"][0])[:100], list(self.input_schema["properties"])
+        inner = self.input_schema["properties"].get(name, {}).get("properties")
+        if inner and len(first["loc"]) > 1:
+            known = [f"{name}.{key}" for key in inner]
+            name = f"{name}.{first['loc'][1]}"[:100]
+        hint = f"The parameters are: {', '.join(known)}."
         if first["type"] == "extra_forbidden":
             message = f'"{name}" is not a parameter'
             return Refusal("unknown-key", 422, message, did_you_mean(name, known, hint))

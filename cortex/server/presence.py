@@ -4,6 +4,7 @@ import contextlib
 import os
 import threading
 import time
+from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from cortex.workspace.memory.sessions import _TIMEOUT_MINUTES
 from cortex.workspace.workspace import Workspace, context_of
 
 SESSIONS = "cortex://sessions/"
+_LAPSED_KEPT = 128
 
 
 class Periods(NamedTuple):
@@ -43,6 +45,7 @@ class Presence:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._open: dict[str, Attendance] = {}
+        self._lapsed: deque[Attendance] = deque(maxlen=_LAPSED_KEPT)
         self._recovered: list[Session] = []
         self._starting = threading.Lock()
         self._sweep = _seconds("CORTEX_SWEEP_MINUTES", 10)
@@ -75,14 +78,19 @@ class Presence:
     def end(self, id: str, summary: str | None, reason: str | None) -> dict[str, object]:
         ended = self._workspace.sessions.end(id, summary, reason=reason)
         self._open.pop(ended.id, None)
+        others = [each for each in self._lapsed.copy() if each.session.id != ended.id]
+        self._lapsed = deque(others, _LAPSED_KEPT)
         return {"session_id": ended.id, "session": ended.session, "summary": ended.summary}
 
     def session_of(self, caller: Caller, named: str | None, actor: str | None) -> Session | None:
-        """The session named, or else the latest that this client opened for this actor."""
+        """The session named, or else the latest that this client opened for this actor.
+
+        An agent may work past the time-out with no call, and must then keep its project and name.
+        """
         if named is None:
             own = (
                 each.session
-                for each in reversed(list(self._open.values()))
+                for each in reversed([*self._lapsed, *self._open.values()])
                 if caller.connection and each.caller.connection == caller.connection
             )
             sessions = list(own)
@@ -90,9 +98,13 @@ class Presence:
             return next(fitting, sessions[0] if sessions else None)
         if attendance := self._open.get(named):
             return attendance.session
-        with contextlib.suppress(Refusal):
+        try:
             return self._workspace.sessions.show(named)
-        return None
+        except Refusal:
+            # A tool's `session_id` may be the caller's own label, but the header names one of ours.
+            if named == caller.session:
+                raise
+            return None
 
     def touch(self, session: Session) -> None:
         """Any call is a sign of life. Few are written down, since that takes the lock."""
@@ -112,10 +124,13 @@ class Presence:
         if not (attended := list(self._open.values())):
             return []
         periods, now, sessions = self.periods(), time.monotonic(), self._workspace.sessions
-        live = {session.id for session in sessions.list() if not session.ending}
+        endings = {session.id: session.ending for session in sessions.list()}
+        live = {identifier for identifier, ending in endings.items() if not ending}
         if ended := [each for each in attended if each.session.id not in live]:
             for each in ended:
-                self._open.pop(each.session.id, None)
+                has_lapsed = endings.get(each.session.id) is Ending.TIMEOUT
+                if self._open.pop(each.session.id, None) and has_lapsed:
+                    self._lapsed.append(each)
             sessions.expire()
         attended = [each for each in attended if each.session.id in live]
         for project in {a.session.project for a in attended if now - a.swept >= periods.sweep}:

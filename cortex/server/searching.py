@@ -3,7 +3,7 @@
 from typing import Any
 
 from cortex.server.calls import Call
-from cortex.server.shapes import LARGEST_PAGE
+from cortex.server.shapes import LARGEST_PAGE, page
 from cortex.workspace.memory.collection import Collection
 
 
@@ -11,9 +11,11 @@ def search_notes(
     call: Call, notes: Collection, query: str, limit: int, offset: int, **options: Any
 ) -> dict[str, Any]:
     end = offset + min(limit, LARGEST_PAGE)
+    # Asking for one more would count it as recalled, so a full page is taken to have a next.
     found = notes.search(query, end, **options)
-    hits, following = found[offset:], end if len(found) == end else None
+    shown = page(found, limit, offset)
+    hits, following = shown["results"], shown["nextOffset"] or (end if len(found) == end else None)
     if hits and options.get("associations", True):
-        call.walk = call.walks.add(hits[0].note.project, [hit.id for hit in hits])
+        call.walk = call.walks.add(hits[0]["project"], [hit["id"] for hit in hits])
     deeper = call.walk.uri if call.walk else None
     return found.to_json() | {"results": hits, "nextOffset": following, "deeper": deeper}

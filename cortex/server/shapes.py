@@ -1,20 +1,35 @@
 """The keys that each result is sure to have. It also has the rest of the CLI's JSON."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, RootModel
 
-from cortex.jsonable import camel_case
+from cortex.jsonable import camel_case, jsonable
 
 PAGE = 20
 LARGEST_PAGE = 100
+# Claude Code does not show a model a result of over 25,000 tokens.
+_PAGE_CHARACTERS = 70_000
+
+
+def fitting(items: Sequence[object], limit: int) -> list[Any]:
+    """The first items, as JSON data: those that a page has room for, and never none of some."""
+    taken: list[Any] = []
+    room = _PAGE_CHARACTERS
+    for item in map(jsonable, items[: min(limit, LARGEST_PAGE)]):
+        room -= len(json.dumps(item, ensure_ascii=False, separators=(",", ":")))
+        if taken and room < 0:
+            break
+        taken.append(item)
+    return taken
 
 
 def page(items: Sequence[object], limit: int, offset: int, key: str = "results") -> dict[str, Any]:
-    end = offset + min(limit, LARGEST_PAGE)
-    following = end if end < len(items) else None
-    return {key: items[offset:end], "total": len(items), "nextOffset": following}
+    shown = fitting(items[offset:], limit)
+    end = offset + len(shown)
+    return {key: shown, "total": len(items), "nextOffset": end if end < len(items) else None}
 
 
 class Shape(BaseModel):

@@ -5,14 +5,16 @@ from typing import Annotated
 from cortex.jsonable import jsonable
 from cortex.server import shapes
 from cortex.server.calls import Call
-from cortex.server.operation import Effect, Limit, Name, Offset, about, operation
+from cortex.server.operation import Effect, Json, Limit, Name, Offset, about, operation
 from cortex.server.profiles import compiled_profile
 from cortex.server.shapes import LARGEST_PAGE, PAGE, page
 from cortex.workspace.pins import offline_drift
 from cortex.workspace.projects import projects_to_read
+from cortex.workspace.recent_state import recent_state
 from cortex.workspace.workspace import context_of
 
 Reference = Annotated[Name, about("ID or ID@VERSION")]
+_EXCERPT = 300
 
 
 @operation("GET /catalogue/search", shapes.Hits)
@@ -20,8 +22,11 @@ def cortex_catalogue_search(call: Call, query: str, limit: Limit = 5, offset: Of
     """Find the skills, agents and rules that suit a task. Describe the task in the query."""
     end = offset + min(limit, LARGEST_PAGE)
     hits = call.workspace.search(query, end + 1)
-    results = [{**jsonable(hit), "content": hit.description} for hit in hits[offset:end]]
-    return {"results": results, "nextOffset": end if len(hits) > end else None}
+    atoms = recent_state(context_of(call.workspace)).catalogue.atoms
+    openings = {hit.id: _excerpt(atoms[hit.id].body.strip()) for hit in hits if hit.id in atoms}
+    results = [{**jsonable(h), "content": h.description or openings.get(h.id, "")} for h in hits]
+    shown = page(results, limit, offset)
+    return {"results": shown["results"], "nextOffset": shown["nextOffset"]}
 
 
 @operation("GET /atoms/{id}", shapes.Atom)
@@ -52,7 +57,7 @@ def cortex_diff(
     """List changed atoms with level and reasons: since their releases, or between git refs."""
     found = call.workspace.diff(old, new)
     others = {"problems": found.problems[:LARGEST_PAGE], "yanks": found.yanks}
-    return page(found.changes, limit, offset, "changes") | others
+    return page([_brief(jsonable(c)) for c in found.changes], limit, offset, "changes") | others
 
 
 @operation("GET /drift", shapes.Drift)
@@ -86,3 +91,18 @@ def cortex_atom_propose(
     return call.workspace.propose(
         id, text, old=old, file=file, content_hash=content_hash, dry_run=dry_run
     )
+
+
+def _brief(change: Json) -> Json:
+    """A new atom's fields are the whole atom, which `cortex_atom_get` gives to whoever wants it."""
+    if change["action"] != "CREATE":
+        return change
+    fields = [
+        field | {"new": _excerpt(field["new"])} if isinstance(field["new"], str) else field
+        for field in change["fields"]
+    ]
+    return change | {"fields": fields}
+
+
+def _excerpt(text: str) -> str:
+    return text if len(text) <= _EXCERPT else f"{text[:_EXCERPT]}…"

@@ -3,7 +3,7 @@
 from cortex.server import shapes
 from cortex.server.calls import Call
 from cortex.server.operation import Limit, Name, Offset, operation
-from cortex.server.shapes import LARGEST_PAGE, PAGE, page
+from cortex.server.shapes import LARGEST_PAGE, PAGE, fitting, page
 from cortex.server.walks import WALKS
 
 
@@ -28,8 +28,9 @@ def list_knowledge(
     """A project's knowledge, newest first."""
     size = min(limit, LARGEST_PAGE)
     notes = call.workspace.knowledge.list(limit=size + 1, offset=offset, project=project_id)
-    following = offset + size if len(notes) > size else None
-    return {"results": notes[:size], "nextOffset": following, "problems": notes.problems}
+    shown = fitting(notes, size)
+    following = offset + len(shown) if len(notes) > len(shown) else None
+    return {"results": shown, "nextOffset": following, "problems": notes.problems}
 
 
 @operation("GET /knowledge/export", shapes.Export)
