@@ -26,7 +26,8 @@ def every_command(context: click.Context) -> Iterator[click.Context]:
 
 
 def root_context() -> click.Context:
-    return click.Context(root, info_name="cortex", terminal_width=92, max_content_width=92)
+    settings = {**root.context_settings, "terminal_width": 92, "max_content_width": 92}
+    return click.Context(root, info_name="cortex", **settings)
 
 
 def _commands() -> Iterator[str]:
