@@ -1,5 +1,6 @@
 """The `cortex` command: finds its subcommands, and turns every ending into an exit status."""
 
+import gc
 import io
 import os
 import sys
@@ -76,6 +77,8 @@ def root(folder: str) -> None:
 
 
 def main() -> None:
+    # A catalogue is many small objects that all stay, so frequent searches for garbage find none.
+    gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         # A console or a pipe may not have every character that users' files do.
         if isinstance(stream, io.TextIOWrapper):

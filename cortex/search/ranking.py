@@ -106,7 +106,8 @@ class Ranker:
         if not keywords.covers_only(self._entries):
             words = {row: score for row, score in words.items() if row in self._entries}
         cosines = meanings.closest(cues.topic, self._entries, pool) if meanings else {}
-        if not words and max(cosines.values(), default=0) < _BEYOND_CHANCE:
+        least = _BEYOND_CHANCE if len(self._entries) >= _POOL else _RELATED
+        if not words and max(cosines.values(), default=0) < least:
             cosines = {}
         dated = self._best({row: words.get(row, 0.0) for row in cues.dated}, pool)
         rows = {*self._best(words, pool), *dated, *(r for r, c in cosines.items() if c >= _RELATED)}

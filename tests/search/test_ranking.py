@@ -139,3 +139,8 @@ def test_a_vector_depends_on_neither_its_company_nor_the_cache(model, tmp_path):
 )
 def test_dates_are_read_from_a_query(query, periods):
     assert list(named_periods(query)) == [Period(*parts) for parts in periods]
+
+
+def test_among_a_few_notes_a_loose_paraphrase_is_no_chance_match(model):
+    snapshot = holding(busy="SQLite busy errors under parallel tests", cat="The cat sleeps.")
+    assert ids(snapshot.search("database is locked", model)) == ["busy"]
