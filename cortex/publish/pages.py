@@ -55,11 +55,11 @@ class Pages:
             "navigation": self.navigation,
             "section": self._sections.get(page.path, ""),
         }
-        return _templates().get_template(page.template).render(values, **page.values(), **more)
+        return page_templates().get_template(page.template).render(values, **page.values(), **more)
 
     def not_found(self) -> bytes:
         """It is served at any depth, where no relative link holds, so it needs no other file."""
-        return encoded(_templates().get_template("404.html").render(site=self.site))
+        return encoded(page_templates().get_template("404.html").render(site=self.site))
 
 
 def encoded(text: str) -> bytes:
@@ -67,7 +67,7 @@ def encoded(text: str) -> bytes:
 
 
 @cache
-def _templates() -> Environment:
+def page_templates() -> Environment:
     templates = Environment(
         loader=FileSystemLoader(shipped(THEME)),
         autoescape=True,

@@ -11,7 +11,7 @@ from cortex.missions.lifecycle import Status
 from cortex.problems import Refusal
 from cortex.publish.building import read_site
 from cortex.publish.page import Page
-from cortex.publish.pages import THEME, Pages, _templates, encoded
+from cortex.publish.pages import THEME, Pages, encoded, page_templates
 from cortex.shipped import shipped
 from cortex.workspace.workspace import Workspace
 
@@ -67,7 +67,7 @@ class LiveSite:
 @cache
 def _live_templates() -> Environment:
     loaders = [FileSystemLoader(_FOLDER), FileSystemLoader(shipped(THEME))]
-    return _templates().overlay(loader=ChoiceLoader(loaders))
+    return page_templates().overlay(loader=ChoiceLoader(loaders))
 
 
 def _categories() -> list[str]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from cortex.memory.sessions import Ending, Session
 from cortex.problems import Refusal
 from cortex.server.calls import Caller
-from cortex.workspace.memory.sessions import _TIMEOUT_MINUTES
+from cortex.workspace.memory.sessions import TIMEOUT_MINUTES
 from cortex.workspace.workspace import Workspace, context_of
 
 SESSIONS = "cortex://sessions/"
@@ -52,7 +52,7 @@ class Presence:
         self._rest = _seconds("CORTEX_BREAK_MINUTES", 90)
 
     def periods(self) -> Periods:
-        timeout = _TIMEOUT_MINUTES
+        timeout = TIMEOUT_MINUTES
         # Faulty settings are for the next call to report.
         with contextlib.suppress(Refusal):
             memory = context_of(self._workspace).settings().section("memory")

@@ -18,7 +18,7 @@ from cortex.workspace.context import Context
 from cortex.workspace.memory import changes
 from cortex.workspace.memory.shelf import Shelf
 
-_TIMEOUT_MINUTES = 30
+TIMEOUT_MINUTES = 30
 _SUMMARIES = 3
 _BLOCKERS = 10
 _ENDINGS = {"timed-out": "timeout", "expired": "timeout", "crashed": "crash"}
@@ -146,7 +146,7 @@ class Sessions:
     def list(self) -> builtins.list[Session]:
         """The open sessions, and those of the last week, newest first."""
         settings = self._context.settings().section("memory")
-        timeout = timedelta(minutes=settings.get("sessionTimeoutMinutes", _TIMEOUT_MINUTES))
+        timeout = timedelta(minutes=settings.get("sessionTimeoutMinutes", TIMEOUT_MINUTES))
         now = self._context.clock()
         return [self._files.settled(each, now, timeout) for each in self._files.read()]
 
