@@ -68,4 +68,5 @@ nav:
           - reference/commands.md
           - reference/rules.md
           - reference/codes.md
+      - speed.md
       - contributing.md
