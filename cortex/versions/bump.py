@@ -257,9 +257,7 @@ class BumpPlanner:
         for identifier in sorted(self.chosen - self.changes.keys()):
             atom, release = self.catalogue.atoms.get(identifier), self.final.current(identifier)
             if atom and release and (was := self.final.place(release)) != atom.path:
-                last = self.final.last_move(release)
-                number = last.number + 1 if last else 1
-                yield Move(identifier, release.version, number, now, atom.path), was
+                yield self.final.next_move(release, atom.path, now), was
 
     def _is_held_back(self, identifier: str) -> bool:
         atom = self.catalogue.atoms.get(identifier)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from datetime import datetime
 from functools import cached_property, partial
 
 from cortex.catalogue.atom import Atom
@@ -97,6 +98,10 @@ class History:
     def last_move(self, release: Release) -> Move | None:
         moves = self._moves.get((release.id, release.version), ())
         return max(moves, key=lambda move: move.number, default=None)
+
+    def next_move(self, release: Release, path: str, now: datetime) -> Move:
+        last = self.last_move(release)
+        return Move(release.id, release.version, last.number + 1 if last else 1, now, path)
 
     def place(self, release: Release) -> str:
         """Where the release's file was last seen."""

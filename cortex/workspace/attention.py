@@ -26,7 +26,8 @@ class Attention:
 
 
 def attention(context: Context, offline: bool) -> Attention:
-    checked = validation.validate(context, ())
+    state = context.state()
+    checked = validation.validate_state(context, state, (), None)
     notices = []
     pins: tuple[InstanceDrift, ...] = ()
     # A catalogue that cannot be reached must not hide the edits that are plain on the disk.
@@ -36,13 +37,12 @@ def attention(context: Context, offline: bool) -> Attention:
             break
         except Refusal as refusal:
             notices.append(f"Drift was not fully checked: {refusal.message}")
-    tree = context.working_tree()
     return Attention(
         atoms=checked.atoms,
         problems=checked.problems,
-        unreleased=releasing.diff(context, None, None).changes,
+        unreleased=releasing.unreleased(context, state).changes,
         drift=tuple(pin for pin in pins if pin.state is not DriftState.CURRENT or pin.warnings),
-        open_work=tuple(open_work(tree)),
-        recent_failures=tuple(recent_failures(tree)),
+        open_work=tuple(open_work(state.tree)),
+        recent_failures=tuple(recent_failures(state.tree)),
         notices=tuple(dict.fromkeys(notices)),
     )

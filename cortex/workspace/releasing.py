@@ -21,7 +21,6 @@ from cortex.versions.change import Change, Diff, ProjectPin, in_review_order
 from cortex.versions.comparison import compare_states, paired_states
 from cortex.versions.levels import Level
 from cortex.versions.redaction import without_secrets
-from cortex.versions.release import Move
 from cortex.versions.state import State
 from cortex.workspace.context import Context
 from cortex.workspace.validation import workspace_path
@@ -37,12 +36,16 @@ class Relocation:
 
 def diff(context: Context, old: str | None, new: str | None) -> Diff:
     if old is None and new is None:
-        state = context.state()
-        found = BumpPlanner(state, context.base_records()).diff()
-        installed: list[Change] = []
-    else:
-        before, state = compared_states(context, old or "HEAD", new)
-        found, installed = compare_states(before, state), _installed(before.tree, state.tree)
+        return unreleased(context, context.state())
+    before, state = compared_states(context, old or "HEAD", new)
+    return _shown(compare_states(before, state), state, _installed(before.tree, state.tree))
+
+
+def unreleased(context: Context, state: State) -> Diff:
+    return _shown(BumpPlanner(state, context.base_records()).diff(), state, [])
+
+
+def _shown(found: Diff, state: State, installed: list[Change]) -> Diff:
     problems = tuple(replace(each, message=redacted(each.message)) for each in found.problems)
     changes = (*as_shown(found.changes, state), *in_review_order(installed))
     return replace(found, changes=changes, problems=problems)
@@ -149,10 +152,7 @@ def relocate(context: Context, identifier: str, path: str | Path, dry_run: bool)
         else:
             steps += _move_files(context, state, identifier, target)
         if target != was:
-            last = state.history.last_move(release)
-            move = Move(
-                identifier, release.version, last.number + 1 if last else 1, context.clock(), target
-            )
+            move = state.history.next_move(release, target, context.clock())
             steps.append(Write(move.record_path, move.to_bytes()))
         apply(tuple(steps))
     return Relocation(identifier, was, target, tuple(steps))

@@ -38,11 +38,11 @@ def validate(
     context: Context, paths: Sequence[str | Path], staged: bool = False, since: str | None = None
 ) -> Validation:
     if not staged:
-        return _validate(context, context.state(), paths, since)
+        return validate_state(context, context.state(), paths, since)
     places = [context.root / path for path in paths]
     context = _committing(context)
     state = State(IndexTree(context.repository), context.repository)
-    return _validate(context, state, places, since)
+    return validate_state(context, state, places, since)
 
 
 def fix(
@@ -54,18 +54,18 @@ def fix(
 
     with context.transaction(dry_run, needs_settings=False) as apply:
         state = context.state()
-        found = _validate(context, state, paths, since)
+        found = validate_state(context, state, paths, since)
         writes = tuple(repairs(state.catalogue, found.problems))
         if not writes:
             return found
         mended = State(AmendedTree(state.tree, {w.path: w.data for w in writes}), state.repository)
-        left = _validate(context, mended, paths, since)
+        left = validate_state(context, mended, paths, since)
         fixed = new_problems(mended, left.problems, state, found.problems)
         apply(writes)
     return replace(left, fixed=tuple(fixed), plan=writes)
 
 
-def _validate(
+def validate_state(
     context: Context, state: State, paths: Sequence[str | Path], since: str | None
 ) -> Validation:
     atoms, places = _selection(context, state, paths)
