@@ -58,6 +58,12 @@ def discover(
     return _Search(tree, settings, released or {}, skip).run()
 
 
+def nested_workspaces(tree: Tree) -> tuple[str, ...]:
+    """The folders with settings of their own, each ending in `/`."""
+    suffix = f"/{SETTINGS_PATH}"
+    return tuple(path.removesuffix(SETTINGS_PATH) for path in tree.paths if path.endswith(suffix))
+
+
 def nearest(path: str, folders: Container[str]) -> str | None:
     """The closest of the folders above a path. The top of the tree is ""."""
     while path:
@@ -74,8 +80,7 @@ class _Search:
         self.tree = tree
         self.settings = settings
         self.released = released
-        suffix = f"/{SETTINGS_PATH}"
-        workspaces = tuple(p[: -len(SETTINGS_PATH)] for p in tree.paths if p.endswith(suffix))
+        workspaces = nested_workspaces(tree)
         self.paths = [
             path
             for path in tree.paths

@@ -54,7 +54,7 @@ def is_shallow(side: Side) -> bool:
     repository = side.state.repository
     if not (repository and side.commit and _has(side, side.commit)):
         return False
-    return repository.ask("rev-parse", "--is-shallow-repository") == "true"
+    return repository.is_shallow()
 
 
 def _common_commit(first: Side, second: Side) -> str | None:

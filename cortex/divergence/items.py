@@ -7,6 +7,7 @@ from cortex.catalogue.atom import Atom
 from cortex.catalogue.graph import Edge, build_graph
 from cortex.catalogue.hashing import canonical_fields
 from cortex.divergence.side import Lesson, Side
+from cortex.documents.document import Document
 from cortex.versions.classifier import Classification, detect_change_type
 from cortex.versions.levels import Level, highest
 from cortex.versions.reasons import Reason, Rule
@@ -34,7 +35,7 @@ def is_same(first: Item | None, second: Item | None) -> bool:
         return first == second
     if first.kind != second.kind:
         return False
-    return first.hash == second.hash or _less_provenance(first) == _less_provenance(second)
+    return first.hash == second.hash or _content(first) == _content(second)
 
 
 def gap(first: Item, second: Item) -> Gap:
@@ -56,9 +57,15 @@ def _reasons(old: Item, new: Item) -> Iterator[Reason]:
         yield Rule.FIELD_CHANGED.because("weight", f"{old.weight} → {new.weight}")
 
 
-def _less_provenance(atom: Atom) -> tuple[object, ...]:
-    """A promoted atom gains a note of where it came from, and is no further from there for that."""
-    fields = {key: value for key, value in atom.fields.items() if key != PROVENANCE}
+def less_provenance(document: Document) -> dict[str, object]:
+    """A header as the hash sees it, without the note of where it came from."""
+    fields = {key: value for key, value in document.fields.items() if key != PROVENANCE}
     if isinstance(metadata := fields.get("metadata"), dict):
         fields["metadata"] = {key: value for key, value in metadata.items() if key != PROVENANCE}
-    return canonical_fields(fields), atom.source.document.body, atom.source.side_files
+    return canonical_fields(fields)
+
+
+def _content(atom: Atom) -> tuple[object, ...]:
+    """A promoted atom gains a note of where it came from, and is no further from there for that."""
+    document = atom.source.document
+    return less_provenance(document), document.body, atom.source.side_files

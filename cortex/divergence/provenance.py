@@ -4,8 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from cortex.catalogue.hashing import canonical_fields
-from cortex.divergence.items import PROVENANCE
+from cortex.divergence.items import PROVENANCE, less_provenance
 from cortex.documents.document import Document, parse_document, write_document
 from cortex.problems import Unreadable
 
@@ -60,14 +59,7 @@ def _says_the_same(before: Document, text: str) -> bool:
         after = parse_document(text)
     except Unreadable:
         return False
-    return before.body == after.body and _rest(before) == _rest(after)
-
-
-def _rest(document: Document) -> dict[str, object]:
-    fields = {key: value for key, value in document.fields.items() if key != PROVENANCE}
-    if metadata := _metadata(document):
-        fields["metadata"] = {key: value for key, value in metadata.items() if key != PROVENANCE}
-    return canonical_fields(fields)
+    return before.body == after.body and less_provenance(before) == less_provenance(after)
 
 
 def _origins(document: Document) -> tuple[object, object]:

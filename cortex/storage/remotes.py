@@ -10,16 +10,15 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
 from cortex.problems import Refusal
 from cortex.storage.git_trees import CommitTree
 from cortex.storage.repository import Repository
-from cortex.storage.tree import Entry, Tree
+from cortex.storage.tree import Subtree, Tree
 from cortex.storage.working_tree import WorkingTree
 
 _PROTOCOLS = ("https", "http", "ssh", "git", "file")
@@ -137,23 +136,6 @@ class _Elsewhere(Repository):
         return done.returncode, done.stdout, done.stderr.decode(errors="replace").strip()
 
 
-class _Subtree(Tree):
-    def __init__(self, whole: Tree, folder: str) -> None:
-        self._whole = whole
-        self._prefix = f"{folder}/"
-
-    @cached_property
-    def entries(self) -> Mapping[str, Entry]:
-        paths = self._whole.under(self._prefix[:-1])
-        return {path.removeprefix(self._prefix): self._whole.entries[path] for path in paths}
-
-    def prefetch(self, paths: Iterable[str]) -> None:
-        self._whole.prefetch(self._prefix + path for path in paths)
-
-    def read(self, path: str) -> bytes:
-        return self._whole.read(self._prefix + path)
-
-
 def _check(address: Address) -> None:
     location, ref = address.location, address.ref or ""
     parts = _URL.fullmatch(location)
@@ -215,7 +197,7 @@ def _remote(address: Address, repository: Repository, commit: str | None) -> Rem
     tree: Tree = CommitTree(repository, commit) if commit else WorkingTree(repository)
     folder = address.folder or _workspace_folder(tree)
     if folder:
-        tree = _Subtree(tree, folder)
+        tree = Subtree(tree, folder)
         if not tree.entries:
             message = f'{address.url} has no folder "{folder}"'
             raise Refusal("unknown-path", 404, message, 'Check what follows the ":".')

@@ -70,6 +70,9 @@ class Repository:
         is_below = Path(top) in self.folder.parents
         return f"{self.folder.relative_to(top).as_posix()}/" if is_below else ""
 
+    def is_shallow(self) -> bool:
+        return self.ask("rev-parse", "--is-shallow-repository") == "true"
+
     def hooks_folder(self) -> Path:
         """Where git looks for hooks, which `core.hooksPath` may have moved."""
         self.require()
@@ -142,7 +145,7 @@ class Repository:
         return self.run("hash-object", "--stdin", "--no-filters", stdin=data).decode().strip()
 
     def _unknown(self, message: str, ref: str) -> Refusal:
-        if self.ask("rev-parse", "--is-shallow-repository") == "true":
+        if self.is_shallow():
             branch = ref.removeprefix("origin/")
             fetch = "git fetch --unshallow origin"
             if self.find_commit(ref) is None and branch.replace("/", "").replace("-", "").isalnum():

@@ -127,6 +127,25 @@ class AmendedTree(Tree):
         )
 
 
+class Subtree(Tree):
+    """One folder of a tree, as a tree of its own."""
+
+    def __init__(self, whole: Tree, folder: str) -> None:
+        self._whole = whole
+        self._prefix = f"{folder}/"
+
+    @cached_property
+    def entries(self) -> Mapping[str, Entry]:
+        paths = self._whole.under(self._prefix[:-1])
+        return {path.removeprefix(self._prefix): self._whole.entries[path] for path in paths}
+
+    def prefetch(self, paths: Iterable[str]) -> None:
+        self._whole.prefetch(self._prefix + path for path in paths)
+
+    def read(self, path: str) -> bytes:
+        return self._whole.read(self._prefix + path)
+
+
 def cannot_read(cause: str) -> Unreadable:
     hint = "Check that the file is there and that you may read it."
     return Unreadable("unreadable-file", f"the file cannot be read: {cause}", 1, hint)

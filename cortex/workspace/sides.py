@@ -21,7 +21,7 @@ from cortex.problems import Refusal
 from cortex.storage.git_trees import CommitTree
 from cortex.storage.remotes import Address, open_remote
 from cortex.storage.repository import Repository
-from cortex.storage.tree import MemoryTree, Tree
+from cortex.storage.tree import Subtree, Tree
 from cortex.storage.working_tree import WorkingTree
 from cortex.versions.state import State
 from cortex.workspace.context import Context, find_root
@@ -75,7 +75,7 @@ def open_side(context: Context, name: str | Path | None) -> Iterator[Side]:
         and not address.ref
         and not os.path.exists(path)
     ):
-        if repository.exists and repository.ask("rev-parse", "--is-shallow-repository") == "true":
+        if repository.exists and repository.is_shallow():
             repository.commit(text)  # It refuses, with the command that fetches the rest.
         message = f'"{text}" is no branch, tag, commit, file, folder or git URL'
         raise Refusal("unknown-ref", 404, message, 'See "git branch --all" and "git tag".')
@@ -135,10 +135,7 @@ def _cut_short(*sides: Side) -> str | None:
 def _side_in(repository: Repository, commit: str, folder: str) -> Side:
     tree: Tree = CommitTree(repository, commit, [folder] if folder else [])
     if folder:
-        tree.prefetch(tree.entries)
-        names = {path.removeprefix(f"{folder}/"): path for path in tree.entries}
-        modes = {name: tree.entries[path].mode for name, path in names.items()}
-        tree = MemoryTree({name: tree.read(path) for name, path in names.items()}, modes)
+        tree = Subtree(tree, folder)
     return side_of(commit, State(tree, repository), commit)
 
 

@@ -68,9 +68,7 @@ class ClaudeAgent(HostDialect):
         return Claim.HEADER if (is_bare or has_limit) and is_slug else Claim.NONE
 
     def refine(self, source: Source, values: dict[str, Any]) -> Iterator[Finding]:
-        if "*" in values.get("tools", ()):
-            del values["tools"]
-        elif "tools" in source.document.fields and source.document.fields["tools"] in (None, ""):
+        if "tools" in source.document.fields and source.document.fields["tools"] in (None, ""):
             message = '"tools" is empty, so this agent may use every tool'
             hint = 'List its tools, or write "tools: []" for none.'
             yield warning("invalid-value", message, source.path, source.line("tools"), hint)

@@ -35,8 +35,6 @@ class CopilotAgent(HostDialect):
         return Claim.HOME if is_home else Claim.NONE
 
     def refine(self, source: Source, values: dict[str, Any]) -> Iterator[Finding]:
-        if "*" in values.get("tools", ()):
-            del values["tools"]
         if (length := len(source.document.body)) > _MAX_BODY:
             message = f"the body has {length:,} characters, and Copilot takes {_MAX_BODY:,} at most"
             hint = "Move a part of it into a skill."

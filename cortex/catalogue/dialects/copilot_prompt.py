@@ -1,13 +1,8 @@
 """GitHub Copilot's prompt files."""
 
-from collections.abc import Iterator
-from typing import Any
-
 from cortex.catalogue.dialects.candidate import Candidate, Claim
 from cortex.catalogue.dialects.host import ANY, TEXT, TOOLS, HostDialect
-from cortex.catalogue.source import Source
 from cortex.catalogue.terms import BlocType
-from cortex.problems import Finding
 
 
 class CopilotPrompt(HostDialect):
@@ -25,8 +20,3 @@ class CopilotPrompt(HostDialect):
 
     def claims(self, candidate: Candidate) -> Claim:
         return Claim.NAME if candidate.name.lower().endswith(self.suffixes[0]) else Claim.NONE
-
-    def refine(self, source: Source, values: dict[str, Any]) -> Iterator[Finding]:
-        if "*" in values.get("tools", ()):
-            del values["tools"]
-        return iter(())

@@ -94,6 +94,9 @@ class HostDialect(Dialect):
         for holder in (extras, extras.get("metadata")):
             if isinstance(holder, dict):
                 _take_catalogue_keys(holder, values)
+        # To every host, a list with "*" in it is no limit at all.
+        if "*" in values.get("tools", ()):
+            del values["tools"]
         findings += self.refine(source, values)
         return Reading(values, extras, findings)
 

@@ -8,6 +8,7 @@ import click
 from cortex.cli import pin_options
 from cortex.cli.options import open_workspace
 from cortex.cli.render import instances as render
+from cortex.cli.render.changes import level_text
 from cortex.cli.terminal import print_json, show, show_lines, styled, working
 from cortex.documents.spelling import counted
 
@@ -47,7 +48,8 @@ def command(ids: tuple[str, ...], form: str, **options: Any) -> None:
 
 
 def _advance_lines(advance: "Advance", note: str = "") -> Iterator[str]:
-    name, level = render.pin_name(advance.id, advance.target), render.level_text(advance.level)
+    name = render.pin_name(advance.id, advance.target)
+    level = level_text(advance.level) if advance.level else ""
     yield f"{name}  {advance.from_} → {advance.to}  {level}{note}"
     yield from render.reason_lines(advance.reasons)
 

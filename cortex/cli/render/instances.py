@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from cortex.cli.render.changes import level_text
 from cortex.cli.terminal import one_line, styled, table
 from cortex.documents.spelling import listed
 from cortex.storage.plan import Plan, Write
@@ -12,17 +13,12 @@ if TYPE_CHECKING:
     from cortex.instances.losses import Loss
     from cortex.versions.reasons import Reason
 
-_LEVEL_STYLES = {"major": "red", "minor": "yellow", "patch": "green"}
 _STATE_STYLES = {"current": "green", "removed": "red"}
 _MOST_STEPS = 20
 
 
 def pin_name(identifier: str, target: str | None) -> str:
     return f"{styled(identifier, 'bold')} ({target or 'enforced by Cortex'})"
-
-
-def level_text(level: str | None) -> str:
-    return styled(level, _LEVEL_STYLES[level]) if level else ""
 
 
 def reason_lines(reasons: Iterable["Reason"]) -> Iterator[str]:
@@ -65,7 +61,7 @@ def drift_lines(instances: Sequence["InstanceDrift"]) -> Iterator[str]:
             (f"{each.project}: " if several else "") + pin_name(each.id, each.target),
             styled(each.state, _STATE_STYLES.get(each.state, "yellow")),
             f"{each.pinned} → {each.latest}" if each.level and each.latest else each.pinned,
-            level_text(each.level if each.latest else None),
+            level_text(each.level) if each.level and each.latest else "",
         )
         for each in instances
     ]

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
+from cortex.catalogue.discovery import nested_workspaces
 from cortex.documents.marked_blocks import BEGIN, unmarked_lines
 from cortex.documents.text import as_text
 from cortex.problems import Finding, Unreadable, warning
@@ -35,7 +36,7 @@ def findings(state: State) -> Iterator[Finding]:
 def _openings(state: State) -> Iterator[tuple[str, int, str]]:
     tree, settings = state.tree, state.settings
     paths = [p for p in tree.paths if p.endswith(_NAMES) and not tree.is_link(p)]
-    nested = tuple(p.removesuffix("cortex.yml") for p in tree.paths if p.endswith("/cortex.yml"))
+    nested = nested_workspaces(tree)
     paths = [
         p
         for p in paths
