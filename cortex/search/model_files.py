@@ -1,7 +1,9 @@
 """Finds a model in a folder or on the Hugging Face Hub, and loads it once for the process."""
 
+import contextlib
 import threading
 import time
+from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,10 +21,21 @@ _RETRY_SECONDS = 300
 _lock = threading.Lock()
 _loaded: "dict[str | Path, Model]" = {}
 _failed: dict[str, tuple[float, str]] = {}
+_rations: list[set[str]] = []
 
 
 class NoModel(Exception):
     """Its message is the cause, and what to do about it."""
+
+
+@contextlib.contextmanager
+def one_download(name: str) -> Iterator[None]:
+    """Within the block, this process tries to download this model once, and no other."""
+    _rations.append({name})
+    try:
+        yield
+    finally:
+        _rations.pop()
 
 
 def load_model(source: str | Path) -> "Model":
@@ -65,7 +78,12 @@ def _from_hub(name: str) -> tuple[Path, Path]:
     weights = next((file for file in cached[1:] if isinstance(file, str)), None)
     if weights and isinstance(cached[0], str):
         return Path(weights), Path(cached[0])
-    # A server with no network must not wait for it at every search.
+    if _rations and name not in _rations[-1]:
+        cause = _failed[name][1] if name in _failed else f"the model {name} is not downloaded"
+        raise NoModel(f'{cause}. Run "cortex search" once, or restart the server')
+    for ration in _rations[-1:]:
+        ration.remove(name)
+    # A process with no network must not wait for it at every search.
     if name not in _failed or time.monotonic() > _failed[name][0]:
         try:
             return _download(name)

@@ -17,8 +17,9 @@ from cortex.server.calls import Call, Caller
 from cortex.server.operation import Effect, Operation
 from cortex.server.presence import SESSIONS, Presence
 from cortex.server.walks import LATEST, Walk, Walks
+from cortex.workspace.finding import only_the_first_download
 from cortex.workspace.requests import RequestContext, in_request
-from cortex.workspace.workspace import Workspace
+from cortex.workspace.workspace import Workspace, context_of
 
 T = TypeVar("T")
 
@@ -55,11 +56,12 @@ class Hub:
         # In a partial clone, reading an old commit would otherwise fetch from the remote.
         os.environ["GIT_NO_LAZY_FETCH"] = "1"
         try:
-            async with anyio.create_task_group() as self._tasks:
-                self._tasks.start_soon(self._warm_up)
-                self._tasks.start_soon(self._tend)
-                yield
-                self._tasks.cancel_scope.cancel()
+            with only_the_first_download(context_of(self.workspace)):
+                async with anyio.create_task_group() as self._tasks:
+                    self._tasks.start_soon(self._warm_up)
+                    self._tasks.start_soon(self._tend)
+                    yield
+                    self._tasks.cancel_scope.cancel()
         finally:
             self.presence.close()
 

@@ -18,7 +18,7 @@ from cortex.problems import Refusal
 from cortex.search import Embedder, FolderIndex, Index, Item, Progress
 from cortex.search.folder_index import Read
 from cortex.search.index import digest
-from cortex.search.model_files import DEFAULT_MODEL, NoModel, load_model
+from cortex.search.model_files import DEFAULT_MODEL, NoModel, load_model, one_download
 from cortex.search.ranking import Weights
 from cortex.storage import disk
 from cortex.workspace.context import Context
@@ -94,6 +94,15 @@ def search_method(
             embedder = Embedder(model, cache and cache / "vectors.db", progress or progress_bar)
             return SearchMethod("hybrid", name, None, embedder)
     return SearchMethod("keywords", None, f"Searched by keywords only: {cause}")
+
+
+def only_the_first_download(context: Context) -> contextlib.AbstractContextManager[None]:
+    """For a server: it tries once for the model that it starts with, so no request adds a fetch."""
+    try:
+        name = context.settings().section("search").get("model", DEFAULT_MODEL)
+    except Refusal:
+        name = ""
+    return one_download(name)
 
 
 def search_atoms(context: Context, query: str, limit: int = 5) -> list[AtomHit]:
