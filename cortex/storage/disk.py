@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 
 from cortex.layout import STATE_FOLDER
@@ -11,6 +12,9 @@ MAX_NAME_BYTES = 255
 CACHE_FOLDER = f"{STATE_FOLDER}/cache"
 
 _TEMPORARY = ".tmp"
+
+Content = bytes | Iterable[bytes]
+"""A file's bytes, whole or in parts."""
 
 
 def inside(root: Path, path: str) -> Path:
@@ -50,13 +54,13 @@ def sweep_caches(root: Path) -> None:
                 (inside(root, CACHE_FOLDER) / name).unlink()
 
 
-def create_file(path: Path, data: bytes, mode: int = 0o666, *, durable: bool = True) -> None:
+def create_file(path: Path, data: Content, mode: int = 0o666, *, durable: bool = True) -> None:
     """Create a file that must not exist yet. To be durable is to wait until the disk has it."""
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
     descriptor = os.open(path, flags, mode)
     try:
         with open(descriptor, "wb") as file:
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
@@ -65,7 +69,7 @@ def create_file(path: Path, data: bytes, mode: int = 0o666, *, durable: bool = T
         raise OSError(fault.errno, fault.strerror, str(path)) from None
 
 
-def replace_file(path: Path, data: bytes, mode: int = 0o666, *, durable: bool = True) -> None:
+def replace_file(path: Path, data: Content, mode: int = 0o666, *, durable: bool = True) -> None:
     """Write a file so that a reader sees the old content or the new, never a part."""
     temporary = path.with_name(f".{os.urandom(8).hex()}{_TEMPORARY}")
     try:

@@ -129,7 +129,7 @@ class Tree(ABC):
 
 
 class MemoryTree(Tree):
-    """Files that are on no disk: an export, or a state that is only being considered."""
+    """Files that are on no disk, as in a state that is only being considered."""
 
     def __init__(self, files: Mapping[str, bytes], modes: Mapping[str, Mode] | None = None) -> None:
         self._files = files

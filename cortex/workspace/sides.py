@@ -93,7 +93,7 @@ def open_side(context: Context, name: str | Path | None) -> Iterator[Side]:
 
 def open_export(context: Context, path: Path) -> Export:
     repository = context.repository if context.repository.exists else None
-    return read_export(path.name, path.read_bytes(), repository)
+    return read_export(path, repository)
 
 
 def side_at(side: Side, commit: str) -> Side:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cortex.catalogue.dialects import DIALECTS
-from cortex.divergence.exports import write_export
+from cortex.divergence.exports import is_export, write_export
 from cortex.divergence.side import Side
 from cortex.divergence.snapshots import Snapshot, check_name, create_tag, read_snapshots, state_hash
 from cortex.documents.spelling import did_you_mean, listed
@@ -101,7 +101,7 @@ class Snapshots:
                 f"{file} cannot be written",
                 "Name a file in a folder that exists.",
             )
-        if path.exists() and path.stat().st_size and b'"snapshot"' not in path.read_bytes()[:400]:
+        if path.exists() and path.stat().st_size and not is_export(path):
             raise Refusal(
                 "path-taken", 409, f"{file} exists, and is no export", "Choose another name."
             )
