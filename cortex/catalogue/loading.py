@@ -8,8 +8,19 @@ from cortex.catalogue.contents import Contents
 from cortex.catalogue.dialects import DIALECTS
 from cortex.catalogue.identity import NO_PAST, Known, Past
 from cortex.catalogue.reading import known_name
-from cortex.documents.settings import Settings
+from cortex.documents.settings import Settings, read_settings
+from cortex.layout import SETTINGS_PATH
+from cortex.problems import Unreadable
 from cortex.storage.tree import Tree
+
+
+def load_settings(tree: Tree) -> Settings:
+    if SETTINGS_PATH not in tree.entries:
+        return Settings()
+    try:
+        return read_settings(tree.get(tree.follow(SETTINGS_PATH) or "") or tree.read(SETTINGS_PATH))
+    except Unreadable as fault:
+        raise fault.refusal(SETTINGS_PATH) from None
 
 
 def load_catalogue(

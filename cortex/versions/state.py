@@ -5,11 +5,11 @@ from functools import cached_property
 
 from cortex.catalogue.catalogue import Catalogue
 from cortex.catalogue.identity import Known, Past
-from cortex.catalogue.loading import load_catalogue
+from cortex.catalogue.loading import load_catalogue, load_settings
 from cortex.catalogue.projects import installed_paths
-from cortex.documents.settings import Settings, read_settings
+from cortex.documents.settings import Settings
 from cortex.layout import SETTINGS_PATH
-from cortex.problems import Finding, Unreadable, warning
+from cortex.problems import Finding, warning
 from cortex.storage.cache import fingerprint
 from cortex.storage.repository import Repository
 from cortex.storage.tree import Tree
@@ -39,13 +39,9 @@ class State:
 
     @cached_property
     def settings(self) -> Settings:
-        if SETTINGS_PATH not in self.tree.entries:
-            return self._fallback.settings if self._fallback else Settings()
-        try:
-            target = self.tree.follow(SETTINGS_PATH) or ""
-            return read_settings(self.tree.get(target) or self.tree.read(SETTINGS_PATH))
-        except Unreadable as fault:
-            raise fault.refusal(SETTINGS_PATH) from None
+        if self._fallback and SETTINGS_PATH not in self.tree.entries:
+            return self._fallback.settings
+        return load_settings(self.tree)
 
     @cached_property
     def history(self) -> History:

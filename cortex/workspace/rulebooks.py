@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from cortex.catalogue.catalogue import Catalogue
-from cortex.catalogue.loading import load_catalogue
+from cortex.catalogue.loading import load_catalogue, load_settings
 from cortex.catalogue.projects import (
     PROJECTS,
     Project,
@@ -14,7 +14,6 @@ from cortex.catalogue.projects import (
     read_projects,
 )
 from cortex.catalogue.terms import AtomType
-from cortex.documents.settings import Settings, read_settings
 from cortex.governance.reading import (
     RULES_FOLDER,
     active_rules,
@@ -69,23 +68,13 @@ def read_sparingly(
     while True:
         tree = part(places)
         try:
-            catalogue = load_catalogue(tree, _settings(tree))
+            catalogue = load_catalogue(tree, load_settings(tree))
         except Refusal as refusal:
             cause = refusal.message.removeprefix(SETTINGS_PATH).lstrip("0123456789: ")
             return NO_RULES._replace(active=[Rule("settings", SETTINGS_PATH, fault=cause)]), places
         if not (further := sorted(set(_leads(catalogue)) - set(places))):
             return _with_unlisted(read_rulebook(catalogue), tree), places
         places = (*places, *further)
-
-
-def _settings(tree: Tree) -> Settings:
-    """As `State` reads them. To import that would bring the releases into the hook."""
-    if SETTINGS_PATH not in tree.entries:
-        return Settings()
-    try:
-        return read_settings(tree.get(tree.follow(SETTINGS_PATH) or "") or tree.read(SETTINGS_PATH))
-    except Unreadable as fault:
-        raise fault.refusal(SETTINGS_PATH) from None
 
 
 def _leads(catalogue: Catalogue) -> Iterator[str]:
