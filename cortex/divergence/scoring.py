@@ -180,8 +180,7 @@ def _version_clashes(a: Side, b: Side) -> Iterator[VersionClash]:
         mine, other = (history.standings[identifier].versions for history in histories)
         for version in filter(set(other).__contains__, mine):
             ours, theirs = (each.summary(release_path(identifier, version)) for each in histories)
-            uses = [set(each.references[each.number :]) for each in (ours, theirs)]
-            if ours.hash != theirs.hash or uses[0] != uses[1]:
+            if ours.hash != theirs.hash or set(ours.uses) != set(theirs.uses):
                 yield VersionClash(identifier, version, ours.hash, theirs.hash)
 
 

@@ -69,7 +69,7 @@ class Instance:
 
     @cached_property
     def history(self) -> History:
-        return History(self.records)
+        return History.of(self.records)
 
     @property
     def release(self) -> Release:

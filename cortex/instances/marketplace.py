@@ -21,10 +21,13 @@ from cortex.instances.side_files import place_side_files
 from cortex.instances.supplier import Supplier
 from cortex.instances.targets import PLUGIN
 from cortex.problems import Unreadable
+from cortex.versions.history import History
+from cortex.versions.places import release_path
 from cortex.versions.release import Release
 
 INDEX = ".claude-plugin/marketplace.json"
 _ADOPTED = "claude-plugin"
+_BATCH = 1000
 # These reach an agent through the profiles that carry them.
 _CARRIED = ("bloc/tool", "bloc/scope", "governance", "taxonomy")
 
@@ -55,9 +58,7 @@ def build_marketplace(supplier: Supplier, name: str, owner: str) -> Marketplace:
     plugins: dict[str, Plugin] = {}
     files: dict[str, tuple[bytes, bool]] = {}
     losses: list[Loss] = []
-    releases = list(_roots(supplier))
-    supplier.prefetch(used for release in releases for used in supplier.closure(release))
-    for release in releases:
+    for release in _roots(supplier):
         atom = supplier.history.atom(release)
         plugin = Plugin(_free_name(atom, plugins), atom.id, release.version, summary(atom))
         if atom.dialect == _ADOPTED:
@@ -82,16 +83,33 @@ def build_marketplace(supplier: Supplier, name: str, owner: str) -> Marketplace:
 
 def _roots(supplier: Supplier) -> Iterator[Release]:
     """Adopted plugins come first, so that they keep their names."""
-    alive = (i for i in sorted(supplier.history.releases) if supplier.history.current(i))
-    latest = list(filter(None, (next(supplier.offered(i), None) for i in alive)))
-    adopted = [release for release in latest if release.dialect == _ADOPTED]
-    members = {identifier for release in adopted for identifier in release.uses}
-    yield from adopted
-    for release in latest:
+    history = supplier.history
+    alive = [i for i in sorted(history.standings) if history.living(i)]
+    members: set[str] = set()
+    for release in _latest(supplier, [i for i in alive if _was_adopted(history, i)]):
+        if release.dialect == _ADOPTED:
+            members.update(release.uses)
+            yield release
+    for release in _latest(supplier, [i for i in alive if i not in members]):
         kinds = {used.type for used in supplier.closure(release)} - {AtomType.ATOM}
         is_carried = release.type in _CARRIED or kinds == {AtomType.GOVERNANCE}
-        if release.dialect != _ADOPTED and release.id not in members and not is_carried:
+        if release.dialect != _ADOPTED and not is_carried:
             yield release
+
+
+def _was_adopted(history: History, identifier: str) -> bool:
+    paths = (release_path(identifier, each) for each in history.standings[identifier].versions)
+    return any(history.summary(path).dialect == _ADOPTED for path in paths)
+
+
+def _latest(supplier: Supplier, identifiers: Sequence[str]) -> Iterator[Release]:
+    """A batch at a time, since a release holds the whole of its atom's text."""
+    for start in range(0, len(identifiers), _BATCH):
+        offers = (next(supplier.offered(i), None) for i in identifiers[start : start + _BATCH])
+        releases = list(filter(None, offers))
+        supplier.prefetch(used for release in releases for used in supplier.closure(release))
+        yield from releases
+        supplier.history.forget()
 
 
 def _free_name(atom: Atom, taken: dict[str, Plugin]) -> str:

@@ -96,7 +96,7 @@ class Supplier:
         self, release: Release, target: Target, governance: Sequence[Release] = ()
     ) -> Compilation:
         held = {each.id: each for each in self.closure(release)}
-        quoted = History(governance)
+        quoted = History.of(governance)
 
         def read(atom: Atom, file: SideFile) -> bytes:
             return self.side_file(held[atom.id], file.path)

@@ -155,7 +155,7 @@ def _carry_out(root: Path, entries: Sequence[_Entry]) -> None:
             _remove_empty_folders(root, target.parent)
         else:
             _publish(root / _JOURNAL / str(entry.number), target)
-    for folder in {folder for entry in entries for folder in Path(entry.path).parents}:
+    for folder in {str(folder) for entry in entries for folder in Path(entry.path).parents}:
         disk.sync_folder(root / folder)
 
 

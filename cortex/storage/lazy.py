@@ -1,6 +1,6 @@
 """A mapping whose values are read from their files when they are first wanted."""
 
-from collections.abc import Callable, Collection, ItemsView, Iterable, Iterator, Mapping, ValuesView
+from collections.abc import Callable, Collection, ItemsView, Iterator, Mapping, ValuesView
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -28,16 +28,13 @@ class LazyMapping(Mapping[str, T]):
         return len(self._keys)
 
     def values(self) -> ValuesView[T]:
-        return self._whole().values()
+        return self.some(self._keys).values()
 
     def items(self) -> ItemsView[str, T]:
-        return self._whole().items()
+        return self.some(self._keys).items()
 
-    def load(self, keys: Iterable[str]) -> None:
-        """Make many values in one go."""
+    def some(self, keys: Collection[str]) -> dict[str, T]:
+        """Those that have yet to be made are made in one go."""
         if missing := [key for key in keys if key not in self.made]:
             self.made |= self._make(missing)
-
-    def _whole(self) -> dict[str, T]:
-        self.load(self._keys)
-        return {key: self.made[key] for key in self._keys}
+        return {key: self.made[key] for key in keys}

@@ -23,7 +23,7 @@ from cortex.storage.study import Examined, Study
 from cortex.storage.tree import Tree
 from cortex.versions.ledger import Standing, Summary, draw_ledger
 from cortex.versions.levels import parse_version
-from cortex.versions.places import YANKS, missing_record, record_paths, release_path
+from cortex.versions.places import missing_record, record_paths, release_path, yank_path
 
 # `validate` seldom reads a record, so their classes are imported when one is.
 if TYPE_CHECKING:
@@ -36,33 +36,34 @@ _RECORD = "record"
 class History:
     def __init__(
         self,
-        records: Iterable[Record] | LazyMapping[Record],
+        records: LazyMapping[Record],
+        summaries: Mapping[str, Any],
         faults: Iterable[Finding] = (),
         read_blobs: ReadBlobs = lambda _: {},
-        summaries: Mapping[str, Any] | None = None,
         ledger: Mapping[str, Any] | None = None,
     ) -> None:
         """`faults` name the records that could not be read. Summaries spare reading the rest."""
-        self.records: Mapping[str, Record] = (
-            records if isinstance(records, LazyMapping) else {r.record_path: r for r in records}
-        )
+        self.records = records
         """By path. To get one may be to read its file, which `standings` never does."""
         self.faults = tuple(faults)
         self._read_blobs = read_blobs
         self._atoms: dict[str, Atom] = {}
-        if summaries is None:
-            from cortex.versions.release import summary_of
-
-            summaries = {path: summary_of(record) for path, record in self.records.items()}
         self._summaries = summaries
         self._ledger = ledger or _ledger(summaries, {fault.path for fault in self.faults})
+
+    @classmethod
+    def of(cls, records: Iterable[Record]) -> History:
+        from cortex.versions.release import summary_of
+
+        held = {record.record_path: record for record in records}
+        return cls(LazyMapping(held, lambda _: held), {p: summary_of(r) for p, r in held.items()})
 
     @cached_property
     def standings(self) -> Mapping[str, Standing]:
         return {row[0]: Standing._make(row) for row in self._ledger["standings"]}
 
     @cached_property
-    def releases(self) -> Mapping[str, list[Release]]:
+    def releases(self) -> LazyMapping[list[Release]]:
         """By id, from the lowest version to the highest."""
         return LazyMapping(self.standings, self._releases)
 
@@ -74,7 +75,7 @@ class History:
         if not paths:
             return self
         kept = {path: each for path, each in self._summaries.items() if path not in paths}
-        return History(LazyMapping(kept, self._some), self.faults, self._read_blobs, kept)
+        return History(LazyMapping(kept, self.records.some), kept, self.faults, self._read_blobs)
 
     def summary(self, path: str) -> Summary:
         return Summary._make(self._summaries[path])
@@ -108,7 +109,7 @@ class History:
 
     def yanked(self, identifier: str, version: str) -> Yank | None:
         """The record that withdraws this release, if there is one."""
-        return cast("Yank | None", self.records.get(f"{YANKS}/{identifier}/{version}.json"))
+        return cast("Yank | None", self.records.get(yank_path(identifier, version)))
 
     def heads(self, identifier: str) -> list[Release]:
         """The releases that no other follows. There is more than one after a fork."""
@@ -157,14 +158,15 @@ class History:
             *(missing_record(path, "it was committed") for path in sorted(gone)),
         ]
 
-    def _some(self, paths: list[str]) -> Mapping[str, Record]:
-        if isinstance(self.records, LazyMapping):
-            self.records.load(paths)
-        return {path: self.records[path] for path in paths}
+    def forget(self) -> None:
+        """Free the records read so far, with their texts. Each is read again if it is wanted."""
+        self.records.made.clear()
+        self.releases.made.clear()
+        self._atoms.clear()
 
     def _releases(self, identifiers: list[str]) -> dict[str, list[Release]]:
         versions = {identifier: self.standings[identifier].versions for identifier in identifiers}
-        self._some([release_path(i, version) for i, each in versions.items() for version in each])
+        self.records.some([release_path(i, v) for i, each in versions.items() for v in each])
         return {i: [self.get(i, version) for version in each] for i, each in versions.items()}
 
     def _unlinked(self, release: Release) -> Atom:
@@ -217,7 +219,7 @@ def load_history(tree: Tree, read_blobs: ReadBlobs = lambda _: {}) -> History:
     for fault in faults:
         del sound[fault.path]
     summaries = LazyMapping(sound, lambda wanted: {p: study.outward(_RECORD, p) for p in wanted})
-    return History(LazyMapping(sound, read), faults, read_blobs, summaries, ledger)
+    return History(LazyMapping(sound, read), summaries, faults, read_blobs, ledger)
 
 
 def _examine_record(path: str, data: bytes | Unreadable, _: None) -> Examined:

@@ -21,16 +21,22 @@ class Summary(NamedTuple):
     id: str
     version: str
     hash: str | None = None
-    references: tuple[Reference, ...] = ()
-    """The releases that must stay as they are for as long as this record does."""
+    follows: tuple[Reference, ...] = ()
+    """The releases of its own id that it comes after, or withdraws."""
+    uses: tuple[Reference, ...] = ()
     path: str = ""
     number: int = 0
-    """A move's number; or how many of a release's references are to the releases it follows."""
+    """A move's."""
     dialect: str = ""
     name: str = ""
     type: str = ""
     is_valid_yaml: bool = True
     is_tombstone: bool = False
+
+    @property
+    def references(self) -> tuple[Reference, ...]:
+        """The releases that must stay as they are for as long as this record does."""
+        return self.follows + self.uses
 
 
 class Standing(NamedTuple):
@@ -90,7 +96,7 @@ def _standing(releases: list[Summary], moves: Mapping[Any, tuple[int, str]]) -> 
     if len(releases) > 1:
         releases.sort(key=lambda each: order(each.version))
     last, versions = releases[-1], [each.version for each in releases]
-    followed = {pin[1] for each in releases for pin in each.references[: each.number]}
+    followed = {pin[1] for each in releases for pin in each.follows}
     return Standing(
         last.id,
         moves.get((last.id, last.version), (0, last.path))[1],
@@ -101,7 +107,7 @@ def _standing(releases: list[Summary], moves: Mapping[Any, tuple[int, str]]) -> 
         last.type,
         last.is_valid_yaml,
         last.is_tombstone,
-        {used: version for used, version, _ in last.references[last.number :]},
+        {used: version for used, version, _ in last.uses},
         versions,
         [version for version in versions if version not in followed],
     )

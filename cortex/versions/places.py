@@ -17,6 +17,10 @@ def release_path(identifier: str, version: str) -> str:
     return f"{RELEASES}/{identifier}/{version}.json"
 
 
+def yank_path(identifier: str, version: str) -> str:
+    return f"{YANKS}/{identifier}/{version}.json"
+
+
 def record_owner(path: str) -> str | None:
     """The id that a record's path names, or None if the path is no record's."""
     match = _RECORD_PATH.fullmatch(path)

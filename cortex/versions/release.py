@@ -14,7 +14,7 @@ from cortex.problems import Unreadable
 from cortex.storage.tree import Mode
 from cortex.versions.ledger import Summary
 from cortex.versions.levels import Level, order
-from cortex.versions.places import MOVES, RELEASES, YANKS, release_path
+from cortex.versions.places import MOVES, RELEASES, YANKS, release_path, yank_path
 from cortex.versions.reasons import Reason, reason_from_json
 
 _Reader = Callable[[bytes], dict[str, Any]]
@@ -185,7 +185,7 @@ class Yank:
 
     @property
     def record_path(self) -> str:
-        return f"{YANKS}/{self.id}/{self.version}.json"
+        return yank_path(self.id, self.version)
 
     def to_bytes(self) -> bytes:
         return write_record(jsonable(self))
@@ -224,21 +224,20 @@ def summary_of(record: Record) -> Summary:
         return Summary(MOVES, record.id, record.version, path=record.path, number=record.number)
     if isinstance(record, Yank):
         withdrawn = (record.id, record.version, record.hash)
-        return Summary(YANKS, record.id, record.version, references=(withdrawn,))
-    pins = (*((record.id, pin) for pin in record.follows), *record.uses.items())
+        return Summary(YANKS, record.id, record.version, follows=(withdrawn,))
     return Summary(
         RELEASES,
         record.id,
         record.version,
         record.hash,
-        tuple((identifier, pin.version, pin.hash) for identifier, pin in pins),
+        tuple([(record.id, pin.version, pin.hash) for pin in record.follows]),
+        tuple([(used, pin.version, pin.hash) for used, pin in record.uses.items()]),
         record.path,
-        len(record.follows),
-        record.dialect,
-        record.name,
-        record.type,
-        record.valid_yaml,
-        record.is_tombstone,
+        dialect=record.dialect,
+        name=record.name,
+        type=record.type,
+        is_valid_yaml=record.valid_yaml,
+        is_tombstone=record.is_tombstone,
     )
 
 

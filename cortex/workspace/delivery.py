@@ -87,7 +87,7 @@ def _as_installed(instance: Instance, identifier: str, target: Target) -> Delive
         losses = [loss for loss in instance.losses if identifier in (instance.id, loss.atom)]
         return _delivery(identifier, target, texts, losses)
     atom = next(atom for atom in instance.atoms if atom.id == identifier)
-    rules = map(History(instance.governance).atom, instance.governance)
+    rules = map(History.of(instance.governance).atom, instance.governance)
     compiled = compile_atom(atom, target, list(rules))
     return _delivery(identifier, target, compiled.files, compiled.losses)
 

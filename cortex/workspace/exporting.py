@@ -45,9 +45,8 @@ def export_marketplace(
         raise Refusal("path-taken", 409, message, "Name another, such as build/marketplace.")
     name = hyphenated(slug(name or context.root.name) or "catalogue")
     with Suppliers(context) as suppliers:
-        supplier = suppliers.own
-        marketplace = build_marketplace(supplier, name, owner or name)
-        unreleased = tuple(sorted(supplier.state.unreleased))
+        marketplace = build_marketplace(suppliers.own, name, owner or name)
+        unreleased = tuple(sorted(suppliers.own.state.unreleased))
     if not marketplace.plugins:
         message = "the catalogue has no release that a plugin could hold"
         raise Refusal("nothing-to-install", 422, message, 'Run "cortex bump" first.')
