@@ -90,10 +90,7 @@ class Catalogue:
 
     def errors(self, atom: Atom | Outline) -> list[Finding]:
         """The errors in an atom's file and side files."""
-        if isinstance(atom, Outline):
-            paths = atom.paths
-        else:
-            paths = (atom.path, *map(atom.source.side_path, atom.source.side_files))
+        paths = self.outlines[atom.id].paths
         return [finding for path in paths for finding in self.errors_by_path.get(path, ())]
 
     @cached_property
@@ -121,7 +118,7 @@ class Catalogue:
 
     def dependencies(self, identifiers: Iterable[str]) -> set[str]:
         """These ids, with every id that they use at any remove."""
-        return closure(identifiers, lambda i: self.outlines[i].uses if i in self.outlines else ())
+        return closure(identifiers, self.contents.uses)
 
     def profiles_using(self, identifier: str) -> list[str]:
         return [i for i in self.dependents(identifier) if self.outlines[i].kind == AtomType.PROFILE]

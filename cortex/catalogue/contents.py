@@ -15,7 +15,7 @@ from cortex.catalogue.naming import relative_path
 from cortex.catalogue.outline import Outline
 from cortex.catalogue.reading import read_atom
 from cortex.catalogue.sketch import Remarks
-from cortex.catalogue.source import Source
+from cortex.catalogue.source import Source, no_side_file
 from cortex.catalogue.terms import unreserved_paths
 from cortex.documents.document import Document, read_document
 from cortex.documents.settings import Settings
@@ -77,7 +77,13 @@ class Contents:
             (path, *version) for path, each in self._remarks.items() for version in each.versions
         )
 
-    def _uses(self, identifier: str) -> Sequence[str]:
+    def documents(self, atoms: Sequence[Atom]) -> Iterator[Document]:
+        """The documents of many atoms in turn, none of which is kept in memory."""
+        contents = self._study.contents(ATOM, [atom.path for atom in atoms])
+        for atom, data in zip(atoms, contents, strict=True):
+            yield read_document(data, DIALECTS[atom.dialect].syntax)
+
+    def uses(self, identifier: str) -> Sequence[str]:
         return self.outlines[identifier].uses if identifier in self.outlines else ()
 
     def _arranged(self, paths: list[str], settings: Settings, past: Past) -> dict[str, Any]:
@@ -143,7 +149,7 @@ class Contents:
     def _read(self, identifiers: list[str]) -> dict[str, Atom]:
         """These atoms and all that they use, each linked to those that come before it."""
         positions, earlier = self._positions, self.atoms.made
-        needed = closure(identifiers, lambda i: () if i in earlier else self._uses(i))
+        needed = closure(identifiers, lambda i: () if i in earlier else self.uses(i))
         wanted = sorted((i for i in needed if i in positions), key=positions.__getitem__)
         outlines = [self.outlines[i] for i in wanted if i not in earlier]
         made: dict[str, Atom] = {}
@@ -167,7 +173,7 @@ class Contents:
         path, folder, plan = outline.path, outline.folder, self._plan
         document = partial(self._document, path, outline.dialect)
         files = side_files(self._side_files(folder, outline.side_paths))
-        read = partial(self._side_file, folder)
+        read = partial(self._side_file, folder) if files else no_side_file
         source = Source(
             path, document, folder, files, plan["plugins"].get(path), read, outline.hash
         )

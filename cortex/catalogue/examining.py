@@ -1,6 +1,7 @@
 """Finds all that can be known of one file by itself."""
 
 import marshal
+import sys
 from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -108,7 +109,11 @@ EXAMINERS: Mapping[str, Examiner] = {
 
 
 def _packed(reading: Reading) -> bytes:
-    values = {k: str(v) if isinstance(v, StrEnum) else v for k, v in reading.values.items()}
+    # Interned keys stay so when they are unpacked, and all atoms then share them.
+    values = {
+        sys.intern(key): sys.intern(str(value)) if isinstance(value, StrEnum) else value
+        for key, value in reading.values.items()
+    }
     return marshal.dumps((values, reading.extras))
 
 

@@ -1,7 +1,7 @@
 """What an atom lets an agent do."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -26,7 +26,7 @@ class Privileges:
     def joined(self, other: "Privileges") -> "Privileges":
         lists = [tools for tools in (self.tools, other.tools) if tools is not None]
         tools = frozenset().union(*lists) if lists else None
-        return Privileges(tools, self.denied | other.denied, self.preapproved | other.preapproved)
+        return _shared(tools, self.denied | other.denied, self.preapproved | other.preapproved)
 
     def less_denials(self) -> "Privileges":
         if self.tools is None or not self.denied:
@@ -36,7 +36,7 @@ class Privileges:
 
 @lru_cache(maxsize=1024)
 def _shared(
-    tools: tuple[str, ...] | None, denied: tuple[str, ...], preapproved: tuple[str, ...]
+    tools: Collection[str] | None, denied: Collection[str], preapproved: Collection[str]
 ) -> Privileges:
     """Most atoms declare the same few lists, and three sets for each would fill the memory."""
     allowed = None if tools is None else frozenset(tools)

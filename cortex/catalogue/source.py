@@ -11,6 +11,10 @@ from cortex.documents.document import Document
 from cortex.documents.lists import scalar_text
 
 
+def no_side_file(_: SideFile) -> None:
+    return None
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
     path: str
@@ -21,7 +25,7 @@ class Source:
     side_files: tuple[SideFile, ...] = ()
     plugin: str | None = None
     """The folder of the plugin that holds it."""
-    read_side_file: Callable[[SideFile], bytes | None] = field(default=lambda _: None)
+    read_side_file: Callable[[SideFile], bytes | None] = no_side_file
     """Gives None for a release's side file that this clone lacks."""
     known_hash: str = ""
     """Spares working it out again."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from cortex.documents.markdown import prose_lines
 from cortex.search import Embedder
@@ -14,18 +14,23 @@ _FEWEST_WORDS = 12
 _SHORT_BAR, _LONG_BAR = 0.62, 0.82
 _DOUBT = 0.12
 _NEIGHBOURS = 3
-_ROWS_AT_ONCE = 1024
+_COSINES_AT_ONCE = 2_000_000
 
 
-def essences(texts: Sequence[str], expected: int = 1) -> list[str]:
-    """The opening of each text, without its code or the lines that its catalogue repeats."""
-    lines = {
-        text: [" ".join(line.split()) for _, line in prose_lines(text) if line.strip()]
-        for text in texts
-    }
-    counts = Counter(line for each in lines.values() for line in set(each))
-    own = (" ".join(line for line in lines[text] if counts[line] <= expected) for text in texts)
-    return [" ".join(text.split()[:_MOST_WORDS]) for text in own]
+def repeated_lines(texts: Iterable[str], expected: int) -> set[int]:
+    """The hashes of the lines that more than so many of the texts have."""
+    counts = Counter(mark for text in texts for mark in set(map(hash, _lines(text))))
+    return {mark for mark, count in counts.items() if count > expected}
+
+
+def essence(text: str, repeated: Container[int]) -> str:
+    """The opening of a text, without its code or the lines that its catalogue repeats."""
+    own = " ".join(line for line in _lines(text) if hash(line) not in repeated)
+    return " ".join(own.split()[:_MOST_WORDS])
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (" ".join(line.split()) for _, line in prose_lines(text) if line.strip())
 
 
 def nearest(
@@ -43,12 +48,14 @@ def nearest(
     )
     if not rows or not columns:
         return
-    vectors = embedder.embed([*(ours[n] for n in rows), *(theirs[n] for n in columns)])
-    first, second = vectors[: len(rows)], vectors[len(rows) :]
+    texts = list(dict.fromkeys([*(theirs[n] for n in columns), *(ours[n] for n in rows)]))
+    vectors, places = embedder.embed(texts), {text: n for n, text in enumerate(texts)}
+    second = vectors[[places[theirs[n]] for n in columns]]
     # In one catalogue the closest text is the text itself.
     wanted = min(len(columns), _NEIGHBOURS + 1)
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        cosines = first[start : start + _ROWS_AT_ONCE] @ second.T
+    step = max(1, _COSINES_AT_ONCE // len(columns))
+    for start in range(0, len(rows), step):
+        cosines = vectors[[places[ours[n]] for n in rows[start : start + step]]] @ second.T
         for row, best in enumerate(np.argpartition(-cosines, wanted - 1, axis=1)[:, :wanted]):
             for column in best:
                 pair, cosine = (rows[start + row], columns[column]), float(cosines[row, column])

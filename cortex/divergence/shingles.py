@@ -6,7 +6,7 @@ import sys
 from array import array
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 from itertools import chain, pairwise
@@ -93,37 +93,50 @@ def _spaced(characters: str) -> str:
     )
 
 
+class Index:
+    """Finds the texts that have some of the same first runs as a given one."""
+
+    def __init__(self, texts: Iterable[Shingles] = ()) -> None:
+        self._postings: dict[int, tuple[int, ...]] = {}
+        self._count = 0
+        for text in texts:
+            self.add(text)
+
+    def add(self, text: Shingles) -> None:
+        postings, posting = self._postings, (self._count,)
+        self._count += 1
+        for run in text.runs[:_SKETCH]:
+            if len(earlier := postings.get(run, ())) < _MOST_POSTINGS:
+                postings[run] = earlier + posting
+
+    def near(self, text: Shingles, least: float) -> list[int]:
+        """Each by the number that it was added as."""
+        sketch = text.runs[:_SKETCH]
+        hits = Counter(chain.from_iterable(filter(None, map(self._postings.get, sketch))))
+        return [
+            n for n, count in hits.most_common(_MOST_CANDIDATES) if count >= least * len(sketch)
+        ]
+
+
 class Collection:
     """The distinct texts of one catalogue, and the runs of words that it repeats."""
 
     def __init__(self, texts: Sequence[Shingles]) -> None:
         self.texts = texts
-        self._index: dict[int, tuple[int, ...]] = {}
-        firsts = []
-        for number, text in enumerate(texts):
-            # Versions of one text are a family, and not a sign that all of it is boilerplate.
-            if all(_shared(text, texts[n]) < _FAMILY for n in self.near(text, 0.7)):
-                firsts.append(text.runs)
-            posting = (number,)
-            for run in text.runs[:_SKETCH]:
-                if len(earlier := self._index.get(run, ())) < _MOST_POSTINGS:
-                    self._index[run] = earlier + posting
-        self._tiers = _repeated_runs(firsts)
+        self._tiers = _repeated_runs([text.runs for text in _one_of_each_family(texts)])
 
-    def near(self, text: Shingles, least: float) -> list[int]:
-        sketch = text.runs[:_SKETCH]
-        hits = Counter(chain.from_iterable(filter(None, map(self._index.get, sketch))))
-        return [
-            n for n, count in hits.most_common(_MOST_CANDIDATES) if count >= least * len(sketch)
-        ]
+    def overlaps(
+        self, number: int, other: "Collection", index: Index
+    ) -> Iterator[tuple[int, Overlap]]:
+        """The texts there that are worth measuring against one of ours, each measured.
 
-    def overlaps(self, number: int, other: "Collection") -> Iterator[tuple[int, Overlap]]:
-        """The texts there that are worth measuring against one of ours, each measured."""
+        `index` is that of the other's texts. It is too large for each collection to keep its own.
+        """
         text, spare = self.texts[number], int(other is self)
         # A small catalogue cannot show what its boilerplate is, so the other one is asked too.
         our_judges = [self] if len(self.texts) >= _TELLING_SIZE else [self, other]
         their_judges = [other] if len(other.texts) >= _TELLING_SIZE else [self, other]
-        for found in other.near(text, 0.15):
+        for found in index.near(text, 0.15):
             if text == other.texts[found]:
                 yield found, Overlap(1.0, 1.0)
                 continue
@@ -137,6 +150,15 @@ class Collection:
 
     def repeated(self, runs: Runs, times: int) -> Runs:
         return runs & self._tiers[times]
+
+
+def _one_of_each_family(texts: Sequence[Shingles]) -> Iterator[Shingles]:
+    """Versions of one text are a family, and not a sign that all of it is boilerplate."""
+    earlier = Index()
+    for text in texts:
+        if all(_shared(text, texts[n]) < _FAMILY for n in earlier.near(text, 0.7)):
+            yield text
+        earlier.add(text)
 
 
 def _repeated_runs(texts: Sequence[Sequence[int]]) -> dict[int, set[int]]:

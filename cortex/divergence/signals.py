@@ -12,9 +12,9 @@ from cortex.catalogue.dialects import DIALECTS
 from cortex.catalogue.outline import Outline
 from cortex.catalogue.terms import Relation
 from cortex.divergence import rewordings
-from cortex.divergence.shingles import Collection, Overlap, Shingles, shingles
+from cortex.divergence.shingles import Collection, Index, Overlap, Shingles, shingles
 from cortex.divergence.side import Side
-from cortex.documents.document import Syntax
+from cortex.documents.document import Document, Syntax
 from cortex.search import Embedder
 from cortex.storage.cores import shared_out
 
@@ -23,6 +23,8 @@ _PROMOTE_FROM, _INVESTIGATE_FROM, _WORTH_SHOWING = 0.9, 0.6, 0.3
 _SUREST_REWORDING = 0.89
 _SHORT_BODY = 8
 _IDENTITY = ("role", "mission", "mindset", "responsibilities", "scopeIn", "scopeOut")
+
+_Documents = Callable[[Sequence[Atom]], Iterator[Document]]
 
 
 class Recommendation(StrEnum):
@@ -55,14 +57,14 @@ class Signals:
 
 def pollinate(a: Side, b: Side, ancestor: Side | None, embedder: Embedder | None) -> list[Signal]:
     known: dict[object, Shingles] = {}
-    ours, theirs = (_Texts(side.atoms.values(), known) for side in (a, b))
+    ours, theirs = (_Texts(side.atoms.values(), _documents(side), known) for side in (a, b))
     mine, other = _made_by(a, ours, ancestor), _made_by(b, theirs, ancestor)
     matches = _matches(ours, theirs, lambda x: x.id in mine, lambda x: x.id in other, embedder)
     return _ranked(_signal(*match) for match in matches if not _came_from(match[0], match[1]))
 
 
 def similar(atoms: Iterable[Atom], only: str | None, embedder: Embedder | None) -> list[Signal]:
-    texts = _Texts(atoms, {})
+    texts = _Texts(atoms, lambda some: (atom.source.glance() for atom in some), {})
     matches = _matches(texts, texts, lambda atom: only in (None, atom.id), lambda _: True, embedder)
     found: dict[tuple[str, str], Signal] = {}
     for first, second, confidence, reason in matches:
@@ -76,15 +78,18 @@ def similar(atoms: Iterable[Atom], only: str | None, embedder: Embedder | None) 
 class _Texts:
     """A catalogue's atoms, grouped so that exact copies are measured once and crowd nothing out."""
 
-    def __init__(self, atoms: Iterable[Atom], known: dict[object, Shingles]) -> None:
+    def __init__(
+        self, atoms: Iterable[Atom], documents: _Documents, known: dict[object, Shingles]
+    ) -> None:
         """`known` has the shingles that other catalogues needed, and gains this one's."""
+        self._documents = documents
         keyed = [
             ((a.hash, a.description, *_identity(a)), a)
             for a in sorted(atoms, key=lambda atom: atom.id)
         ]
         fresh = {key: atom for key, atom in keyed if key not in known}
         found = shared_out(
-            lambda some: [tuple(shingles(_wording(a))) for a in some], [*fresh.values()]
+            lambda some: [tuple(shingles(text)) for text in self._wordings(some)], [*fresh.values()]
         )
         known.update(zip(fresh, map(Shingles._make, found), strict=True))
         by_runs: dict[Shingles, list[Atom]] = defaultdict(list)
@@ -94,8 +99,18 @@ class _Texts:
         self.groups: list[list[Atom]] = list(by_runs.values())
         self.collection = Collection(list(by_runs))
 
-    def essences(self, expected: int) -> list[str]:
-        return rewordings.essences([_wording(group[0]) for group in self.groups], expected)
+    def essences(self, numbers: Sequence[int], expected: int) -> list[str]:
+        atoms = [group[0] for group in self.groups]
+        repeated = rewordings.repeated_lines(self._wordings(atoms), expected)
+        texts = self._wordings([atoms[number] for number in numbers])
+        return [rewordings.essence(text, repeated) for text in texts]
+
+    def _wordings(self, atoms: Sequence[Atom]) -> Iterator[str]:
+        return map(_wording, atoms, self._documents(atoms))
+
+
+def _documents(side: Side) -> _Documents:
+    return side.state.catalogue.contents.documents
 
 
 def _made_by(side: Side, texts: _Texts, ancestor: Side | None) -> set[str]:
@@ -105,7 +120,8 @@ def _made_by(side: Side, texts: _Texts, ancestor: Side | None) -> set[str]:
     before, now = (each.state.catalogue.outlines.values() for each in (ancestor, side))
     hashes = {each.hash for each in before}
     new = {each.id for each in now if not (each.hash in hashes or _is_in(each, ancestor))}
-    gone = _Texts((ancestor.atoms[each.id] for each in before if not _is_in(each, side)), {})
+    left = (ancestor.atoms[each.id] for each in before if not _is_in(each, side))
+    gone = _Texts(left, _documents(ancestor), {})
     renames = _matches(gone, texts, lambda _: True, lambda atom: atom.id in new, None)
     return new - {heir.id for _, heir, confidence, _ in renames if confidence >= _INVESTIGATE_FROM}
 
@@ -123,20 +139,14 @@ def _matches(
 ) -> Iterator[tuple[Atom, Atom, float, str]]:
     rows = [number for number, group in enumerate(ours.groups) if any(map(is_ours, group))]
     columns = [number for number, group in enumerate(theirs.groups) if any(map(is_theirs, group))]
-
-    def measure(some: Sequence[int]) -> list[Any]:
-        found = (ours.collection.overlaps(row, theirs.collection) for row in some)
-        return [[(n, each.confidence, _copy_reason(each)) for n, each in row] for row in found]
-
-    best: dict[tuple[int, int], tuple[float, str]] = {
-        (row, column): (confidence, reason)
-        for row, found in zip(rows, shared_out(measure, rows, worth_one=200), strict=True)
-        for column, confidence, reason in found
-    }
-    if embedder:
-        mine, other = (texts.essences(2 if ours is theirs else 1) for texts in (ours, theirs))
-        asked = [mine[row] for row in rows], [other[column] for column in columns]
-        for first, second, cosine, margin in rewordings.nearest(*asked, embedder):
+    best = _copies(ours.collection, rows, theirs.collection)
+    if embedder and rows and columns:
+        if ours is theirs:
+            other = ours.essences(columns, 2)
+            mine = list(map(dict(zip(columns, other, strict=True)).__getitem__, rows))
+        else:
+            mine, other = ours.essences(rows, 1), theirs.essences(columns, 1)
+        for first, second, cosine, margin in rewordings.nearest(mine, other, embedder):
             row, column = rows[first], columns[second]
             # A plugin's summary is close to each of its members, and is a rewording of none.
             is_fair = ours.groups[row][0].is_composite == theirs.groups[column][0].is_composite
@@ -151,6 +161,23 @@ def _matches(
                 yield one, two, confidence, reason
 
 
+def _copies(
+    ours: Collection, rows: Sequence[int], theirs: Collection
+) -> dict[tuple[int, int], tuple[float, str]]:
+    """The confidence and the reason for each pair of texts that share some wording."""
+    index = Index(theirs.texts if rows else ())
+
+    def measure(some: Sequence[int]) -> list[Any]:
+        found = (ours.overlaps(row, theirs, index) for row in some)
+        return [[(n, each.confidence, _copy_reason(each)) for n, each in row] for row in found]
+
+    return {
+        (row, column): (confidence, reason)
+        for row, found in zip(rows, shared_out(measure, rows, worth_one=200), strict=True)
+        for column, confidence, reason in found
+    }
+
+
 def _copy_reason(overlap: Overlap) -> str:
     if overlap.shared == 1:
         return "the same wording"
@@ -160,9 +187,9 @@ def _copy_reason(overlap: Overlap) -> str:
     return f"about {overlap.shared:.0%} of the wording is shared{caveat}"
 
 
-def _wording(atom: Atom) -> str:
+def _wording(atom: Atom, document: Document) -> str:
     """What the agent is told. Names are left out: sharing one is no sign of anything."""
-    body, parts = atom.source.glance().body, _identity(atom)
+    body, parts = document.body, _identity(atom)
     if len(body[:400].split()) < _SHORT_BODY and len(body) < 100:
         parts.append(atom.values.get("description", ""))
     return "\n".join([*parts, body])

@@ -58,14 +58,9 @@ class Study:
         self._examiners = examiners
         self._situation = fingerprint(situation)
         self._cache = tree.cache(f"{name}.{self._situation}")
-        self._kept: dict[str, Any] = (
-            self._shared(like) or (self._cache and self._cache.load()) or {}
-        )
-        self._is_stale = not self._kept
-        self._kept = self._kept or self._borrowed(name)
-        # What another's repository says of its files must not find its way into the user's cache.
-        if like and not self._kept and (like._cache or not self._cache):
-            self._kept = like._copy()
+        own = self._own(like)
+        self._kept: dict[str, Any] = own or self._borrowed(name, like)
+        self._is_stale = not own
         self._earlier: dict[str, dict[str, _Row]] = self._kept.pop("rows", {})
         self._rows: dict[str, dict[str, _Row]] = {}
         self._pinned: dict[str, dict[str, str | None]] = {}
@@ -151,15 +146,15 @@ class Study:
                 raise Refusal("workspace-busy", 409, message, "Try again.")
             yield data
 
-    def _shared(self, like: "Study | None") -> dict[str, Any]:
-        """Two trees with one cache need it loaded only once."""
-        is_same = like and like._cache and self._cache and like._cache.name == self._cache.name
-        return like._copy() if like and is_same else {}
+    def _own(self, like: "Study | None") -> dict[str, Any]:
+        """What is kept for this situation. Two trees with one cache need it loaded only once."""
+        if self._cache is None:
+            return {}
+        if like and like._cache and like._cache.name == self._cache.name:
+            return like._copy()
+        return self._cache.load() or {}
 
-    def _copy(self) -> dict[str, Any]:
-        return self._kept | {"rows": {k: dict(r) for k, r in (self._earlier | self._rows).items()}}
-
-    def _borrowed(self, name: str) -> dict[str, Any]:
+    def _borrowed(self, name: str, like: "Study | None") -> dict[str, Any]:
         """The study of another tree or situation. Most of its files are the same."""
         if self._cache:
             ending = self._cache.name.rpartition(".")[2]
@@ -167,7 +162,11 @@ class Study:
                 for other in self._cache.others(f"{name}.{pattern}"):
                     if kept := other.load():
                         return dict(kept)
-        return {}
+        # What another's repository says of its files must not find its way into the user's cache.
+        return like._copy() if like and (like._cache or not self._cache) else {}
+
+    def _copy(self) -> dict[str, Any]:
+        return self._kept | {"rows": {k: dict(r) for k, r in (self._earlier | self._rows).items()}}
 
     def _is_current(self, row: _Row) -> bool:
         stamp = self._tree.entries[row[0]].stamp
