@@ -1,19 +1,16 @@
 """Tells which files of a folder have changed, from their status alone."""
 
-import contextlib
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import compress, count
 from operator import attrgetter, ne
 from pathlib import Path
 
-# Unlike the modification time, the change time cannot be set back. Windows does not report it.
-_changed_at: Callable[[os.stat_result], int] = attrgetter(
-    "st_mtime_ns" if os.name == "nt" else "st_ctime_ns"
-)
-_SECOND = 10**9
+from cortex.search.file_status import CHANGE_TIME, is_settled, opened_folder
+
+_changed_at: Callable[[os.stat_result], int] = attrgetter(CHANGE_TIME)
 _TOO_NEW = -1
 
 
@@ -32,7 +29,7 @@ class Listing:
         self._times: list[int] = []
         self._children: dict[str, set[str]] = {}
         try:
-            with _opened(folder) as opened:
+            with opened_folder(folder) as opened:
                 self._add(".", opened)
         except (FileNotFoundError, NotADirectoryError):
             self._is_whole = False
@@ -47,7 +44,7 @@ class Listing:
             return None
         self._started, known = time.time_ns(), len(self._names)
         try:
-            with _opened(self._folder) as opened:
+            with opened_folder(self._folder) as opened:
                 times = map(_changed_at, (os.lstat(name, dir_fd=opened) for name in self._names))
                 changed = list(compress(count(), map(ne, times, self._times)))
                 if not all(self._update(place, opened) for place in changed):
@@ -96,23 +93,8 @@ class Listing:
     def _note(self, path: str, status: os.stat_result) -> int:
         """Stamp a file, and give the time that vouches for it or for a folder."""
         changed = _changed_at(status)
-        # Two edits within one tick of the file system's clock get the same time.
-        tick = _SECOND // 25 if changed % _SECOND else 2 * _SECOND
-        is_settled = abs(self._started - changed) > tick
+        is_sure = is_settled(changed, self._started)
         if stat.S_ISREG(status.st_mode):
             stamp = f"{changed} {status.st_mtime_ns} {status.st_size} {status.st_ino}"
-            self.stamps[path] = stamp if is_settled else ""
-        return changed if is_settled else _TOO_NEW
-
-
-@contextlib.contextmanager
-def _opened(folder: Path) -> Iterator[int | None]:
-    """Through an open folder, the system need not walk the whole path for each file."""
-    if os.stat not in os.supports_dir_fd:
-        yield None
-        return
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)
+            self.stamps[path] = stamp if is_sure else ""
+        return changed if is_sure else _TOO_NEW

@@ -4,6 +4,7 @@ Only a file's own status shows an edit in place, so every one is looked at on ea
 kept of a folder is therefore packed, and compared whole.
 """
 
+import contextlib
 import os
 import time
 from array import array
@@ -12,9 +13,9 @@ from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-# Unlike the modification time, the change time cannot be set back. Windows does not report it.
-_facts = attrgetter("st_mtime_ns" if os.name == "nt" else "st_ctime_ns", "st_ino", "st_size")
-_SECOND = 10**9
+from cortex.search.file_status import CHANGE_TIME, is_settled, opened_folder
+
+_facts = attrgetter(CHANGE_TIME, "st_ino", "st_size")
 # No hash is -1, so this mark matches no file.
 _UNSURE = -1
 
@@ -84,23 +85,15 @@ def _listed(path: bytes, suffix: bytes, mark: int) -> Seen:
 
 
 def _marks(path: bytes, names: list[bytes]) -> list[int]:
-    if os.stat in os.supports_dir_fd:
-        # Through an open folder, the system need not walk the whole path for each file.
-        opened = os.open(path, os.O_RDONLY)
-        try:
+    with opened_folder(path) as opened, contextlib.suppress(FileNotFoundError):
+        if opened is not None:
             return [hash(_facts(os.stat(name, dir_fd=opened))) for name in names]
-        except FileNotFoundError:
-            pass
-        finally:
-            os.close(opened)
     return [hash(_status(os.path.join(path, name))) for name in names]
 
 
 def _settled_mark(path: bytes) -> int:
-    """Two edits within one tick of the file system's clock get one time, so a new one is unsure."""
     changed, *_ = facts = _status(path)
-    tick = _SECOND // 25 if changed % _SECOND else 2 * _SECOND
-    return hash(facts) if abs(time.time_ns() - changed) > tick else _UNSURE
+    return hash(facts) if is_settled(changed, time.time_ns()) else _UNSURE
 
 
 def _status(path: bytes) -> tuple[int, ...]:
