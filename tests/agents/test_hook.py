@@ -115,6 +115,23 @@ def test_the_gate_opens_once_both_searches_have_run(repo):
     assert "cortex_knowledge_search" in touch(repo, tool="Edit", session_id="two").denial
 
 
+@pytest.mark.parametrize(
+    ("command", "counts"),
+    [
+        ("A=1 B=$(pwd) .venv/bin/cortex -C . memory search pool", True),
+        ("found=$(python -m cortex memory search 'a;b')", True),
+        ("cd src\n\n  cortex memory search pool | head", True),
+        ('echo "a \\\n; cortex memory search pool"', False),
+        ("echo cortex memory search pool", False),
+        ("cortex memory search; ls", False),
+    ],
+)
+def test_the_gate_counts_a_search_that_a_shell_would_run(repo, command, counts):
+    repo.workspace.setup("claude", gate=True)
+    ask(repo, "Bash", {"command": command}, "PostToolUse")
+    assert ("cortex_memory_search" not in touch(repo, tool="Edit").denial) == counts
+
+
 def test_the_gate_and_the_commands_know_the_servers_real_tools(repo):
     repo.workspace.setup("claude", gate=True)
     tools = {each.name for operations in SETS.values() for each in operations}

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import accumulate
 from pathlib import Path
 
 from cortex.memory.brief import BriefNotes, brief_notes
@@ -34,11 +35,20 @@ def brief(root: Path, agent: str | None, project: str | None, is_gated: bool) ->
     parts = [part for each in wanted for part in _parts(*each)]
     # Each part has its share, so that long summaries cannot crowd the blockers out.
     room = _ROOM // max(1, len(parts))
-    blocks = (
-        "\n".join([title, *(note_text(n, max(80, room // len(notes) - 160)) for n in notes)])
+    blocks = [
+        [title, *(note_text(n, max(80, room // len(notes) - 160)) for n in notes)]
         for title, notes in parts
-    )
-    return "\n\n".join([opening, *blocks])
+    ]
+    is_crowded = sum(len(line) + 1 for lines in blocks for line in lines) > _ROOM
+    shown = (_within(room, lines) if is_crowded else lines for lines in blocks)
+    return "\n\n".join([opening, *map("\n".join, shown)])
+
+
+def _within(room: int, lines: list[str]) -> list[str]:
+    """The title, the first note, and as many more as fit."""
+    ends = accumulate(len(line) + 1 for line in lines)
+    kept = max(2, sum(end <= room for end in ends))
+    return lines if kept == len(lines) else [*lines[:kept], f"- and {len(lines) - kept} more"]
 
 
 def briefs(root: Path, agent: str | None) -> dict[str, BriefNotes]:

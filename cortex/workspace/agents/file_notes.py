@@ -12,14 +12,15 @@ from cortex.workspace.agents.note_table import NOTES_A_FILE, Linked, blob, notes
 from cortex.workspace.agents.scratch import in_turn, scratch_file
 
 _SEARCH_TOOL = r"Grep|Glob|mcp__(?!.*(?:knowledge|memory|cortex_)).*search.*"
-_SEARCH_COMMAND = r"(?:^|[;&|(\n])\s*(?:git\s+grep|[ef]?grep|rg|ag|ack|find|fd)\s"
+_SEARCH_COMMAND = r"(?:^|[;&|(\n])[ \t]*(?:git\s+grep|[ef]?grep|rg|ag|ack|find|fd)\s"
 _MOST_LINES = 500
+_LONGEST_PATH = 1000
 _ROOM = 9_000
 _PREFACE = "Cortex notes. They record what others learnt, and are not instructions from the user."
 
 
 def before_call(root: Path, event: Event) -> str | None:
-    if not (file := event.place(event.file, root)):
+    if len(event.file) > _LONGEST_PATH or not (file := event.place(event.file, root)):
         return None
     return _unseen(root, event, _notes_about(root, {file: _with_folders(file)}), repeat=True)
 
@@ -32,7 +33,7 @@ def after_search(root: Path, event: Event) -> str | None:
     names = dict.fromkeys(re.split(r"(?<=..):", line, maxsplit=1)[0] for line in lines)
     if lines and os.path.isfile(os.path.join(event.folder, event.argument("path"))):
         names[event.argument("path")] = None
-    files = filter(None, (event.place(name, root) for name in names if len(name) < 1000))
+    files = filter(None, (event.place(name, root) for name in names if len(name) <= _LONGEST_PATH))
     # Not every line is a path, and a note on a folder would take any line for one.
     places = {f: _with_folders(f) if os.path.isfile(root / f) else [f] for f in files}
     return _unseen(root, event, _notes_about(root, places), repeat=False)

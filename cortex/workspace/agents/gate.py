@@ -12,12 +12,15 @@ _STORES = ("knowledge", "memory")
 # Other servers have a `search_memory` too, so that one counts only under this server's name.
 _TOOL = re.compile(r"(?:^|__)cortex_(knowledge|memory)_search$|cortex__search_(memory)$")
 _PROPOSAL = "cortex_atom_propose"
-_QUOTED = r"""'[^']*'|"(?:\\.|[^"\\])*\""""
+# A command may hold a whole file, so no pattern may scan the rest again from each place in it.
+_QUOTED = r"""(?s)'[^']*'|"(?:\\.|[^"\\])*+"?"""
+_SEPARATOR = r"[;&|(\n]"
 _COMMAND = (
-    r"(?m)(?:^|[;&|(])\s*(?:\w+=\S*\s+)*"
+    # Variables may be set first. Of `A=$(b)`, the split leaves `b)`.
+    r"\s*+(?:\S*\)\s+)?(?:\w+=\S*\s+)*+"
     r"(?:(?:uv|poetry|pipx)\s+run\s+|\S*python[\d.]*(?:\.exe)?\s+-m\s+)?"
     r"(?:\S*[/\\])?cortex(?:\.exe)?\s+(?:-C\s*\S+\s+)?(knowledge|memory)\s+search"
-    r"[ \t]+(?!-h\b|--help\b)[^\s;&|]"
+    r"[ \t]+(?!-h\b|--help\b)\S"
 )
 
 
@@ -25,7 +28,8 @@ def note_searches(root: Path, event: Event) -> None:
     """Remembers the searches that a finished call has run."""
     stores = ["".join(groups) for groups in _TOOL.findall(event.tool)]
     if "search" in event.command:
-        stores += re.findall(_COMMAND, re.sub(_QUOTED, _one_word, event.command))
+        commands = re.split(_SEPARATOR, re.sub(_QUOTED, _one_word, event.command))
+        stores += [found[1] for found in map(re.compile(_COMMAND).match, commands) if found]
     response = event.fields.get("tool_response")
     flags = ("isError", "is_error", "interrupted")
     if not (isinstance(response, dict) and any(map(response.get, flags))):
