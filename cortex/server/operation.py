@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import pydantic
 from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field
 
+from cortex.documents.header import MAX_NODES
 from cortex.documents.spelling import did_you_mean
 from cortex.jsonable import camel_case
 from cortex.problems import Refusal
@@ -82,6 +83,10 @@ class Operation:
 
     def read(self, arguments: Mapping[str, Any]) -> Json:
         """The function's keyword arguments. Both doors refuse bad ones in the same words."""
+        # Validation spends a kilobyte on each faulty value, and a body has room for millions.
+        if _has_too_many_values(arguments):
+            message = f"the arguments hold over {MAX_NODES:,} values, which is the limit"
+            raise Refusal("limit-exceeded", 413, message, "Send less at a time.")
         try:
             json.dumps(arguments, ensure_ascii=False, allow_nan=False).encode()
         except (ValueError, RecursionError):
@@ -128,6 +133,16 @@ class Operation:
         if first["type"] == "missing":
             return Refusal("missing-field", 422, f'"{name}" is required', hint)
         return Refusal("invalid-value", 422, f'"{name}" is not valid: {first["msg"]}', hint)
+
+
+def _has_too_many_values(arguments: Mapping[str, Any]) -> bool:
+    values = list(arguments.values())
+    for value in values:
+        if isinstance(value, dict | list):
+            values += value.values() if isinstance(value, dict) else value
+        if len(values) > MAX_NODES:
+            return True
+    return False
 
 
 def operation(

@@ -11,7 +11,7 @@ from cortex.jsonable import camel_case, jsonable
 PAGE = 20
 LARGEST_PAGE = 100
 # Claude Code puts a result of over 50,000 characters or 25,000 tokens in a file. Bytes bound both.
-_PAGE_BYTES = 45_000
+PAGE_BYTES = 45_000
 
 
 def compact_json(data: object) -> str:
@@ -20,20 +20,25 @@ def compact_json(data: object) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def fitting(items: Sequence[object], limit: int) -> list[Any]:
-    """The first items, as JSON data: those that a page has room for, and never none of some."""
+def json_bytes(data: object) -> int:
+    return len(compact_json(data).encode())
+
+
+def fitting(items: Sequence[object], limit: int, room: int = PAGE_BYTES) -> list[Any]:
+    """The first items, as JSON data: those that a list has room for, and never none of some."""
     taken: list[Any] = []
-    room = _PAGE_BYTES
     for item in map(jsonable, items[: min(limit, LARGEST_PAGE)]):
-        room -= len(compact_json(item).encode())
+        room -= json_bytes(item) + len("," if taken else "[]")
         if taken and room < 0:
             break
         taken.append(item)
     return taken
 
 
-def page(items: Sequence[object], limit: int, offset: int, key: str = "results") -> dict[str, Any]:
-    shown = fitting(items[offset:], limit)
+def page(
+    items: Sequence[object], limit: int, offset: int, key: str = "results", room: int = PAGE_BYTES
+) -> dict[str, Any]:
+    shown = fitting(items[offset:], limit, room)
     end = offset + len(shown)
     return {key: shown, "total": len(items), "nextOffset": end if end < len(items) else None}
 

@@ -7,7 +7,7 @@ from cortex.server import shapes
 from cortex.server.calls import Call
 from cortex.server.operation import Effect, Json, Limit, Name, Offset, about, operation
 from cortex.server.profiles import compiled_profile
-from cortex.server.shapes import LARGEST_PAGE, PAGE, page
+from cortex.server.shapes import LARGEST_PAGE, PAGE, PAGE_BYTES, fitting, json_bytes, page
 from cortex.workspace.pins import offline_drift
 from cortex.workspace.projects import projects_to_read
 from cortex.workspace.workspace import context_of
@@ -56,8 +56,11 @@ def cortex_diff(
 ) -> object:
     """List changed atoms with level and reasons: since their releases, or between git refs."""
     found = call.workspace.diff(old, new)
-    others = {"problems": found.problems[:LARGEST_PAGE], "yanks": found.yanks}
-    return page([_brief(jsonable(c)) for c in found.changes], limit, offset, "changes") | others
+    # These come with every page, and take their room from it.
+    problems = fitting(found.problems, LARGEST_PAGE, PAGE_BYTES // 2)
+    others = jsonable({"problems": problems, "yanks": found.yanks})
+    changes = [_brief(jsonable(change)) for change in found.changes]
+    return page(changes, limit, offset, "changes", PAGE_BYTES - json_bytes(others)) | others
 
 
 @operation("GET /drift", shapes.Drift)
