@@ -1,0 +1,1 @@
+"""Each stated limit, tried in real processes under a cap on memory and time."""
