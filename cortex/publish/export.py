@@ -1,6 +1,7 @@
 """The site as plain Markdown, with a configuration that Zensical and MkDocs both build."""
 
 from collections.abc import Iterator
+from functools import partial
 from html import escape
 
 import yaml
@@ -16,14 +17,17 @@ _EXTENSIONS = ["attr_list", "tables", "toc", "pymdownx.highlight", "pymdownx.sup
 
 def exported(pages: Pages) -> Iterator[tuple[str, bytes]]:
     yield "mkdocs.yml", encoded(_yaml(_configuration(pages)))
-    for path, file in pages.files.items():
-        if isinstance(file, Page):
-            # Themes put a title into the page as it is, so it must be escaped already.
-            header = _yaml({"title": escape(" ".join(file.title.split()))})
-            text = f"---\n{header}---\n\n{plain_markdown(pages.html(file))}"
-            yield f"docs/{file.folder}index.md", encoded(text)
-        elif not path.startswith(_NOT_EXPORTED):
-            yield f"docs/{path}", file.content()
+    for page, content in pages.rendered(partial(_markdown, pages)):
+        yield f"docs/{page.folder}index.md", content
+    for asset in pages.assets():
+        if not asset.path.startswith(_NOT_EXPORTED):
+            yield f"docs/{asset.path}", asset.content()
+
+
+def _markdown(pages: Pages, page: Page) -> bytes:
+    # Themes put a title into the page as it is, so it must be escaped already.
+    header = _yaml({"title": escape(" ".join(page.title.split()))})
+    return encoded(f"---\n{header}---\n\n{plain_markdown(pages.html(page))}")
 
 
 def _configuration(pages: Pages) -> dict[str, object]:

@@ -25,12 +25,13 @@ def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
         else:
             entry.unlink()
     for path, data in files:
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        file = folder / path
+        file.parent.mkdir(parents=True, exist_ok=True)
         try:
-            (folder / path).write_bytes(data)
+            file.write_bytes(data)
         except OSError as fault:
             # A write that fails, as on a full disk, does not name its file.
-            raise OSError(fault.errno, fault.strerror, str(folder / path)) from None
+            raise OSError(fault.errno, fault.strerror, str(file)) from None
 
 
 def mark(folder: Path) -> None:

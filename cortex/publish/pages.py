@@ -1,7 +1,8 @@
 """Turns a workspace into pages. It is pure: nothing here writes, or knows of MkDocs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -20,7 +21,9 @@ from cortex.storage.cores import shared_out
 THEME = "site/theme/cortex"
 
 _BATCH = 1500
-_WORTH_A_PROCESS = 150
+# An atom's pages are neighbours and read the same files, so a process takes them in runs.
+_RUN = 15
+_WORTH_A_PROCESS = 10
 
 
 class Pages:
@@ -35,20 +38,35 @@ class Pages:
             if section.publish and not site.publishes(section.publish):
                 continue
             for file in section.pages(site):
-                self.files[file.path], self._sections[file.path] = file, section.label
+                self.files[file.path] = file
                 if section.label and isinstance(file, Page):
+                    self._sections[file.path] = section.label
                     self.navigation.setdefault(section.label, file)
 
     def __iter__(self) -> Iterator[tuple[str, bytes]]:
-        pages = (file for file in self.files.values() if isinstance(file, Page))
+        for page, content in self.rendered(lambda page: encoded(self.html(page))):
+            yield page.path, content
+        for asset in self.assets():
+            yield asset.path, asset.content()
+
+    def assets(self) -> Iterator[Asset]:
+        """Some are made from every atom, so a forked process would copy the whole catalogue."""
+        return (file for file in self.files.values() if isinstance(file, Asset))
+
+    def rendered(self, render: Callable[[Page], bytes]) -> Iterator[tuple[Page, bytes]]:
+        """Every page, on several cores, and with no more than a batch in memory."""
+
+        def work(runs: Sequence[Sequence[Page]]) -> list[list[bytes]]:
+            return [list(map(render, run)) for run in runs]
+
+        pages = [file for file in self.files.values() if isinstance(file, Page)]
         # What all pages share is worked out for the first that needs it, so once if before a fork.
         for page in {p.template: p for p in pages if p.folder.startswith("atoms/")}.values():
             self.html(page)
-        paths = list(self.files)
-        for start in range(0, len(paths), _BATCH):
-            batch = paths[start : start + _BATCH]
-            contents = shared_out(lambda some: list(map(self.read, some)), batch, _WORTH_A_PROCESS)
-            yield from zip(batch, contents, strict=True)
+        for batch in _cut(pages, _BATCH):
+            contents = shared_out(work, _cut(batch, _RUN), _WORTH_A_PROCESS)
+            yield from zip(batch, chain.from_iterable(contents), strict=True)
+            self.site.forget()
 
     def read(self, path: str) -> bytes:
         file = self.files[path]
@@ -72,6 +90,10 @@ class Pages:
 
 def encoded(text: str) -> bytes:
     return text.encode(errors="replace")
+
+
+def _cut(pages: Sequence[Page], size: int) -> list[Sequence[Page]]:
+    return [pages[start : start + size] for start in range(0, len(pages), size)]
 
 
 @cache

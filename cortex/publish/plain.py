@@ -72,7 +72,7 @@ class _Reader(HTMLParser):
 def plain_markdown(page: str) -> str:
     """The page's `<main>`."""
     reader = _Reader()
-    reader.feed(page)
+    reader.feed(page[page.index("<main") : page.rindex("</main>")])
     return "\n\n".join(_blocks(next(reader.open[0].find({"main"})).children)) + "\n"
 
 

@@ -1,11 +1,11 @@
 """What may be published of a workspace. Every page reads the catalogue through this."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from cortex.catalogue.atom import Atom
 from cortex.catalogue.naming import short_digest, slug
@@ -15,10 +15,21 @@ from cortex.publish.comparisons import Comparison
 from cortex.publish.kinds import KINDS, Kind, kind_of
 from cortex.publish.origin import Origin
 from cortex.versions.eligibility import LeftOut
-from cortex.versions.release import Release
+from cortex.versions.levels import Level
 from cortex.versions.state import State
 
 T = TypeVar("T")
+
+_READ_AT_ONCE = 2000
+
+
+class Released(NamedTuple):
+    """A release's place in the changelog. Its record is far larger: it holds the atom's text."""
+
+    id: str
+    version: str
+    time: datetime
+    is_breaking: bool
 
 
 @dataclass(frozen=True)
@@ -41,6 +52,20 @@ class Site:
             self._computed[compute] = compute(self)
         result: T = self._computed[compute]
         return result
+
+    def in_turn(self, items: Iterable[T]) -> Iterator[T]:
+        """For a pass that reads the text or the releases of every atom, and must not hold all."""
+        for number, item in enumerate(items, 1):
+            yield item
+            if number % _READ_AT_ONCE == 0:
+                self.forget()
+
+    def forget(self) -> None:
+        """Lets go of the texts and records read so far. Each is read again if it is wanted."""
+        for atom in self.atoms.values():
+            vars(atom.source).pop("document", None)
+        self.state.history.records.made.clear()
+        self.state.history.releases.made.clear()
 
     @property
     def settings(self) -> Mapping[str, Any]:
@@ -81,10 +106,15 @@ class Site:
         return {name: groups[name] for name in sorted(groups, key=str.casefold) if name}
 
     @cached_property
-    def releases(self) -> list[Release]:
+    def releases(self) -> list[Released]:
         """Newest first. Those of removed atoms are here; those of atoms left out are not."""
         history = self.state.history.releases
-        shown = (r for i in sorted(history) if i not in self.left_out for r in history[i][::-1])
+        shown = (
+            Released(identifier, r.version, r.time, bool(r.previous) and r.level is Level.MAJOR)
+            for identifier in self.in_turn(sorted(history))
+            if identifier not in self.left_out
+            for r in reversed(history[identifier])
+        )
         return sorted(shown, key=lambda release: release.time, reverse=True)
 
     def users(self, atom: Atom) -> list[Atom]:

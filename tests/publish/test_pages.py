@@ -1,14 +1,17 @@
+import gc
 import json
 import re
 
 import pytest
 
+from cortex.documents.document import Document
 from cortex.problems import Refusal
 from cortex.publish import pages
 from cortex.publish.building import read_site
 from cortex.publish.origin import web_address
 from cortex.publish.page import Page, Section
 from cortex.storage import cores
+from cortex.versions.release import Release
 from tests.publish.sites import TOKEN, Html, dead_links, pages_of, text
 from tests.support import Repo, agent, bloc, document, profile, skill
 
@@ -21,6 +24,26 @@ def test_several_processes_make_the_same_site(team, site, monkeypatch):
     monkeypatch.setattr(pages, "_WORTH_A_PROCESS", 1)
     monkeypatch.setattr(cores, "_is_only_thread", lambda: True)
     assert pages_of(team) == site
+
+
+def test_a_site_is_the_same_when_each_text_is_let_go_at_once(team, site, monkeypatch):
+    monkeypatch.setattr(pages, "_BATCH", 1)
+    monkeypatch.setattr("cortex.publish.site._READ_AT_ONCE", 1)
+    assert pages_of(team) == site
+
+
+def test_a_build_holds_only_a_few_texts_at_a_time(repo, monkeypatch):
+    repo.write({f"skills/s{n}/SKILL.md": skill(f"s{n}", body=f"Ibex {n}.") for n in range(30)})
+    repo.workspace.bump()
+    monkeypatch.setattr(pages, "_BATCH", 6)
+    monkeypatch.setattr("cortex.publish.site._READ_AT_ONCE", 4)
+    gc.collect()
+    for path, _ in pages.Pages(read_site(repo.workspace)):
+        if path in ("index.html", "atoms/s9/index.html", "find/words-0.js", "catalogue.json"):
+            alive = gc.get_objects()
+            assert sum(type(each) is Document and "Ibex" in each.body for each in alive) < 15
+            assert sum(type(each) is Release and "Ibex" in str(each.source) for each in alive) < 15
+            del alive
 
 
 def test_an_empty_catalogue_has_a_site(repo):

@@ -1,7 +1,8 @@
 """A profile's DNA as a radar chart."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from cortex.catalogue.atom import Atom
@@ -39,18 +40,22 @@ def values(site: Site, atom: Atom) -> Mapping[str, Any] | None:
 
 def radar(figures: list[float]) -> Mapping[str, Any]:
     """The points that the `radar` macro draws, for figures from 0 to 1."""
+    return {**_web(len(figures)), "shape": _outline(figures), "dots": _points(figures)}
 
-    def points(lengths: Iterable[float]) -> list[tuple[float, float]]:
-        turns = ((2 * math.pi * n / len(figures), _RADIUS * each) for n, each in enumerate(lengths))
-        return [(round(r * math.sin(a), 1), round(-r * math.cos(a), 1)) for a, r in turns]
 
-    def outline(lengths: Iterable[float]) -> str:
-        return " ".join(f"{x},{y}" for x, y in points(lengths))
-
+@cache
+def _web(axes: int) -> Mapping[str, Any]:
     return {
-        "rings": [outline([quarter / 4] * len(figures)) for quarter in range(1, 5)],
-        "spokes": points([1] * len(figures)),
-        "labels": points([1.12] * len(figures)),
-        "shape": outline(figures),
-        "dots": points(figures),
+        "rings": [_outline([quarter / 4] * axes) for quarter in range(1, 5)],
+        "spokes": _points([1] * axes),
+        "labels": _points([1.12] * axes),
     }
+
+
+def _points(lengths: Sequence[float]) -> list[tuple[float, float]]:
+    turns = ((2 * math.pi * n / len(lengths), _RADIUS * each) for n, each in enumerate(lengths))
+    return [(round(r * math.sin(a), 1), round(-r * math.cos(a), 1)) for a, r in turns]
+
+
+def _outline(lengths: Sequence[float]) -> str:
+    return " ".join(f"{x},{y}" for x, y in _points(lengths))

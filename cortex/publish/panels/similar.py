@@ -1,5 +1,6 @@
 """The atoms that share much of an atom's wording."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -35,7 +36,7 @@ def _likenesses(site: Site) -> Mapping[str, list[Likeness]]:
 
 def _compared(site: Site) -> Mapping[str, list[Likeness]]:
     """Pairs grow as the square of the copies, so a few of each text stand for the rest."""
-    copies = grouped(site.atoms.values(), _text).values()
+    copies = grouped(site.in_turn(site.atoms.values()), _digest).values()
     found = defaultdict(list)
     for signal in similar((atom for same in copies for atom in same[: _MOST + 2]), None, None):
         if signal.recommendation is not Recommendation.IGNORE:
@@ -44,6 +45,10 @@ def _compared(site: Site) -> Mapping[str, list[Likeness]]:
     for same in copies:
         found.update({atom.id: found[same[0].id] for atom in same[_MOST + 2 :]})
     return found
+
+
+def _digest(atom: Atom) -> str:
+    return hashlib.sha256(_text(atom).encode(errors="surrogatepass")).hexdigest()
 
 
 def _text(atom: Atom) -> str:

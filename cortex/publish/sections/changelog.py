@@ -6,8 +6,7 @@ from typing import Any
 
 from cortex.publish.history import reasons
 from cortex.publish.page import Page
-from cortex.publish.site import Site, grouped
-from cortex.versions.release import Release
+from cortex.publish.site import Released, Site, grouped
 
 _PER_PAGE = 200
 
@@ -18,7 +17,8 @@ def pages(site: Site) -> Iterator[Page]:
         yield Page(_folder(number), title, "changelog.html", partial(_values, site, number))
 
 
-def rows(site: Site, releases: Iterable[Release]) -> list[dict[str, Any]]:
+def rows(site: Site, listed: Iterable[Released]) -> list[dict[str, Any]]:
+    releases = (site.state.history.get(each.id, each.version) for each in listed)
     return [{"release": release, "reasons": reasons(site, release)} for release in releases]
 
 

@@ -7,7 +7,6 @@ from cortex.publish.grants import is_unrestricted
 from cortex.publish.page import Page
 from cortex.publish.sections.changelog import rows
 from cortex.publish.site import Site
-from cortex.versions.levels import Level
 
 _RELEASES = 6
 _FAMILLES = 18
@@ -19,7 +18,7 @@ def pages(site: Site) -> Iterator[Page]:
 
 
 def _values(site: Site) -> Mapping[str, Any]:
-    breaking = [r for r in site.releases if r.previous and r.level is Level.MAJOR]
+    breaking = [release for release in site.releases if release.is_breaking]
     largest = sorted(site.by_famille, key=lambda name: -len(site.by_famille[name]))
     return {
         "recent": rows(site, site.releases[:_RELEASES]),

@@ -21,6 +21,7 @@ _FIELDS = (
     *("content_hash", "unreleased", "status", "famille", "sous_famille", "tags", "contributor"),
     *("tools", "disallowed_tools", "preapproved_tools", "uses", "side_files", "dna"),
 )
+_KEYS = {name: camel_case(name) for name in _FIELDS}
 
 
 def files(site: Site) -> Iterator[Asset]:
@@ -29,14 +30,19 @@ def files(site: Site) -> Iterator[Asset]:
 
 
 def _catalogue(site: Site) -> bytes:
-    catalogue = {
+    about = {
         "format": FORMAT,
         "name": site.name,
         "description": site.settings.get("description", ""),
         "repository": site.origin.url or None,
-        "atoms": [_entry(site, site.atoms[identifier]) for identifier in sorted(site.atoms)],
     }
-    return json.dumps(catalogue, separators=(",", ":")).encode() + b"\n"
+    # Each entry is written as it is made: as objects they would take several times the memory.
+    entries = (_compact(_entry(site, site.atoms[i])) for i in site.in_turn(sorted(site.atoms)))
+    return b'%b,"atoms":[%b]}\n' % (_compact(about).removesuffix(b"}"), b",".join(entries))
+
+
+def _compact(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
 
 
 def _entry(site: Site, atom: Atom) -> object:
@@ -51,7 +57,7 @@ def _entry(site: Site, atom: Atom) -> object:
         }
         for release in reversed(history.releases.get(atom.id, []))
     ]
-    fields = {camel_case(name): getattr(shown, name) for name in _FIELDS}
+    fields = {key: getattr(shown, name) for name, key in _KEYS.items()}
     return jsonable({**fields, "url": _address(site, atom), "releases": releases})
 
 

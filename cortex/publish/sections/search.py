@@ -5,8 +5,9 @@ They are scripts and not JSON, because a page opened from a disk may not fetch.
 
 import json
 import re
+from array import array
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from cortex.documents.spelling import unaccented
@@ -49,14 +50,15 @@ def _words(site: Site, part: int) -> bytes:
     return _script(f"words-{part}", gaps)
 
 
-def _postings(site: Site) -> list[dict[str, list[int]]]:
-    rows = defaultdict(list)
-    for row, atom in enumerate(site.atoms.values()):
+def _postings(site: Site) -> list[dict[str, Sequence[int]]]:
+    rows: dict[str, array[int]] = defaultdict(lambda: array("I"))
+    for row, atom in enumerate(site.in_turn(site.atoms.values())):
         said = (atom.values.get(key, "") for key in ("role", "mission", "keywords", "sectors"))
         text = " ".join((atom.description, atom.body, *map(str, said))).lower()
-        for word in set(map(unaccented, set(_WORD.findall(text)))):
+        words = set(_WORD.findall(text))
+        for word in words if text.isascii() else set(map(unaccented, words)):
             rows[word].append(row)
-    parts: list[dict[str, list[int]]] = [{} for _ in range(_parts(site))]
+    parts: list[dict[str, Sequence[int]]] = [{} for _ in range(_parts(site))]
     for word, found in rows.items():
         # By its first three letters, so that a word can be found before it is finished.
         number = sum(ord(letter) * 31**n for n, letter in enumerate(word[:3]))
