@@ -22,7 +22,7 @@ from cortex.publish.output import mark
 from cortex.publish.page import brief
 from cortex.publish.pages import Pages
 from cortex.publish.sections.machines import AT_ROOT
-from cortex.publish.watching import watching
+from cortex.publish.watching import stamp, watching
 from cortex.workspace.workspace import Workspace
 
 _LOG = get_plugin_logger("cortex")
@@ -107,7 +107,7 @@ class CataloguePlugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
             file.write_text(json.dumps(index, separators=(",", ":")), encoding="utf-8")
 
     def on_serve(self, server: LiveReloadServer, /, **_: Any) -> LiveReloadServer:
-        self._cleanup.enter_context(watching(self._workspace, server))
+        self._cleanup.enter_context(watching(self._workspace, server, stamp(self._workspace)))
         return server
 
     def on_shutdown(self) -> None:

@@ -1,5 +1,6 @@
 """Serves the site of a workspace that has no `mkdocs.yml`."""
 
+import gc
 import logging
 import os
 import socket
@@ -11,7 +12,7 @@ from mkdocs.livereload import LiveReloadServer
 
 from cortex.problems import Refusal
 from cortex.publish.building import Built, build_site
-from cortex.publish.watching import watching
+from cortex.publish.watching import stamp, watching
 from cortex.workspace.workspace import Workspace
 
 _HOST = "127.0.0.1"
@@ -25,17 +26,32 @@ def serve_site(workspace: Workspace, port: int, report: Callable[[Built | Refusa
 
         def rebuild() -> None:
             try:
-                report(build_site(workspace, Path(out)))
+                report(_built(workspace, Path(out)))
             except Refusal as refusal:
                 report(refusal)
 
         server = LiveReloadServer(rebuild, _HOST, port, out)
-        with watching(workspace, server):
-            report(build_site(workspace, Path(out)))
+        # The watcher comes after: its thread would slow the build, and keep it to one core.
+        before = stamp(workspace)
+        report(_built(workspace, Path(out)))
+        with watching(workspace, server, before):
             try:
                 server.serve()  # type: ignore[no-untyped-call]
             finally:
                 server.shutdown()
+
+
+def _built(workspace: Workspace, out: Path) -> Built:
+    """An edit can stop a build halfway, and then it starts again."""
+    while True:
+        before = stamp(workspace)
+        # The last build's catalogue is held by cycles, and would stay beside the new one.
+        gc.collect()
+        try:
+            return build_site(workspace, out)
+        except Refusal:
+            if stamp(workspace) == before:
+                raise
 
 
 def _check_free(port: int) -> None:

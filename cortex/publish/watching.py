@@ -1,6 +1,7 @@
 """Tells MkDocs' server when the workspace has changed."""
 
 import contextlib
+import hashlib
 import os
 import tempfile
 import threading
@@ -16,18 +17,18 @@ _SECONDS = 0.5
 
 
 @contextlib.contextmanager
-def watching(workspace: Workspace, server: LiveReloadServer) -> Iterator[None]:
-    """The server watches one file, which changes with any file that git does not ignore.
+def watching(workspace: Workspace, server: LiveReloadServer, since: bytes) -> Iterator[None]:
+    """The server watches one file, which changes when the `stamp` does, starting from `since`.
 
     Given the workspace itself, it would scan `.git` and `node_modules` twice a second, and take
     the caches that a build writes for a reason to build again.
     """
     stop = threading.Event()
 
-    def poll(signal: Path, seen: object) -> None:
+    def poll(signal: Path, seen: bytes) -> None:
         while not stop.wait(_SECONDS):
             with contextlib.suppress(Refusal, OSError):
-                if (now := _stamps(workspace)) != seen:
+                if (now := stamp(workspace)) != seen:
                     seen = now
                     signal.write_bytes(os.urandom(8))
 
@@ -35,7 +36,7 @@ def watching(workspace: Workspace, server: LiveReloadServer) -> Iterator[None]:
         signal = Path(folder, "catalogue")
         signal.touch()
         server.watch(str(signal))
-        thread = threading.Thread(target=poll, args=(signal, _stamps(workspace)), daemon=True)
+        thread = threading.Thread(target=poll, args=(signal, since), daemon=True)
         thread.start()
         try:
             yield
@@ -44,10 +45,13 @@ def watching(workspace: Workspace, server: LiveReloadServer) -> Iterator[None]:
             thread.join()
 
 
-def _stamps(workspace: Workspace) -> dict[str, tuple[int, int, int]]:
-    stamps = {}
-    for path in context_of(workspace).working_tree().entries:
+def stamp(workspace: Workspace) -> bytes:
+    """It changes with any file that git does not ignore."""
+    digest = hashlib.sha256()
+    for path in sorted(context_of(workspace).working_tree().entries):
         with contextlib.suppress(OSError):
             status = os.lstat(workspace.root / path)
-            stamps[path] = status.st_mtime_ns, status.st_size, status.st_mode
-    return stamps
+            digest.update(
+                ascii((path, status.st_mtime_ns, status.st_size, status.st_mode)).encode()
+            )
+    return digest.digest()

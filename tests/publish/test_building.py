@@ -10,7 +10,9 @@ import urllib.request
 import pytest
 
 from cortex.problems import Refusal
+from cortex.publish import serving
 from cortex.publish.building import build_site, export_site
+from cortex.publish.site import Site
 from tests.publish.sites import TOKEN, Html, dead_links, files_in
 from tests.publish.works import SCRIPT
 from tests.support import PROJECT, Repo, agent, program
@@ -147,6 +149,19 @@ def test_a_server_rebuilds_when_an_atom_changes(small, command):
             with contextlib.suppress(subprocess.TimeoutExpired):
                 server.wait(10)
             server.kill()
+
+
+def test_a_servers_build_starts_again_after_an_edit_halfway(small, tmp_path, monkeypatch):
+    edits = [("agents/reviewer.md", "the change", "every line")]
+
+    def forget_and_edit(site, forget=Site.forget):
+        forget(site)
+        if edits:
+            small.edit(*edits.pop())
+
+    monkeypatch.setattr(Site, "forget", forget_and_edit)
+    serving._built(small.workspace, tmp_path / "out")
+    assert "Read every line." in files_in(tmp_path / "out")["atoms/reviewer/index.html"]
 
 
 def test_a_port_that_is_taken_is_refused_before_any_address_is_given(small):
