@@ -106,10 +106,13 @@ class _Watch:
         return self._kib
 
     def _sample(self, process: int) -> None:
+        family = [process]
         while not self._ended.wait(0.1):
             with contextlib.suppress(OSError, IndexError):
-                if len(family := _family(process)) > 1:
-                    self._kib = max(self._kib, sum(map(_own_share, family)))
+                # In the instant before a child turns into git, it shows its parent's pages again.
+                earlier, family = family, _family(process)
+                if len(lasting := [each for each in family if each in earlier]) > 1:
+                    self._kib = max(self._kib, sum(map(_own_share, lasting)))
 
 
 def _family(process: int) -> list[int]:

@@ -160,6 +160,8 @@ STORIES: dict[str, list[Job]] = {
         snapshot show first
         snapshot verify first
         snapshot export first ../snapshot.json
+        snapshot verify ../snapshot.json
+        diverge ../snapshot.json
         diverge fork
         pollinate fork
         similar
