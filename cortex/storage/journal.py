@@ -10,7 +10,6 @@ import errno
 import hashlib
 import json
 import os
-import shutil
 import stat
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -96,6 +95,8 @@ def apply(root: Path, plan: Plan) -> None:
 
 def leave(root: Path) -> None:
     """Take the lock's files out of a folder that is no workspace, unless a change is unfinished."""
+    import shutil
+
     if not os.path.exists(root / _JOURNAL):
         shutil.rmtree(root / STATE_FOLDER, ignore_errors=True)
 
@@ -212,6 +213,8 @@ def _unfinished(fault: OSError) -> Refusal:
 
 
 def _clear(journal: Path) -> None:
+    import shutil
+
     if journal.is_symlink() or not journal.is_dir():
         journal.unlink()
         return

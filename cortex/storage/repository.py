@@ -14,6 +14,7 @@ from typing import Any
 
 from cortex.problems import Refusal
 from cortex.storage.cache import CacheFile
+from cortex.storage.head import head_mark
 
 # In a hook, git sets these relative to the top of the checkout, which need not be the workspace.
 _PATH_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
@@ -33,6 +34,7 @@ class Repository:
         self.folder = folder
         self._is_own = is_own
         self._commits: set[str] = set()
+        self._head: tuple[list[str], str] = ([], "")
         self.last_listed: tuple[str, dict[str, str]] = ("", {})
         self._environment = {
             "GIT_OPTIONAL_LOCKS": "0",
@@ -119,12 +121,16 @@ class Repository:
     def find_commit(self, ref: str) -> str | None:
         if not self.exists or ref.startswith("-") or "\0" in ref:
             return None
-        if ref not in self._commits:
-            commit = self.ask("rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}")
-            if commit is None:
-                return None
-            self._commits.add(ref := commit)
-        return ref
+        if ref in self._commits:
+            return ref
+        # One command asks for HEAD many times, and git's own files tell whether it has moved.
+        mark = head_mark(self.folder) if ref == "HEAD" and self._is_own else None
+        if mark and mark == (known := self._head)[0]:
+            return known[1]
+        if commit := self.ask("rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}"):
+            self._commits.add(commit)
+            self._head = (mark, commit) if mark else self._head
+        return commit
 
     def commit(self, ref: str) -> str:
         self.require()

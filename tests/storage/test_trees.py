@@ -81,3 +81,21 @@ def test_under_random_changes_the_listing_is_the_one_that_git_gives(repo, monkey
         expected = sorted(path for path in listed if (repo.root / path).is_file())
         assert WorkingTree(Repository(repo.root, is_own=True)).paths == expected, step
     assert (repo.root / ".cortex/cache/folders").exists()
+
+
+def test_a_repository_that_stays_open_sees_every_move_of_head(repo):
+    repository = Repository(repo.write({"a.md": "One"}).commit().root, is_own=True)
+    for move in (
+        "commit --allow-empty -m Two",
+        "pack-refs --all",
+        "commit --allow-empty -m Three",
+        "switch -c side HEAD~",
+        "switch --detach HEAD~",
+        "switch side",
+        "reset --hard HEAD~",
+    ):
+        assert repository.find_commit("HEAD")
+        repo.git(*move.split())
+        assert repository.find_commit("HEAD") == repo.git("rev-parse", "HEAD").strip(), move
+    repo.git("switch", "--orphan", "empty")
+    assert repository.find_commit("HEAD") is None
