@@ -61,10 +61,11 @@ class Contents:
     @cached_property
     def outlines(self) -> Mapping[str, Outline]:
         rows, inward = self._plan["outlines"], partial(self._study.inward, ATOM)
-        hashes = self._hashes((row[1], row[2], row[6], row[7]) for row in rows if row[7])
+        # A row has all that other files bear on. The rest is the file's own, and changes with it.
+        outlines = {i: Outline(i, path, *rest, *inward(path)[:2]) for i, path, *rest in rows}
+        holders = [each for each in outlines.values() if each.side_paths]
+        hashes = self._hashes((h.path, h.dialect, h.folder, h.side_paths) for h in holders)
         self._study.save()
-        outlines = {row[0]: Outline._make(row + inward(row[1])[:2]) for row in rows}
-        holders = (outline for outline in outlines.values() if outline.side_paths)
         return outlines | {each.id: each._replace(hash=hashes[each.path]) for each in holders}
 
     @cached_property
@@ -122,7 +123,7 @@ class Contents:
         def check() -> list[PlainFinding]:
             from cortex.catalogue.links import check_links
 
-            held = {row[1]: row[7] for row in self._plan["outlines"]}
+            held = {each.path: each.side_paths for each in self.outlines.values()}
             atoms = ((path, held[path], links) for path, links in linking.items() if path in held)
             return plain(check_links(atoms, self._tree))
 

@@ -13,7 +13,7 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from cortex.problems import Refusal, Unreadable
-from cortex.storage.cache import fingerprint
+from cortex.storage.cache import CacheFile, fingerprint
 from cortex.storage.cores import shared_out
 from cortex.storage.lazy import LazyMapping
 from cortex.storage.tree import Tree
@@ -58,9 +58,8 @@ class Study:
         self._examiners = examiners
         self._situation = fingerprint(situation)
         self._cache = tree.cache(f"{name}.{self._situation}")
-        own = self._own(like)
-        self._kept: dict[str, Any] = own or self._borrowed(name, like)
-        self._is_stale = not own
+        self._origin, self._kept = self._start(name, like)
+        self._is_stale = False
         self._earlier: dict[str, dict[str, _Row]] = self._kept.pop("rows", {})
         self._rows: dict[str, dict[str, _Row]] = {}
         self._pinned: dict[str, dict[str, str | None]] = {}
@@ -77,7 +76,7 @@ class Study:
             context, outward, _ = marshal.loads(row[4]) if row else (None, None, None)
             if row is None or job != (row[0], context):
                 waiting.append((path, job, None))
-            elif not self._is_current(row):
+            elif self._doubtful({path: row}):
                 waiting.append((path, job, row))
             else:
                 rows[path], found[path] = row, outward
@@ -128,7 +127,7 @@ class Study:
         size = sum(map(len, self._rows.values()))
         if self._cache and size >= WORTH_KEEPING and (self._is_stale or self._reread > size // 200):
             self._cache.save(self._kept | {"rows": self._earlier | self._rows})
-            self._is_stale, self._reread = False, 0
+            self._origin, self._is_stale, self._reread = self._cache.name, False, 0
             name, _, ending = self._cache.name.split(".")
             for old in self._cache.others(f"{name}.*.{ending}")[_SITUATIONS_KEPT - 1 :]:
                 old.delete()
@@ -146,38 +145,41 @@ class Study:
                 raise Refusal("workspace-busy", 409, message, "Try again.")
             yield data
 
-    def _own(self, like: "Study | None") -> dict[str, Any]:
-        """What is kept for this situation. Two trees with one cache need it loaded only once."""
-        if self._cache is None:
-            return {}
-        if like and like._cache and like._cache.name == self._cache.name:
-            return like._copy()
-        return self._cache.load() or {}
+    def _start(self, name: str, like: "Study | None") -> tuple[str | None, dict[str, Any]]:
+        """The nearest that is kept to this study, after the name of the cache that it came from."""
+        for cache in self._caches(name):
+            # Two trees that start from one cache need it loaded only once.
+            if like and (like._origin, like._situation) == (cache.name, self._situation):
+                return cache.name, like._copy()
+            if kept := cache.load():
+                return cache.name, kept
+        # What another's repository says of its files must not find its way into the user's cache.
+        return None, like._copy() if like and (like._cache or not self._cache) else {}
 
-    def _borrowed(self, name: str, like: "Study | None") -> dict[str, Any]:
-        """The study of another tree or situation. Most of its files are the same."""
+    def _caches(self, name: str) -> Iterator[CacheFile]:
+        """Its own, then those of other trees and situations, most of whose files are the same."""
         if self._cache:
+            yield self._cache
             ending = self._cache.name.rpartition(".")[2]
             for pattern in (f"{self._situation}.*", f"*.{ending}", "*.*"):
-                for other in self._cache.others(f"{name}.{pattern}"):
-                    if kept := other.load():
-                        return dict(kept)
-        # What another's repository says of its files must not find its way into the user's cache.
-        return like._copy() if like and (like._cache or not self._cache) else {}
+                yield from self._cache.others(f"{name}.{pattern}")
 
     def _copy(self) -> dict[str, Any]:
         return self._kept | {"rows": {k: dict(r) for k, r in (self._earlier | self._rows).items()}}
 
-    def _is_current(self, row: _Row) -> bool:
-        stamp = self._tree.entries[row[0]].stamp
-        return stamp is not None and stamp in row[1:3]
+    def _doubtful(self, rows: Mapping[str, _Row]) -> dict[str, _Row]:
+        """Those whose file may have changed. A stamp is the disk's, or git's id for the content."""
+        entries = self._tree.entries
+        return {
+            path: row
+            for path, row in rows.items()
+            if (stamp := entries[row[0]].stamp) is None or (stamp != row[1] and stamp != row[2])
+        }
 
     def _still_stands(self) -> bool:
         for kind in self._kept["kinds"]:
-            rows = self._rows[kind] = self._earlier[kind]
-            entries = self._tree.entries
-            unlike = ((p, r) for p, r in rows.items() if entries[r[0]].stamp != r[1] or not r[1])
-            doubtful = {path: row for path, row in unlike if not self._is_current(row)}
+            self._rows[kind] = self._earlier[kind]
+            doubtful = self._doubtful(self._rows[kind])
             before = {path: marshal.loads(row[4]) for path, row in doubtful.items()}
             self._examine_again(kind, [(p, (r[0], before[p][0]), r) for p, r in doubtful.items()])
             # Equality would overlook the order of a mapping's keys.

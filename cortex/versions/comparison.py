@@ -32,7 +32,7 @@ def paired_states(old: Tree, new: Tree, repository: Repository | None) -> tuple[
     """Two states in which one atom has one id, even if it moved and was never released."""
     after = State(new, repository)
     before = State(old, repository, fallback=after)
-    if after.history.known and not before.history.known:
+    if not before.history.known and after.history.known:
         # The new side's ids are released, so they are the ones to keep.
         return State(old, repository, after, after.catalogue.known), after
     after = State(new, repository, None, before.catalogue.known)

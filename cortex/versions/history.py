@@ -41,6 +41,7 @@ class History:
         faults: Iterable[Finding] = (),
         read_blobs: ReadBlobs = lambda _: {},
         ledger: Mapping[str, Any] | None = None,
+        study: Study | None = None,
     ) -> None:
         """`faults` name the records that could not be read. Summaries spare reading the rest."""
         self.records = records
@@ -49,6 +50,7 @@ class History:
         self._read_blobs = read_blobs
         self._atoms: dict[str, Atom] = {}
         self._summaries = summaries
+        self._study = study
         self._ledger = ledger or _ledger(summaries, {fault.path for fault in self.faults})
 
     @classmethod
@@ -191,9 +193,12 @@ class History:
         return next(iter(self._read_blobs(blobs).values()), None)
 
 
-def load_history(tree: Tree, read_blobs: ReadBlobs = lambda _: {}) -> History:
+def load_history(tree: Tree, read_blobs: ReadBlobs, like: History | None = None) -> History:
+    """`like` is a history that has many of the same records."""
     paths = record_paths(tree)
-    study = Study(tree, "history", "\0".join(paths), {_RECORD: _examine_record})
+    study = Study(
+        tree, "history", "\0".join(paths), {_RECORD: _examine_record}, like._study if like else None
+    )
 
     def conclude() -> Any:
         found = study.examine(_RECORD, {path: (path, None) for path in paths})
@@ -219,7 +224,7 @@ def load_history(tree: Tree, read_blobs: ReadBlobs = lambda _: {}) -> History:
     for fault in faults:
         del sound[fault.path]
     summaries = LazyMapping(sound, lambda wanted: {p: study.outward(_RECORD, p) for p in wanted})
-    return History(LazyMapping(sound, read), summaries, faults, read_blobs, ledger)
+    return History(LazyMapping(sound, read), summaries, faults, read_blobs, ledger, study)
 
 
 def _examine_record(path: str, data: bytes | Unreadable, _: None) -> Examined:

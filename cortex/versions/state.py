@@ -45,9 +45,8 @@ class State:
 
     @cached_property
     def history(self) -> History:
-        if self.repository is None:
-            return load_history(self.tree)
-        return load_history(self.tree, self.repository.read_blobs)
+        read_blobs = self.repository.read_blobs if self.repository else lambda _: {}
+        return load_history(self.tree, read_blobs, self.like.history if self.like else None)
 
     @cached_property
     def catalogue(self) -> Catalogue:

@@ -229,3 +229,10 @@ def test_a_real_process_shares_a_large_catalogue_between_cores_and_keeps_it(repo
     for _ in range(2):
         assert json.loads(repo.run("validate", "--format", "json").stdout) == expected
         assert list(repo.root.glob(".cortex/cache/catalogue.*"))
+
+
+def test_a_commit_with_the_files_of_the_disk_needs_no_cache_of_its_own(stocked, keeps_all):
+    settle()
+    stocked.workspace.validate()
+    assert stocked.workspace.diff("HEAD").changes == ()
+    assert not list(stocked.root.glob(".cortex/cache/*.*.git"))
