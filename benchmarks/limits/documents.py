@@ -69,8 +69,8 @@ def _installed_description(trial: Trial) -> bool:
     trial.write(bloc(description="z" * trial.size))
     trial.run("bump")
     trial.run("install big --target agents")
-    text = trial.read(".agents/skills/big/SKILL.md")
-    return f" {'z' * (trial.most - 1)}…" in text if trial.is_over else "z" * trial.size in text
+    header = trial.read(".agents/skills/big/SKILL.md").split("---")[1]
+    return ("z" * (trial.most - 1) + "…" if trial.is_over else "z" * trial.size) in header
 
 
 def _exported_commits(trial: Trial) -> bool:

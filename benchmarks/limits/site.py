@@ -18,7 +18,7 @@ def _side_file(trial: Trial) -> bool:
 def _highlighted(trial: Trial) -> bool:
     code = filled("lambda: ", trial.size - 1, "x + 1; ")
     pages = _pages(trial, {SKILL: skill(body=f"```python\n{code}\n```\n")})
-    return ("lambda: x" if trial.is_over else ">lambda</span>") in pages
+    return "lambda" in pages and (">lambda</span>" in pages) != trial.is_over
 
 
 def _rendered(trial: Trial) -> bool:
