@@ -1,7 +1,7 @@
 """Builds the site of a workspace that has no `mkdocs.yml`."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -14,6 +14,7 @@ from cortex.publish.notes import published_notes
 from cortex.publish.origin import find_origin
 from cortex.publish.output import check_folder, write_folder
 from cortex.publish.pages import Pages
+from cortex.publish.panels.similar import likenesses
 from cortex.publish.sections.divergence import comparisons
 from cortex.publish.site import Site
 from cortex.storage import disk
@@ -65,23 +66,26 @@ def build_site(
     *,
     look_outside: bool = False,
 ) -> Built:
-    pages = Pages(read_site(workspace, look_outside=look_outside))
+    site = read_site(workspace, look_outside=look_outside)
     out = out or disk.inside(workspace.root, "build/site")
-    files = chain(pages, [("404.html", pages.not_found())])
-    return _write(workspace, pages.site, files, out, "index.html", dry_run)
+    return _write(workspace, site, _standing_alone, out, "index.html", dry_run)
 
 
 def export_site(
     workspace: Workspace, out: Path, dry_run: bool = False, *, look_outside: bool = False
 ) -> Built:
-    pages = Pages(read_site(workspace, look_outside=look_outside))
-    return _write(workspace, pages.site, exported(pages), out, "mkdocs.yml", dry_run)
+    site = read_site(workspace, look_outside=look_outside)
+    return _write(workspace, site, exported, out, "mkdocs.yml", dry_run)
+
+
+def _standing_alone(pages: Pages) -> Iterable[tuple[str, bytes]]:
+    return chain(pages, [("404.html", pages.not_found())])
 
 
 def _write(
     workspace: Workspace,
     site: Site,
-    files: Iterable[tuple[str, bytes]],
+    files: Callable[[Pages], Iterable[tuple[str, bytes]]],
     out: Path,
     index: str,
     dry_run: bool,
@@ -90,7 +94,11 @@ def _write(
     # Before any process is forked to render, so that each side is read once.
     omitted = omissions(site)
     if not dry_run:
-        write_folder(out, files)
+        # This takes the most memory, so it comes before the pages are listed, which then reuse it.
+        site.once(likenesses)
+    pages = Pages(site)
+    if not dry_run:
+        write_folder(out, files(pages))
     start = Path(os.path.abspath(out / index))
     if start.is_relative_to(workspace.root):
         start = start.relative_to(workspace.root)

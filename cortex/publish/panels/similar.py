@@ -21,11 +21,11 @@ class Likeness(NamedTuple):
 
 
 def values(site: Site, atom: Atom) -> Mapping[str, Any] | None:
-    found = site.once(_likenesses).get(atom.id)
+    found = site.once(likenesses).get(atom.id)
     return {"found": found[:_MOST], "has_more": len(found) > _MOST} if found else None
 
 
-def _likenesses(site: Site) -> Mapping[str, list[Likeness]]:
+def likenesses(site: Site) -> Mapping[str, list[Likeness]]:
     """A server reads the site afresh for each page, and most often finds the same atoms."""
     key = tuple((atom.id, atom.hash) for atom in site.atoms.values())
     if (found := _last.get(key)) is None:
