@@ -80,7 +80,7 @@ def _broken_atoms(trial: Trial) -> bool:
     trial.write({**broken, **{f"rules/r{n}.mdc": "Work. " * 50 for n in range(300)}})
     with http(trial) as client:
         page = client.get("/api/diff?limit=100")
-    return bool(page["changes"] and page["problems"]) and len(trial.said) < 50_000
+    return bool(page["changes"] and page["problems"]) and len(trial.said) < 45_100
 
 
 def _call(deny: str, arguments: Callable[[], object], says: str, trial: Trial) -> bool:
