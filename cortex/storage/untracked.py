@@ -24,12 +24,16 @@ def not_ignored(repository: Repository, places: Collection[str]) -> list[str]:
     return repository.paths("ls-files", "-z", "--others", "--exclude-standard", "--", *named)
 
 
-def strangers(repository: Repository, tracked: Collection[str]) -> tuple[list[str], list[str]]:
+def strangers(
+    repository: Repository, tracked: Collection[str], top: str = ""
+) -> tuple[list[str], list[str]]:
     """What else the tracked folders hold; and those of them that are folders no longer.
 
-    Only a folder whose stamp has changed is opened.
+    Only a folder whose stamp has changed is opened. `top` is the one that `tracked` is confined to.
     """
-    cache = repository.cache("folders") if len(tracked) >= _WORTH_KEEPING else None
+    cache = (
+        repository.cache(f"folders{top and '-'}{top}") if len(tracked) >= _WORTH_KEEPING else None
+    )
     key = fingerprint("\0".join(tracked))
     stamps: dict[str, int | None]
     others: dict[str, list[str]]

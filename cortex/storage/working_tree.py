@@ -24,8 +24,10 @@ _Listing = dict[str, tuple[str, int | None, str | None, Stamp | None]]
 
 
 class WorkingTree(Tree):
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: Repository, top: str = "") -> None:
+        """With `top`, it has only that folder of the root, and never looks into the others."""
         self.repository = repository
+        self._top = top
         self._root = f"{repository.folder}{os.sep}"
 
     @contextlib.contextmanager
@@ -41,12 +43,12 @@ class WorkingTree(Tree):
 
     def _listed(self) -> _Listing:
         if not self.repository.exists:
-            return self._on_disk(self._walked(), {}, os.name != "nt")
-        rows = (
-            row.partition("\t") for row in self.repository.paths("ls-files", "-z", "-t", "--stage")
-        )
+            return self._on_disk(self._within(self._walked()), {}, os.name != "nt")
+        listing = ("ls-files", "-z", "-t", "--stage", "--", self._top or ".")
+        rows = (row.partition("\t") for row in self.repository.paths(*listing))
         indexed = {path: about for about, _, path in rows if about[2:8] in MODES}
-        with alongside(partial(strangers, self.repository, indexed), len(indexed) > _MANY) as wait:
+        find_others = partial(strangers, self.repository, indexed, self._top)
+        with alongside(find_others, len(indexed) > _MANY) as wait:
             has_modes = self.repository.ask("config", "--bool", "core.fileMode") != "false"
             entries = self._on_disk(indexed, indexed, has_modes)
             places, replaced = wait()
@@ -60,9 +62,11 @@ class WorkingTree(Tree):
                 entries[path] = (mode, None, blob, blob)
             elif os.path.isdir(self._root + path):
                 places.append(path)
-        return entries | self._on_disk(
-            not_ignored(self.repository, places + replaced), {}, has_modes
-        )
+        untracked = not_ignored(self.repository, self._within(places + replaced))
+        return entries | self._on_disk(self._within(untracked), {}, has_modes)
+
+    def _within(self, paths: Iterable[str]) -> list[str]:
+        return [path for path in paths if self._top in ("", path.partition("/")[0])]
 
     def read(self, path: str) -> bytes:
         entry = self.entries[path]
@@ -91,6 +95,8 @@ class WorkingTree(Tree):
         for folder, folders, files in os.walk(self._root):
             folders[:] = [name for name in folders if name not in _NEVER_SOURCES]
             links = [name for name in folders if os.path.islink(os.path.join(folder, name))]
+            if self._top and folder == self._root:
+                folders[:] = self._within(folders)
             for name in files + links:
                 yield os.path.join(folder, name)[len(self._root) :].replace(os.sep, "/")
 

@@ -54,9 +54,9 @@ class Context:
         except OSError as fault:
             raise cannot_read(fault.strerror or "").refusal(SETTINGS_PATH) from None
 
-    def working_tree(self) -> WorkingTree:
+    def working_tree(self, top: str = "") -> WorkingTree:
         journal.recover(self.root)
-        return WorkingTree(self.repository)
+        return WorkingTree(self.repository, top)
 
     def state(self, meanwhile: str = "") -> "State":
         """The working tree as it is now, so edits always show.

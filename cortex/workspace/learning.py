@@ -14,9 +14,9 @@ from cortex.learning.records import Origin, Records, load_records
 from cortex.learning.views import overview
 from cortex.problems import Finding
 from cortex.storage.plan import Write
+from cortex.storage.tree import Tree
 from cortex.versions.levels import order
 from cortex.versions.places import RELEASES
-from cortex.versions.state import State
 from cortex.workspace.context import Context
 from cortex.workspace.pins import instances_pinning
 from cortex.workspace.projects import project_ids, project_to_read, project_to_write
@@ -45,9 +45,9 @@ class Learning:
             if project is None and named in project_ids(self._context):
                 project = named
             project, creation = project_to_write(self._context, project)
-            state = self._context.state()
-            records = load_records(state.tree)
-            write, result = plan_preflight(self._context, state, records, values, Origin(project))
+            tree = self._context.working_tree(PROJECTS)
+            records = load_records(tree)
+            write, result = plan_preflight(self._context, tree, records, values, Origin(project))
             check_new_files(self._context, (write,))
             apply((*creation, write))
         return result
@@ -61,7 +61,7 @@ class Learning:
         """
         values = read_request(request, "learning-feedback")
         with self._context.transaction(dry_run) as apply:
-            records = load_records(self._context.working_tree())
+            records = load_records(self._context.working_tree(PROJECTS))
             origin = records.origins.get(values["task_id"])
             if origin and project and origin.project != project_to_read(self._context, project):
                 message = f'the project "{project}" has no task "{values["task_id"]}"'
@@ -82,23 +82,23 @@ class Learning:
     def status(self, *, project: str | None = None) -> dict[str, Any]:
         """The counts, figures and ten newest failures of one project's records, or of all."""
         wanted = None if project is None else project_to_read(self._context, project)
-        return load_records(self._context.working_tree(), wanted).ledger.status()
+        return load_records(self._context.working_tree(PROJECTS), wanted).ledger.status()
 
 
 def record_problems(context: Context, project: str | None) -> list[Finding]:
     folder = "" if project is None else f"{PROJECTS}/{project}/"
-    problems = overview(context.working_tree()).problems
+    problems = overview(context.working_tree(PROJECTS)).problems
     return [problem for problem in problems if problem.path.startswith(folder)]
 
 
 def plan_preflight(
-    context: Context, state: State, records: Records, request: Mapping[str, Any], origin: Origin
+    context: Context, tree: Tree, records: Records, request: Mapping[str, Any], origin: Origin
 ) -> tuple[Write, dict[str, Any]]:
     about = dict(request["task"])
     if "id" in about:
         records.require_sound(about["id"])
     if "strategy_id" in about:
-        about["strategy_id"] = _versioned(state, origin.project, about["strategy_id"])
+        about["strategy_id"] = _versioned(context, tree, origin.project, about["strategy_id"])
     task, result = preflight(records.ledger, {**request, "task": about}, context.clock())
     return records.opened(task, origin, current_request().to_json()), result
 
@@ -114,13 +114,13 @@ def plan_feedback(
     return records.closed(event, current_request().to_json()), result
 
 
-def _versioned(state: State, project: str, strategy: str) -> str:
+def _versioned(context: Context, tree: Tree, project: str, strategy: str) -> str:
     """`id@version` for a bloc: the version that the project has installed, or else the latest."""
     if not is_id(strategy):
         return strategy
-    instances = (i for i in instances_pinning(state.tree, strategy) if i.project == project)
+    instances = (i for i in instances_pinning(tree, strategy) if i.project == project)
     releases = [each for i in instances for each in i.records if each.id == strategy]
-    if not releases and state.tree.under(f"{RELEASES}/{strategy}"):
+    if not releases and (state := context.state()).tree.under(f"{RELEASES}/{strategy}"):
         releases = list(filter(None, [state.history.current(strategy)]))
     versions = [each.version for each in releases if str(each.type).startswith("bloc/")]
     return f"{strategy}@{max(versions, key=order)}" if versions else strategy

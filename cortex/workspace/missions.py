@@ -3,7 +3,7 @@
 import builtins
 from functools import cache
 
-from cortex.catalogue.projects import ProjectStatus, read_projects
+from cortex.catalogue.projects import PROJECTS, ProjectStatus, read_projects
 from cortex.documents.forms import Submission, read_form, refusal_of
 from cortex.governance.judging import judge
 from cortex.governance.rulebook import Rule
@@ -43,7 +43,7 @@ class Missions:
             raise refusal_of(faults)
         with self._context.transaction(dry_run) as apply:
             project, creation = project_to_write(self._context, project)
-            place, tree = Place(project, subjects[0].id), self._context.working_tree()
+            place, tree = Place(project, subjects[0].id), self._context.working_tree(PROJECTS)
             if tree.under(place.documents) or tree.under(place.events):
                 message = f'the mission "{place.mission}" exists'
                 hint = f"Choose another id, or edit its documents in {place.documents}."
@@ -103,7 +103,9 @@ class Missions:
 
     def show(self, reference: str, *, project: str | None = None) -> views.SubjectView:
         project = project_to_read(self._context, project)
-        return views.subject_view(*find_subject(self._context.working_tree(), project, reference))
+        return views.subject_view(
+            *find_subject(self._context.working_tree(PROJECTS), project, reference)
+        )
 
     def list(self, *, project: str | None = None) -> builtins.list[views.MissionSummary]:
         """The missions of one project, or of all."""
@@ -112,14 +114,16 @@ class Missions:
     def board(self, *, mission: str | None = None, project: str | None = None) -> views.Board:
         """Every contract, ODM and task with its status: of one mission, one project, or all."""
         if mission is None:
-            return views.board(self._context.working_tree(), self._named(project))
+            return views.board(self._context.working_tree(PROJECTS), self._named(project))
         project = project_to_read(self._context, project)
-        return views.board_of([find_subject(self._context.working_tree(), project, mission)[0]])
+        return views.board_of(
+            [find_subject(self._context.working_tree(PROJECTS), project, mission)[0]]
+        )
 
     def next(self, actor: str, *, project: str | None = None) -> builtins.list[views.Job]:
         """What this actor can do now, in one project or in all, P0 first."""
         actor, named = moves.actor_name(actor), self._named(project)
-        tree = self._context.working_tree()
+        tree = self._context.working_tree(PROJECTS)
         projects = read_projects(tree)[0].values()
         idle = {each.id for each in projects if each.status is not ProjectStatus.ACTIVE}
 

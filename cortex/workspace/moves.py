@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from cortex.catalogue.projects import PROJECTS
 from cortex.documents.forms import Form, refusal_of
 from cortex.documents.text import composed
 from cortex.documents.vocabulary import choose
@@ -87,8 +88,9 @@ class Act:
         steps: Plan,
         apply: Callable[[Plan], None],
     ) -> None:
-        self._context, self._project, self._state = context, project, context.state()
-        self._mission, self._subject = find_subject(self._state.tree, project, reference)
+        self._context, self._project = context, project
+        self._tree = context.working_tree(PROJECTS)
+        self._mission, self._subject = find_subject(self._tree, project, reference)
         self._standing = self._mission.progress[self._subject.id]
         self._actor, self._reason = actor, reason
         self._steps, self._apply = list(steps), apply
@@ -163,19 +165,19 @@ class Act:
         return self._standing.report(ReportKind.QA, self._mission.terms[self._subject.id])
 
     def _open_attempt(self) -> str:
-        records, task = load_records(self._state.tree), f"{self._mission.id}/{self._subject.id}"
+        records, task = load_records(self._tree), f"{self._mission.id}/{self._subject.id}"
         numbers = itertools.count(len(self._standing.attempts) + 1)
         names = (f"{self._project}/{task}/{number}" for number in numbers)
         attempt = next(name for name in names if name not in records.origins)
         request = lessons.preflight_request(self._mission, self._subject, attempt)
         write, self._results["preflight"] = plan_preflight(
-            self._context, self._state, records, request, Origin(self._project, task)
+            self._context, self._tree, records, request, Origin(self._project, task)
         )
         self._steps.append(write)
         return attempt
 
     def _close_attempt(self, move: Event) -> None:
-        records, attempt = load_records(self._state.tree), self._standing.attempts[-1]
+        records, attempt = load_records(self._tree), self._standing.attempts[-1]
         if attempt not in records.origins:
             message = f'the preflight of the attempt "{attempt}" is missing or damaged'
             raise Refusal("record-missing", 409, message, 'Run "cortex validate" to find it.')

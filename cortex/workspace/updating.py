@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from cortex.catalogue.projects import PROJECTS
 from cortex.instances.copies import Copies
 from cortex.instances.drift import (
     InstanceDrift,
@@ -62,7 +63,7 @@ class Update:
 
 
 def drift(context: Context, ids: Sequence[str], project: str | None, offline: bool) -> ProjectDrift:
-    projects, tree = projects_to_read(context, project), context.working_tree()
+    projects, tree = projects_to_read(context, project), context.working_tree(PROJECTS)
     installed = [instance for name in projects for instance in read_instances(tree, name)]
     chosen, copies = select(installed, ids), Copies.on_disk(context.repository)
 
