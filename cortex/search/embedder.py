@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from cortex.search.database import Database, sealed, unsealed
 
 if TYPE_CHECKING:
     from cortex.search.model import Halves, Model, Vectors
 
+T = TypeVar("T")
 Progress = Callable[[str, int], contextlib.AbstractContextManager[Callable[[int], None]]]
 """Given a label and a total, it yields the function that is told of each further amount done."""
 
@@ -43,44 +44,50 @@ class Embedder:
 
         from cortex.search.model import centre
 
-        vectors = np.array([centre(pieces) for pieces in self.embed_pieces(texts)], np.float32)
+        vectors = np.array(self._embedded(texts, centre), np.float32)
         return vectors.reshape(len(texts), self.model.dimensions)
 
     def embed_pieces(self, texts: Sequence[str]) -> "list[Halves]":
         """For each text, a matrix with one unit vector for each piece that the model can read."""
+        return self._embedded(texts, lambda pieces: pieces)
+
+    def _embedded(self, texts: Sequence[str], keep: "Callable[[Halves], T]") -> list[T]:
+        """What `keep` makes of each text's pieces, which are themselves held only for a moment."""
         from concurrent.futures import ThreadPoolExecutor
 
         import numpy as np
 
+        def kept(data: bytes) -> T:
+            return keep(np.frombuffer(data, "<f2").reshape(-1, self.model.dimensions))
+
         keys = {text: self._key(text) for text in texts}
-        found = self._database.run(partial(_saved, list(keys.values()))) if keys else {}
+        found = self._database.run(partial(_saved, list(keys.values()), kept)) if keys else {}
         if missing := [text for text, key in keys.items() if key not in found]:
             pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
             with pool, self._progress("Indexing by meaning", len(missing)) as advance:
                 for start in range(0, len(missing), _BATCH):
                     batch = {keys[text]: text for text in missing[start : start + _BATCH]}
                     # Another process may be at the same work.
-                    found |= self._database.run(partial(_saved, list(batch)))
+                    found |= self._database.run(partial(_saved, list(batch), kept))
                     left = [key for key in batch if key not in found]
                     made = pool.map(self.model.encode, [batch[key] for key in left])
                     new = {
                         key: v.astype("<f2").tobytes() for key, v in zip(left, made, strict=True)
                     }
                     self._database.run(partial(_save, new))
-                    found |= new
+                    found |= {key: kept(data) for key, data in new.items()}
                     advance(len(batch))
-        width = self.model.dimensions
-        return [np.frombuffer(found[keys[text]], "<f2").reshape(-1, width) for text in texts]
+        return [found[keys[text]] for text in texts]
 
     def _key(self, text: str) -> bytes:
         data = f"{_METHOD} {self.model.fingerprint}\0{text}".encode(errors="surrogatepass")
         return hashlib.blake2b(data, digest_size=16).digest()
 
 
-def _saved(keys: list[bytes], db: Connection) -> dict[bytes, bytes]:
+def _saved(keys: list[bytes], kept: Callable[[bytes], T], db: Connection) -> dict[bytes, T]:
     db.execute("BEGIN")
     query = "SELECT pieces FROM vectors WHERE key = ?"
-    return {key: unsealed(pieces) for key in keys for (pieces,) in db.execute(query, (key,))}
+    return {key: kept(unsealed(data)) for key in keys for (data,) in db.execute(query, (key,))}
 
 
 def _save(vectors: dict[bytes, bytes], db: Connection) -> None:
