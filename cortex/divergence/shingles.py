@@ -96,16 +96,22 @@ def _spaced(characters: str) -> str:
 class Index:
     """Finds the texts that have some of the same first runs as a given one."""
 
-    def __init__(self, texts: Iterable[Shingles] = ()) -> None:
+    def __init__(self, among: Sequence[Shingles] | None, texts: Iterable[Shingles] = ()) -> None:
+        """`among` has every text that is added or asked for, if none is asked for to find itself.
+
+        Most runs are in one text alone, and those can then be left out.
+        """
+        sketches = [text.runs[:_SKETCH] for text in among or ()]
+        self._wanted = None if among is None else _repeated_runs(sketches)[2]
         self._postings: dict[int, tuple[int, ...]] = {}
         self._count = 0
         for text in texts:
             self.add(text)
 
     def add(self, text: Shingles) -> None:
-        postings, posting = self._postings, (self._count,)
+        postings, posting, sketch = self._postings, (self._count,), text.runs[:_SKETCH]
         self._count += 1
-        for run in text.runs[:_SKETCH]:
+        for run in sketch if self._wanted is None else self._wanted.intersection(sketch):
             if len(earlier := postings.get(run, ())) < _MOST_POSTINGS:
                 postings[run] = earlier + posting
 
@@ -154,7 +160,7 @@ class Collection:
 
 def _one_of_each_family(texts: Sequence[Shingles]) -> Iterator[Shingles]:
     """Versions of one text are a family, and not a sign that all of it is boilerplate."""
-    earlier = Index()
+    earlier = Index(texts)
     for text in texts:
         if all(_shared(text, texts[n]) < _FAMILY for n in earlier.near(text, 0.7)):
             yield text

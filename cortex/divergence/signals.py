@@ -165,7 +165,10 @@ def _copies(
     ours: Collection, rows: Sequence[int], theirs: Collection
 ) -> dict[tuple[int, int], tuple[float, str]]:
     """The confidence and the reason for each pair of texts that share some wording."""
-    index = Index(theirs.texts if rows else ())
+    if not rows:
+        return {}
+    among = None if ours is theirs else [*(ours.texts[row] for row in rows), *theirs.texts]
+    index = Index(among, theirs.texts)
 
     def measure(some: Sequence[int]) -> list[Any]:
         found = (ours.overlaps(row, theirs, index) for row in some)

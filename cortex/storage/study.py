@@ -152,6 +152,8 @@ class Study:
             if like and (like._origin, like._situation) == (cache.name, self._situation):
                 return cache.name, like._copy()
             if kept := cache.load():
+                if like:
+                    like._lend_rows(kept["rows"])
                 return cache.name, kept
         # What another's repository says of its files must not find its way into the user's cache.
         return None, like._copy() if like and (like._cache or not self._cache) else {}
@@ -163,6 +165,13 @@ class Study:
             ending = self._cache.name.rpartition(".")[2]
             for pattern in (f"{self._situation}.*", f"*.{ending}", "*.*"):
                 yield from self._cache.others(f"{name}.{pattern}")
+
+    def _lend_rows(self, others: dict[str, dict[str, _Row]]) -> None:
+        """What another study found in the same content need be in memory only once."""
+        for kind, rows in others.items():
+            for path, own in self._rows.get(kind, {}).items():
+                if (row := rows.get(path)) and row[2:] == own[2:]:
+                    rows[path] = row[:2] + own[2:]
 
     def _copy(self) -> dict[str, Any]:
         return self._kept | {"rows": {k: dict(r) for k, r in (self._earlier | self._rows).items()}}
