@@ -27,20 +27,16 @@ class Catalogue:
     findings: tuple[Finding, ...] = ()
     silenced: tuple[Finding, ...] = ()
     """The findings that cortex.yml silences. They hold nothing back."""
-    among: frozenset[str] | None = None
-    """If given, it has only these of its atoms."""
 
     @cached_property
     def outlines(self) -> Mapping[str, Outline]:
         """By id, each after the atoms that it uses."""
-        every = self.contents.outlines
-        return every if self.among is None else {i: every[i] for i in every if i in self.among}
+        return self.contents.outlines
 
     @cached_property
     def atoms(self) -> Mapping[str, Atom]:
         """In the same order. Each is unpacked when it is asked for, and read when its text is."""
-        every = self.contents.atoms
-        return every if self.among is None else {i: every[i] for i in self.outlines}
+        return self.contents.atoms
 
     @property
     def unread(self) -> Mapping[str, str]:
@@ -66,7 +62,7 @@ class Catalogue:
 
     def governing(self) -> list[Atom]:
         """The atoms that are rules, or that may have been meant as one."""
-        return [self.atoms[i] for i in self.contents.governing if i in self.outlines]
+        return [self.atoms[identifier] for identifier in self.contents.governing]
 
     def with_findings(self, findings: Iterable[Finding]) -> "Catalogue":
         if not (findings := list(findings)):
@@ -88,9 +84,9 @@ class Catalogue:
                 screening.add(path, as_text(data or b"") or "")
         return screening.scrubbed(findings) if leaking else findings
 
-    def errors(self, atom: Atom | Outline) -> list[Finding]:
+    def errors(self, identifier: str) -> list[Finding]:
         """The errors in an atom's file and side files."""
-        paths = self.outlines[atom.id].paths
+        paths = self.outlines[identifier].paths
         return [finding for path in paths for finding in self.errors_by_path.get(path, ())]
 
     @cached_property

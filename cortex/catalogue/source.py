@@ -39,6 +39,10 @@ class Source:
         kept = self.__dict__.get("document", self.content)
         return kept if isinstance(kept, Document) else kept()
 
+    def forget(self) -> None:
+        """Free the document, if it can be read again."""
+        self.__dict__.pop("document", None)
+
     @cached_property
     def hash(self) -> str:
         if self.known_hash:

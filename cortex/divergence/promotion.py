@@ -56,7 +56,7 @@ class Promoter:
         atoms = []
         steps: list[Step] = []
         for theirs in self._needs(wanted):
-            for finding in self.there.state.catalogue.errors(theirs):
+            for finding in self.there.state.catalogue.errors(theirs.id):
                 raise refusal_for(finding)
             ours = self.here.atoms.get(theirs.id)
             action, files = self._decide(ours, theirs, is_named=theirs is wanted)

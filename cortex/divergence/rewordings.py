@@ -1,7 +1,6 @@
 """Finds atoms that say the same in other words, by their embeddings."""
 
 import math
-from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 
 from cortex.documents.markdown import prose_lines
@@ -19,8 +18,11 @@ _COSINES_AT_ONCE = 2_000_000
 
 def repeated_lines(texts: Iterable[str], expected: int) -> set[int]:
     """The hashes of the lines that more than so many of the texts have."""
-    counts = Counter(mark for text in texts for mark in set(map(hash, _lines(text))))
-    return {mark for mark, count in counts.items() if count > expected}
+    import numpy as np
+
+    every = np.fromiter((mark for text in texts for mark in set(map(hash, _lines(text)))), np.int64)
+    marks, counts = np.unique(every, return_counts=True)
+    return set(marks[counts > expected].tolist())
 
 
 def essence(text: str, repeated: Container[int]) -> str:

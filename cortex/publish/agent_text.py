@@ -1,8 +1,6 @@
 """The exact text that each host gives an agent for an atom."""
 
-import copy
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from cortex.catalogue.atom import Atom
@@ -13,7 +11,6 @@ from cortex.instances.compiling import form_of
 from cortex.instances.targets import TARGETS, Target
 from cortex.problems import Refusal
 from cortex.publish.site import Site
-from cortex.versions.state import State
 from cortex.workspace.delivery import deliver_atom
 
 
@@ -40,7 +37,7 @@ def values(site: Site, atom: Atom) -> Mapping[str, Any]:
 
 def _received(site: Site, atom: Atom, target: Target) -> Mapping[str, Any]:
     try:
-        delivery = deliver_atom(site.once(_sound_rules), atom, target.name)
+        delivery = deliver_atom(site.state, atom, target.name, withheld=site.left_out)
     except Refusal as refusal:
         return {"target": target, "file": None, "refusal": refusal.message}
     file = next(file for file in delivery.files if file.atom == atom.id)
@@ -51,14 +48,6 @@ def _received(site: Site, atom: Atom, target: Target) -> Mapping[str, Any]:
         "losses": [loss for loss in delivery.losses if loss.atom == atom.id],
         "beside": [f.path for f in delivery.files if f.path != file.path and f.atom in site.atoms],
     }
-
-
-def _sound_rules(site: Site) -> State:
-    """The state, with no atoms but the published rules and packs, which profiles quote."""
-    kept = {i: a for i, a in site.atoms.items() if a.type is AtomType.GOVERNANCE or a.is_composite}
-    state = copy.copy(site.state)
-    state.catalogue = replace(site.state.catalogue, among=frozenset(kept))
-    return state
 
 
 def _faulty_rules(site: Site) -> list[str]:

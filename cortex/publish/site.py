@@ -63,9 +63,8 @@ class Site:
     def forget(self) -> None:
         """Lets go of the texts and records read so far. Each is read again if it is wanted."""
         for atom in self.atoms.values():
-            vars(atom.source).pop("document", None)
-        self.state.history.records.made.clear()
-        self.state.history.releases.made.clear()
+            atom.source.forget()
+        self.state.history.forget()
 
     @property
     def settings(self) -> Mapping[str, Any]:
@@ -82,7 +81,7 @@ class Site:
             code = next((f.code for f in catalogue.errors_by_path.get(path, ())), "unreadable-file")
             found[identifier] = LeftOut(identifier, path, code, "it cannot be read")
         for atom in catalogue.atoms.values():
-            if errors := catalogue.errors(atom):
+            if errors := catalogue.errors(atom.id):
                 found[atom.id] = LeftOut(atom.id, atom.path, errors[0].code, "it has an error")
             elif source := next((i for i in _inherits_from(atom) if i in found), None):
                 message = f"it inherits from {source}, which is left out"

@@ -22,7 +22,7 @@ _LONGEST_DESCRIPTION = 1024
 def skill_ids(catalogue: Catalogue) -> list[str]:
     """One with an error is held back, as it is from the site: the error may be a credential."""
     skills = (each for each in catalogue.outlines.values() if each.kind == _KIND)
-    return [each.id for each in skills if not catalogue.errors(each)]
+    return [each.id for each in skills if not catalogue.errors(each.id)]
 
 
 def skill_at(catalogue: Catalogue, uri: str) -> SkillCatalog:

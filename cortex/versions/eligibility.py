@@ -50,7 +50,7 @@ def left_out(state: State, base: Collection[str] | None) -> dict[str, LeftOut]:
     faulty = catalogue.errors_by_path.keys()
     for atom in catalogue.outlines.values():
         if atom.path in faulty or not faulty.isdisjoint(atom.side_paths):
-            for finding in catalogue.errors(atom):
+            for finding in catalogue.errors(atom.id):
                 leave(atom.id, atom.path, finding)
         if atom.status == Status.DRAFT:
             found.setdefault(atom.id, LeftOut(atom.id, atom.path, "draft", "it is a draft"))

@@ -1,9 +1,10 @@
 """The exact text that an agent receives for an atom on a host. It reads a state, and no more."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 
 from cortex.catalogue.atom import Atom
+from cortex.catalogue.contents import closure
 from cortex.catalogue.projects import ProjectStatus, read_projects
 from cortex.catalogue.terms import TYPE_FOLDERS, AtomType, Status
 from cortex.instances.compiling import compile_atom
@@ -62,11 +63,18 @@ def deliver(state: State, reference: str, host: str, project: str | None = None)
     return _delivery(identifier, target, compiled.files, compiled.losses)
 
 
-def deliver_atom(state: State, atom: Atom, host: str, project: str | None = None) -> Delivery:
-    """For an atom of this state, with the governance as it is now, released or not."""
+def deliver_atom(
+    state: State, atom: Atom, host: str, project: str | None = None, withheld: Container[str] = ()
+) -> Delivery:
+    """For an atom of this state, with the governance as it is now, released or not.
+
+    `withheld` are the ids of rules and packs that must not be quoted.
+    """
     target = find_target(host)
     needs_rules = atom.type is AtomType.PROFILE or atom.is_composite
-    compiled = compile_atom(atom, target, _governance(state, project) if needs_rules else ())
+    compiled = compile_atom(
+        atom, target, _governance(state, project, withheld) if needs_rules else ()
+    )
     unread = _unread_governance(state) if needs_rules else ()
     return _delivery(atom.id, target, compiled.files, (*compiled.losses, *unread))
 
@@ -112,12 +120,14 @@ def _packs(state: State, project: str | None) -> tuple[str, ...]:
     return chosen.governance if chosen else ()
 
 
-def _governance(state: State, project: str | None) -> list[Atom]:
-    atoms = state.catalogue.atoms
+def _governance(state: State, project: str | None, withheld: Container[str]) -> list[Atom]:
+    catalogue = state.catalogue
     if packs := _packs(state, project):
+        reached = closure(packs, lambda i: () if i in withheld else catalogue.contents.uses(i))
+        own = {i: catalogue.atoms[i] for i in reached if i in catalogue.atoms and i not in withheld}
         installed = (i for i in load_instances(state.tree, project)[0] if i.id in packs)
-        found = {atom.id: atom for i in installed if i.id not in atoms for atom in i.atoms}
-        found |= {i: atoms[i] for i in state.catalogue.dependencies(packs) if i in atoms}
+        found = {atom.id: atom for i in installed if i.id not in own for atom in i.atoms} | own
     else:
-        found = {i: atom for i, atom in atoms.items() if atom.status is Status.ACTIVE}
+        active = (atom for atom in catalogue.governing() if atom.status is Status.ACTIVE)
+        found = {atom.id: atom for atom in active if atom.id not in withheld}
     return [found[i] for i in sorted(found) if found[i].type is AtomType.GOVERNANCE]
