@@ -60,7 +60,8 @@ class CacheFile:
         with contextlib.suppress(OSError, Refusal):
             path, seal = disk.inside(self._root, self._path), self._seal()
             if seal and path.is_file():
-                with path.open("rb") as file:
+                # A buffer would have the megabytes copied once more.
+                with path.open("rb", buffering=0) as file:
                     if file.read(len(seal)) == seal:
                         checksum, content = file.read(4), file.read()
                         if checksum == _checksum(content):
@@ -76,7 +77,7 @@ class CacheFile:
             path, content = disk.inside(self._root, self._path), marshal.dumps(value)
             path.parent.mkdir(parents=True, exist_ok=True)
             # The checksum finds what a crash has torn, so there is no need to wait for the disk.
-            disk.replace_file(path, self._seal() + _checksum(content) + content, durable=False)
+            disk.replace_file(path, (self._seal(), _checksum(content), content), durable=False)
 
     def others(self, pattern: str) -> "list[CacheFile]":
         """The other caches whose names match, the latest first."""
