@@ -14,8 +14,6 @@ from cortex.governance.rulebook import HEAD, Rule, distinct
 from cortex.workspace.rule_cache import rulebooks
 
 if TYPE_CHECKING:
-    from cortex.problems import Finding
-    from cortex.versions.state import State
     from cortex.workspace.context import Context
 
 Variables = Mapping[str, object]
@@ -58,10 +56,3 @@ def rules_in_force(root: Path, project: str | None, imply_project: bool = True) 
     # A file that HEAD has broken can be repaired in place: if it is still broken, that refuses.
     standing = (r for r in committed if not (r.fault and os.path.lexists(root / r.path)))
     return distinct(working, (rule._replace(source=HEAD) for rule in standing))
-
-
-def since_findings(before: "State", after: "State") -> Iterable["Finding"]:
-    """What `after` newly does against its own rules or those of `before`."""
-    from cortex.workspace.catalogue_rules import findings_since
-
-    return findings_since(before, after)

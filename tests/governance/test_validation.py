@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from cortex import Refusal, detect_change_type
-from cortex.workspace.enforcement import since_findings
+from cortex.workspace.catalogue_rules import findings_since
 from cortex.workspace.governing import rule_views
 from cortex.workspace.workspace import context_of
 from tests.governance.rules import FORCE, PATH, pack, project, rule
@@ -26,7 +26,7 @@ def bash(command):
 
 def since_head(repo):
     context = context_of(repo.workspace)
-    return [(f.code, f.path) for f in since_findings(context.state_at("HEAD"), context.state())]
+    return [(f.code, f.path) for f in findings_since(context.state_at("HEAD"), context.state())]
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 
 from cortex import Workspace
 from cortex.documents.schemas import check_schema
+from cortex.instances import marketplace
 from tests.instances.support import refused
 from tests.support import agent, bloc, profile, skill
 
@@ -54,6 +55,13 @@ def test_another_export_replaces_only_what_the_last_one_wrote(released):
     released.edit("out/plugins/kit/crew/reviewer.md", "Read", "Skim")
     with refused("path-taken", released):
         released.workspace.export_marketplace("out")
+
+
+def test_an_export_is_the_same_when_each_release_is_let_go_at_once(released, monkeypatch):
+    whole = released.workspace.export_marketplace("out", dry_run=True)
+    monkeypatch.setattr(marketplace, "_BATCH", 1)
+    assert released.workspace.export_marketplace("out", dry_run=True) == whole
+    assert len(whole.plugins) == 3
 
 
 def test_unreleased_work_is_named_and_left_out(released):

@@ -12,6 +12,7 @@ from cortex.publish.origin import web_address
 from cortex.publish.page import Page, Section
 from cortex.storage import cores
 from cortex.versions.release import Release
+from tests.governance.rules import pack, project
 from tests.publish.sites import TOKEN, Html, dead_links, pages_of, text
 from tests.support import Repo, agent, bloc, document, profile, skill
 
@@ -263,3 +264,14 @@ def test_edit_links_and_install_commands_follow_the_remote(bare_repo):
         "href"
     )
     assert "@1.0.0 --target claude --from 'https://example.com/team/all#:ai'" in page.text
+
+
+@pytest.mark.parametrize("chosen", [{}, project("shop", "basics")])
+def test_a_profile_quotes_the_sound_rules_and_no_faulty_one(repo, chosen):
+    for name, body in {"sound": "Ask first.", "leaky": f"Marmot {TOKEN}"}.items():
+        header = f"id: {name}\ntype: governance\nlabel: {name}\naxis: SAFETY_BASELINE"
+        repo.write({f"catalogue/governance/{name}.md": document(header, body)})
+    site = pages_of(repo.write(profile("auditor") | pack("basics", "sound", "leaky") | chosen))
+    shown = "".join(data for path, data in site.items() if path.startswith("atoms/auditor/"))
+    assert "Ask first." in shown
+    assert "Marmot" not in shown
