@@ -56,9 +56,11 @@ class Signals:
 
 
 def pollinate(a: Side, b: Side, ancestor: Side | None, embedder: Embedder | None) -> list[Signal]:
+    # To read a catalogue takes memory for a while, so all three come before the texts.
+    since = [_come_and_gone(side, ancestor) for side in (a, b)]
     known: dict[object, Shingles] = {}
     ours, theirs = (_Texts(side.atoms.values(), _documents(side), known) for side in (a, b))
-    mine, other = _made_by(a, ours, ancestor), _made_by(b, theirs, ancestor)
+    mine, other = _made_anew(ours, *since[0]), _made_anew(theirs, *since[1])
     matches = _matches(ours, theirs, lambda x: x.id in mine, lambda x: x.id in other, embedder)
     return _ranked(_signal(*match) for match in matches if not _came_from(match[0], match[1]))
 
@@ -113,16 +115,20 @@ def _documents(side: Side) -> _Documents:
     return side.state.catalogue.contents.documents
 
 
-def _made_by(side: Side, texts: _Texts, ancestor: Side | None) -> set[str]:
-    """The ids of what it did not inherit, under that name or one that it has given up since."""
+def _come_and_gone(side: Side, ancestor: Side | None) -> tuple[set[str], _Texts | None]:
+    """The ids that it did not inherit, and the texts that it has given up."""
     if ancestor is None:
-        return set(side.atoms)
+        return set(side.atoms), None
     before, now = (each.state.catalogue.outlines.values() for each in (ancestor, side))
     hashes = {each.hash for each in before}
     new = {each.id for each in now if not (each.hash in hashes or _is_in(each, ancestor))}
-    left = (ancestor.atoms[each.id] for each in before if not _is_in(each, side))
-    gone = _Texts(left, _documents(ancestor), {})
-    renames = _matches(gone, texts, lambda _: True, lambda atom: atom.id in new, None)
+    gone = (ancestor.atoms[each.id] for each in before if not _is_in(each, side))
+    return new, _Texts(gone, _documents(ancestor), {})
+
+
+def _made_anew(texts: _Texts, new: set[str], gone: _Texts | None) -> set[str]:
+    """The new ids, less those that are an inherited text under another name."""
+    renames = _matches(gone, texts, lambda _: True, lambda a: a.id in new, None) if gone else ()
     return new - {heir.id for _, heir, confidence, _ in renames if confidence >= _INVESTIGATE_FROM}
 
 
