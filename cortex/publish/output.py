@@ -11,27 +11,39 @@ from cortex.problems import Refusal
 from cortex.storage.repository import Repository
 
 MARKER = ".cortex-site"
+_STAGING = ".cortex-building"
 
 
 def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
-    """Replaces what the folder holds, so `check_folder` comes first."""
+    """Replaces what the folder holds, once every file is made. So `check_folder` comes first."""
     folder.mkdir(parents=True, exist_ok=True)
     mark(folder)
     _hide_from_git(folder)
-    # As MkDocs does, this spares dot files: the folder may be a checkout of a pages branch.
-    for entry in (entry for entry in folder.iterdir() if not entry.name.startswith(".")):
-        if entry.is_dir() and not entry.is_symlink():
-            shutil.rmtree(entry)
-        else:
-            entry.unlink()
-    for path, data in files:
-        file = folder / path
-        file.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            file.write_bytes(data)
-        except OSError as fault:
-            # A write that fails, as on a full disk, does not name its file.
-            raise OSError(fault.errno, fault.strerror, str(file)) from None
+    _remove(staging := folder / _STAGING)
+    staging.mkdir()
+    try:
+        for path, data in files:
+            file = staging / path
+            try:
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(data)
+            except OSError as fault:
+                # The user knows the file by the place that it is meant for.
+                raise OSError(fault.errno, fault.strerror, str(folder / path)) from None
+        # As MkDocs does, this spares dot files: the folder may be a checkout of a pages branch.
+        for entry in [entry for entry in folder.iterdir() if not entry.name.startswith(".")]:
+            _remove(entry)
+        for entry in list(staging.iterdir()):
+            entry.replace(folder / entry.name)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _remove(entry: Path) -> None:
+    if entry.is_dir() and not entry.is_symlink():
+        shutil.rmtree(entry)
+    else:
+        entry.unlink(missing_ok=True)
 
 
 def mark(folder: Path) -> None:

@@ -164,6 +164,20 @@ def test_a_servers_build_starts_again_after_an_edit_halfway(small, tmp_path, mon
     assert "Read every line." in files_in(tmp_path / "out")["atoms/reviewer/index.html"]
 
 
+def test_a_build_that_an_edit_stops_leaves_the_last_site(small, tmp_path, monkeypatch):
+    build_site(small.workspace, out := tmp_path / "out")
+    before = files_in(out)
+
+    def forget_and_edit(site, forget=Site.forget):
+        forget(site)
+        small.edit("agents/reviewer.md", "Read", "Read well")
+
+    monkeypatch.setattr(Site, "forget", forget_and_edit)
+    with pytest.raises(Refusal, match="changed while"):
+        build_site(small.workspace, out)
+    assert files_in(out) == before
+
+
 def test_a_port_that_is_taken_is_refused_before_any_address_is_given(small):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         said = small.run("site", "serve", "--port", str(taken.getsockname()[1]), status=1).stderr
