@@ -123,6 +123,13 @@ def test_the_gate_opens_once_both_searches_have_run(repo):
         ("cd src\n\n  cortex memory search pool | head", True),
         ('echo "a \\\n; cortex memory search pool"', False),
         ("echo cortex memory search pool", False),
+        ("echo $(date) cortex memory search pool", False),
+        ("PATH=$(pwd)/bin:$PATH cortex memory search $(cat query)", True),
+        ("$(poetry env info -p)/bin/cortex memory search pool", True),
+        (".venv\\Scripts\\cortex.exe memory search pool", True),
+        ('# A 5" disk\ncortex memory search pool', True),
+        ('echo \\" ; cortex memory search "a b"', True),
+        ("uv run \\\n  cortex memory search pool", True),
         ("cortex memory search; ls", False),
     ],
 )

@@ -13,11 +13,11 @@ _STORES = ("knowledge", "memory")
 _TOOL = re.compile(r"(?:^|__)cortex_(knowledge|memory)_search$|cortex__search_(memory)$")
 _PROPOSAL = "cortex_atom_propose"
 # A command may hold a whole file, so no pattern may scan the rest again from each place in it.
-_QUOTED = r"""(?s)'[^']*'|"(?:\\.|[^"\\])*+"?"""
+_QUOTED = r"""(?s)\\.|'[^']*+'|"(?:\\.|[^"\\])*+\""""
+_SUBSTITUTION = r"\$\(([^()]*+)\)"
 _SEPARATOR = r"[;&|(\n]"
 _COMMAND = (
-    # Variables may be set first. Of `A=$(b)`, the split leaves `b)`.
-    r"\s*+(?:\S*\)\s+)?(?:\w+=\S*\s+)*+"
+    r"\s*+(?:\w+=\S*\s+)*+"
     r"(?:(?:uv|poetry|pipx)\s+run\s+|\S*python[\d.]*(?:\.exe)?\s+-m\s+)?"
     r"(?:\S*[/\\])?cortex(?:\.exe)?\s+(?:-C\s*\S+\s+)?(knowledge|memory)\s+search"
     r"[ \t]+(?!-h\b|--help\b)\S"
@@ -28,7 +28,9 @@ def note_searches(root: Path, event: Event) -> None:
     """Remembers the searches that a finished call has run."""
     stores = ["".join(groups) for groups in _TOOL.findall(event.tool)]
     if "search" in event.command:
-        commands = re.split(_SEPARATOR, re.sub(_QUOTED, _one_word, event.command))
+        text = re.sub(_QUOTED, _one_word, event.command)
+        lines = [re.sub(_SUBSTITUTION, "_", text), *re.findall(_SUBSTITUTION, text)]
+        commands = re.split(_SEPARATOR, "\n".join(lines))
         stores += [found[1] for found in map(re.compile(_COMMAND).match, commands) if found]
     response = event.fields.get("tool_response")
     flags = ("isError", "is_error", "interrupted")
@@ -70,6 +72,8 @@ def _says_on(settings: bytes) -> bool:
 
 def _one_word(quoted: re.Match[str]) -> str:
     """A command that is only quoted has not run, but a program's path may be in quotes."""
+    if quoted[0][0] == "\\":
+        return " " if quoted[0] == "\\\n" else quoted[0]
     return re.sub(r"[\s;&|(]", "_", quoted[0][1:-1]) or "_"
 
 
