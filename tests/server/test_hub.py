@@ -64,6 +64,14 @@ async def test_a_diff_gives_the_opening_of_a_new_atom_and_all_of_an_edit(team, h
     assert "Last." in json.dumps(found)
 
 
+async def test_a_diff_counts_all_its_errors_and_gives_some_with_its_first_page(team, hub):
+    team.write({f"catalogue/atoms/a{n}.md": "---\nid: [\n---\n" for n in range(120)})
+    team.write({f"skills/{name}/SKILL.md": skill(name) for name in "ab"})
+    first, second = [await call(hub, "cortex_diff", limit=1, offset=offset) for offset in (0, 1)]
+    assert first["totalProblems"] == second["totalProblems"] >= 120 > len(first["problems"]) > 0
+    assert (len(second["changes"]), second["problems"]) == (1, [])
+
+
 async def test_an_atom_with_no_description_is_found_with_its_opening(team, hub):
     team.write({".claude/commands/tidy.md": "Sort the imports.\n"})
     found = await call(hub, "cortex_catalogue_search", query="sort imports")

@@ -56,10 +56,14 @@ def cortex_diff(
 ) -> object:
     """List changed atoms with level and reasons: since their releases, or between git refs."""
     found = call.workspace.diff(old, new)
-    # These come with every page, and take their room from it.
-    problems = fitting(found.problems, LARGEST_PAGE, PAGE_BYTES // 2)
-    others = jsonable({"problems": problems, "yanks": found.yanks})
     changes = [_brief(jsonable(change)) for change in found.changes]
+    # The errors come with the first page, and take up to half of it.
+    room = min(PAGE_BYTES // 2, PAGE_BYTES - json_bytes(changes[:1]))
+    others = {
+        "problems": [] if offset else fitting(found.problems, LARGEST_PAGE, room),
+        "totalProblems": len(found.problems),
+        "yanks": jsonable(found.yanks),
+    }
     return page(changes, limit, offset, "changes", PAGE_BYTES - json_bytes(others)) | others
 
 
