@@ -63,7 +63,11 @@ def write_export(side: Side) -> Iterator[bytes]:
 
 def is_export(path: Path) -> bool:
     with path.open("rb") as file:
-        return b'"snapshot"' in file.read(400).replace(b"\0", b"")
+        opening = file.read(1000).replace(b"\0", b"")
+    # The second is how it starts once its keys have been sorted.
+    return b'"snapshot"' in opening[:400] or all(
+        k in opening for k in (b'"checksum"', b'"dialects"')
+    )
 
 
 def read_export(path: Path, repository: Repository | None) -> Export:

@@ -38,11 +38,16 @@ def read_long_record(path: Path, key: str) -> dict[str, Any]:
 def _scanned(path: Path, file: BinaryIO, key: str) -> dict[str, Any]:
     """Raises ValueError for whatever is not as it was written, so that `read_record` judges it."""
     head = b"".join(_lines_before(file, _opening(key)))
-    record = json.loads(head.rstrip(b",\r\n") + b"}")
-    checksum, places = _Checksum(record, key), {}
+    record = json.loads(head + _opening(key) + b"}}")
+    checksum, places, has_more = _Checksum(record, key), {}, True
     for line in _lines_before(file, b"  },"):
+        if not has_more:
+            raise ValueError
         checksum.add(*(entry := _entry(line)))
         places[entry[0]] = file.tell() - len(line), crc32(line)
+        has_more = line.rstrip().endswith(b",")
+    if places and has_more:
+        raise ValueError
     ending = json.loads(b"{" + file.read())
     if record.get("format") != FORMAT or ending != {"checksum": checksum.result()}:
         raise ValueError
@@ -98,7 +103,7 @@ def _lines_before(file: BinaryIO, last: bytes) -> Iterator[bytes]:
 
 
 def _entry(line: bytes) -> tuple[str, Any]:
-    [(name, value)] = json.loads(b"{" + line.rstrip(b",\r\n") + b"}").items()
+    [(name, value)] = json.loads(b"{" + line.rstrip().removesuffix(b",") + b"}").items()
     return name, value
 
 

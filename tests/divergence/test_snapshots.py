@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from cortex import Refusal
@@ -64,6 +66,14 @@ def test_an_export_holds_the_catalogue_alone_and_shows_tampering(repo):
     assert refused(repo.workspace.diverge, "private.txt") == "invalid-value"
     repo.edit("out.json", "Ship it.", "Sink it.")
     assert refused(repo.workspace.diverge, "out.json") == "record-altered"
+
+
+def test_an_export_may_have_its_keys_sorted(repo):
+    repo.write(FILES).commit().workspace.snapshots.export("out.json")
+    repo.write(
+        {"out.json": json.dumps(json.loads(repo.read("out.json")), sort_keys=True, indent=4)}
+    )
+    assert repo.workspace.snapshots.verify("out.json").valid
 
 
 def test_a_snapshots_name_is_not_taken_for_the_file_to_write(repo):

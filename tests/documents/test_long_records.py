@@ -57,6 +57,16 @@ def test_an_edit_or_a_cut_at_any_place_is_refused(tmp_path):
                 read_long_record(path, "files")
 
 
+def test_a_comma_too_few_or_too_many_is_refused(tmp_path):
+    path = written(tmp_path, {"name": "x"}, ENTRIES)
+    lines = path.read_bytes().splitlines()
+    for number, line in enumerate(lines):
+        for damaged in {line + b",", line.removesuffix(b",")} - {line}:
+            path.write_bytes(b"\n".join([*lines[:number], damaged, *lines[number + 1 :]]))
+            with pytest.raises(Unreadable):
+                read_long_record(path, "files")
+
+
 def test_a_file_that_changes_after_it_was_checked_is_refused(tmp_path):
     path = written(tmp_path, {}, ENTRIES)
     files = read_long_record(path, "files")["files"]
