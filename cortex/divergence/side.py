@@ -36,7 +36,7 @@ class Side:
     exported_place: str | None = None
     """What an export says of the repository that it came from, which may be out of reach."""
 
-    @cached_property
+    @property
     def atoms(self) -> Mapping[str, Atom]:
         return self.state.catalogue.atoms
 

@@ -56,8 +56,9 @@ class Signals:
 
 
 def pollinate(a: Side, b: Side, ancestor: Side | None, embedder: Embedder | None) -> list[Signal]:
-    # To read a catalogue takes memory for a while, so all three come before the texts.
     since = [_come_and_gone(side, ancestor) for side in (a, b)]
+    if ancestor:
+        ancestor.state.forget()
     known: dict[object, Shingles] = {}
     ours, theirs = (_Texts(side.atoms.values(), _documents(side), known) for side in (a, b))
     mine, other = _made_anew(ours, *since[0]), _made_anew(theirs, *since[1])
@@ -115,21 +116,22 @@ def _documents(side: Side) -> _Documents:
     return side.state.catalogue.contents.documents
 
 
-def _come_and_gone(side: Side, ancestor: Side | None) -> tuple[set[str], _Texts | None]:
+def _come_and_gone(side: Side, ancestor: Side | None) -> tuple[set[str], Collection]:
     """The ids that it did not inherit, and the texts that it has given up."""
     if ancestor is None:
-        return set(side.atoms), None
+        return set(side.atoms), Collection([])
     before, now = (each.state.catalogue.outlines.values() for each in (ancestor, side))
     hashes = {each.hash for each in before}
     new = {each.id for each in now if not (each.hash in hashes or _is_in(each, ancestor))}
     gone = (ancestor.atoms[each.id] for each in before if not _is_in(each, side))
-    return new, _Texts(gone, _documents(ancestor), {})
+    return new, _Texts(gone, _documents(ancestor), {}).collection
 
 
-def _made_anew(texts: _Texts, new: set[str], gone: _Texts | None) -> set[str]:
+def _made_anew(texts: _Texts, new: set[str], gone: Collection) -> set[str]:
     """The new ids, less those that are an inherited text under another name."""
-    renames = _matches(gone, texts, lambda _: True, lambda a: a.id in new, None) if gone else ()
-    return new - {heir.id for _, heir, confidence, _ in renames if confidence >= _INVESTIGATE_FROM}
+    copies = _copies(gone, range(len(gone.texts)), texts.collection).items()
+    heirs = (column for (_, column), (confidence, _) in copies if confidence >= _INVESTIGATE_FROM)
+    return new - {atom.id for column in heirs for atom in texts.groups[column]}
 
 
 def _is_in(atom: Outline, side: Side) -> bool:

@@ -1,5 +1,6 @@
 """A workspace at one moment: its settings, releases and atoms, each read when first needed."""
 
+import gc
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -84,6 +85,12 @@ class State:
             ):
                 found.add(atom.id)
         return frozenset(found)
+
+    def forget(self) -> None:
+        """Free the releases and the atoms. They are read again if they are wanted."""
+        for name in ("history", "catalogue"):
+            self.__dict__.pop(name, None)
+        gc.collect()  # Their parts refer to one another.
 
     def version(self, identifier: str) -> str | None:
         standing = self.history.living(identifier)
