@@ -11,10 +11,11 @@ from dataclasses import dataclass
 from functools import lru_cache, reduce
 from itertools import chain, pairwise
 from operator import or_
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from cortex.documents.text import composed
+from cortex.storage.cores import shared_out
 
 _GAPS = bytes.maketrans(
     (string.ascii_uppercase + string.punctuation).encode(),
@@ -29,12 +30,14 @@ _MOST_POSTINGS = 64
 _MOST_CANDIDATES = 12
 _NEGLIGIBLE = 0.25
 _FAMILY = 0.9
-_TEXTS_AT_ONCE = 4000
+_RUNS_A_RANGE = 40_000
+_MOST_RANGES = 24
 _BEYOND = 2**64
 _TELLING_SIZE = 20
 # The weight of a run that is in one, two, three or more texts of a catalogue. What a team repeats
 # in several of its own files is its boilerplate, and says little of which file this is.
 _WEIGHTS = (1.0, 1 / 8, 1 / 27, 1 / 30)
+_TIMES = range(2, len(_WEIGHTS) + 2)
 
 Runs = frozenset[int]
 
@@ -169,16 +172,23 @@ def _one_of_each_family(texts: Sequence[Shingles]) -> Iterator[Shingles]:
 
 def _repeated_runs(texts: Sequence[Sequence[int]]) -> dict[int, set[int]]:
     """For each number from two up, the runs that at least so many texts have."""
-    tiers: dict[int, set[int]] = {times: set() for times in range(2, len(_WEIGHTS) + 2)}
+
+    def count(ranges: Sequence[tuple[int, int]]) -> list[Any]:
+        found = []
+        for low, high in ranges:
+            parts = (runs[bisect_right(runs, low) : bisect_right(runs, high)] for runs in texts)
+            counts = [pair for pair in Counter(chain.from_iterable(parts)).items() if pair[1] > 1]
+            found.append([[run for run, n in counts if n >= times] for times in _TIMES])
+        return found
+
     # Most runs occur once. Counting a range of them at a time spares holding them all.
     sample = sorted(chain.from_iterable(texts[:: max(1, len(texts) // 50)]))
-    step = max(1, len(sample) * _TEXTS_AT_ONCE // max(1, len(texts)))
-    for low, high in pairwise([-_BEYOND, *sample[step::step], _BEYOND]):
-        parts = (runs[bisect_right(runs, low) : bisect_right(runs, high)] for runs in texts)
-        counts = [pair for pair in Counter(chain.from_iterable(parts)).items() if pair[1] > 1]
-        for times, tier in tiers.items():
-            tier.update([run for run, count in counts if count >= times])
-    return tiers
+    pieces = min(_MOST_RANGES, sum(map(len, texts)) // _RUNS_A_RANGE)
+    bounds = [sample[len(sample) * n // pieces] for n in range(1, pieces)]
+    found = shared_out(count, list(pairwise([-_BEYOND, *bounds, _BEYOND])), worth_one=2)
+    return {
+        times: set(chain.from_iterable(each[n] for each in found)) for n, times in enumerate(_TIMES)
+    }
 
 
 def _weight(runs: Runs, judges: Sequence[Collection], spare: int) -> float:
