@@ -6,11 +6,10 @@ import sys
 from array import array
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, reduce
-from itertools import chain, pairwise
-from operator import or_
+from functools import lru_cache
+from itertools import chain, pairwise, repeat
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -36,8 +35,8 @@ _BEYOND = 2**64
 _TELLING_SIZE = 20
 # The weight of a run that is in one, two, three or more texts of a catalogue. What a team repeats
 # in several of its own files is its boilerplate, and says little of which file this is.
-_WEIGHTS = (1.0, 1 / 8, 1 / 27, 1 / 30)
-_TIMES = range(2, len(_WEIGHTS) + 2)
+# They are whole numbers, so that a sum is the same in any order.
+_WEIGHTS = tuple(1080 // part for part in (1, 8, 27, 30))
 
 Runs = frozenset[int]
 
@@ -46,12 +45,8 @@ Runs = frozenset[int]
 class Overlap:
     shared: float
     """The share of both texts that they have in common."""
-    distinctive: float
-    """The same of the text that shares most, with boilerplate discounted."""
-
-    @property
-    def confidence(self) -> float:
-        return min(self.shared, self.distinctive)
+    confidence: float
+    """That, or less: the share of the text that shares most, with boilerplate discounted."""
 
 
 class Shingles(NamedTuple):
@@ -105,7 +100,7 @@ class Index:
         Most runs are in one text alone, and those can then be left out.
         """
         sketches = [text.runs[:_SKETCH] for text in among or ()]
-        self._wanted = None if among is None else _repeated_runs(sketches)[2]
+        self._wanted = None if among is None else set(_repeated_runs(sketches))
         self._postings: dict[int, tuple[int, ...]] = {}
         self._count = 0
         for text in texts:
@@ -132,7 +127,8 @@ class Collection:
 
     def __init__(self, texts: Sequence[Shingles]) -> None:
         self.texts = texts
-        self._tiers = _repeated_runs([text.runs for text in _one_of_each_family(texts)])
+        self._counts = _repeated_runs([text.runs for text in _one_of_each_family(texts)])
+        self._weights: dict[int, Mapping[int, int]] = {}
 
     def overlaps(
         self, number: int, other: "Collection", index: Index
@@ -153,12 +149,22 @@ class Collection:
             common = ours & theirs
             shared = min(0.99, 2 * len(common) / (len(ours) + len(theirs)))
             if shared >= _NEGLIGIBLE:
-                sides = (ours, our_judges), (theirs, their_judges)
-                kept = max(_weight(common, j, spare) / _weight(runs, j, spare) for runs, j in sides)
-                yield found, Overlap(shared, kept)
+                kept = _weight(common, our_judges, spare) / _weight(ours, our_judges, spare)
+                # The other side cannot change a confidence that is already all that is shared.
+                if kept < shared:
+                    whole = _weight(theirs, their_judges, spare)
+                    kept = max(kept, _weight(common, their_judges, spare) / whole)
+                yield found, Overlap(shared, min(shared, kept))
 
-    def repeated(self, runs: Runs, times: int) -> Runs:
-        return runs & self._tiers[times]
+    def weights(self, spare: int) -> Mapping[int, int]:
+        """Those of the runs that count for less than most, once `spare` repetitions are excused."""
+        if spare not in self._weights:
+            self._weights[spare] = {
+                run: _WEIGHTS[min(count - spare, len(_WEIGHTS)) - 1]
+                for run, count in self._counts.items()
+                if count - spare > 1
+            }
+        return self._weights[spare]
 
 
 def _one_of_each_family(texts: Sequence[Shingles]) -> Iterator[Shingles]:
@@ -170,15 +176,15 @@ def _one_of_each_family(texts: Sequence[Shingles]) -> Iterator[Shingles]:
         earlier.add(text)
 
 
-def _repeated_runs(texts: Sequence[Sequence[int]]) -> dict[int, set[int]]:
-    """For each number from two up, the runs that at least so many texts have."""
+def _repeated_runs(texts: Sequence[Sequence[int]]) -> dict[int, int]:
+    """The runs that several texts have, each with their number."""
 
     def count(ranges: Sequence[tuple[int, int]]) -> list[Any]:
         found = []
         for low, high in ranges:
             parts = (runs[bisect_right(runs, low) : bisect_right(runs, high)] for runs in texts)
-            counts = [pair for pair in Counter(chain.from_iterable(parts)).items() if pair[1] > 1]
-            found.append([[run for run, n in counts if n >= times] for times in _TIMES])
+            counts = Counter(chain.from_iterable(parts))
+            found.append({run: number for run, number in counts.items() if number > 1})
         return found
 
     # Most runs occur once. Counting a range of them at a time spares holding them all.
@@ -186,19 +192,13 @@ def _repeated_runs(texts: Sequence[Sequence[int]]) -> dict[int, set[int]]:
     pieces = min(_MOST_RANGES, sum(map(len, texts)) // _RUNS_A_RANGE)
     bounds = [sample[len(sample) * n // pieces] for n in range(1, pieces)]
     found = shared_out(count, list(pairwise([-_BEYOND, *bounds, _BEYOND])), worth_one=2)
-    return {
-        times: set(chain.from_iterable(each[n] for each in found)) for n, times in enumerate(_TIMES)
-    }
+    return dict(chain.from_iterable(each.items() for each in found))
 
 
-def _weight(runs: Runs, judges: Sequence[Collection], spare: int) -> float:
+def _weight(runs: Runs, judges: Sequence[Collection], spare: int) -> int:
     """`spare` is 1 where both texts of the pair are in the catalogue, and so repeat each other."""
-    total = 0.0
-    for times, weight in enumerate(_WEIGHTS[:-1], 2 + spare):
-        repeated = reduce(or_, [judge.repeated(runs, times) for judge in judges])
-        total += weight * (len(runs) - len(repeated))
-        runs = repeated
-    return total + _WEIGHTS[-1] * len(runs)
+    verdicts = [map(judge.weights(spare).get, runs, repeat(_WEIGHTS[0])) for judge in judges]
+    return sum(map(min, *verdicts) if len(verdicts) > 1 else verdicts[0])
 
 
 def _shared(first: Shingles, second: Shingles) -> float:
