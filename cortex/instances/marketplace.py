@@ -90,10 +90,10 @@ def _roots(supplier: Supplier) -> Iterator[Release]:
         if release.dialect == _ADOPTED:
             members.update(release.uses)
             yield release
-    for release in _latest(supplier, [i for i in alive if i not in members]):
+    for release in _latest(supplier, alive):
         kinds = {used.type for used in supplier.closure(release)} - {AtomType.ATOM}
         is_carried = release.type in _CARRIED or kinds == {AtomType.GOVERNANCE}
-        if release.dialect != _ADOPTED and not is_carried:
+        if release.dialect != _ADOPTED and release.id not in members and not is_carried:
             yield release
 
 

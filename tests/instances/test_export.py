@@ -64,6 +64,12 @@ def test_an_export_is_the_same_when_each_release_is_let_go_at_once(released, mon
     assert len(whole.plugins) == 3
 
 
+def test_a_damaged_record_of_a_plugins_member_is_refused(released):
+    released.write({"catalogue/releases/reviewer/1.1.0.json": "{}"})
+    with refused("record-altered", released):
+        released.workspace.export_marketplace("out")
+
+
 def test_unreleased_work_is_named_and_left_out(released):
     result = released.write(bloc("fresh")).workspace.export_marketplace("out")
     assert result.unreleased == ("fresh",)
