@@ -2,7 +2,7 @@
 
 import builtins
 import os
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -105,7 +105,9 @@ class Snapshots:
             raise Refusal(
                 "path-taken", 409, f"{file} exists, and is no export", "Choose another name."
             )
-        if not dry_run:
+        if dry_run:
+            deque(data, maxlen=0)  # A file that cannot be read is only found as its part is made.
+        else:
             disk.replace_file(path, data)
         shown = Path(os.path.relpath(path, self._context.root)).as_posix()
         return Exported(shown, side.commit, state_hash(side))

@@ -3,6 +3,8 @@ import json
 import pytest
 
 from cortex import Refusal
+from cortex.divergence import exports
+from cortex.storage.tree import cannot_read
 from tests.support import Repo, agent, bloc, document, skill
 
 FILES = {
@@ -66,6 +68,17 @@ def test_an_export_holds_the_catalogue_alone_and_shows_tampering(repo):
     assert refused(repo.workspace.diverge, "private.txt") == "invalid-value"
     repo.edit("out.json", "Ship it.", "Sink it.")
     assert refused(repo.workspace.diverge, "out.json") == "record-altered"
+
+
+@pytest.mark.parametrize("dry_run", [False, True])
+def test_an_export_of_files_that_git_cannot_give_is_refused(repo, monkeypatch, dry_run):
+    repo.write(FILES).commit()
+    lacking = cannot_read("this clone lacks its content")
+    packed = exports._packed
+    monkeypatch.setattr(exports, "_packed", lambda path, mode, _: packed(path, mode, lacking))
+    with pytest.raises(Refusal, match="lacks its content"):
+        repo.workspace.snapshots.export("out.json", dry_run=dry_run)
+    assert "out.json" not in repo.files()
 
 
 def test_an_export_may_have_its_keys_sorted(repo):
