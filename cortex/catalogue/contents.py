@@ -123,7 +123,8 @@ class Contents:
         def check() -> list[PlainFinding]:
             from cortex.catalogue.links import check_links
 
-            held = {each.path: each.side_paths for each in self.outlines.values()}
+            # The plan's rows will do, where `outlines` would hash every atom with side files.
+            held = {path: side_paths for _, path, *_, side_paths, _ in self._plan["outlines"]}
             atoms = ((path, held[path], links) for path, links in linking.items() if path in held)
             return plain(check_links(atoms, self._tree))
 

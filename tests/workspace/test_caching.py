@@ -234,5 +234,6 @@ def test_a_real_process_shares_a_large_catalogue_between_cores_and_keeps_it(repo
 def test_a_commit_with_the_files_of_the_disk_needs_no_cache_of_its_own(stocked, keeps_all):
     settle()
     stocked.workspace.validate()
+    stocked.workspace.hash()  # `validate` has no need of the hashes that side files go into.
     assert stocked.workspace.diff("HEAD").changes == ()
     assert not list(stocked.root.glob(".cortex/cache/*.*.git"))
