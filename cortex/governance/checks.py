@@ -9,7 +9,6 @@ from cortex.catalogue.projects import Project
 from cortex.catalogue.terms import AtomType
 from cortex.documents.spelling import did_you_mean
 from cortex.governance.events import EVENTS
-from cortex.governance.expressions import LibraryMissing, compiled
 from cortex.governance.judging import judge
 from cortex.governance.reading import (
     RULES_FOLDER,
@@ -76,13 +75,6 @@ def invalid_rule(rule: Rule, hint: str) -> Finding:
 
 
 def _check_examples(atom: Atom, rule: Rule, event: str) -> Iterator[Finding]:
-    try:
-        compiled(event, rule.deny or "")
-    except LibraryMissing as cause:
-        message = f'the rule "{rule.id}" was not checked: {cause}'
-        hint = "Until then, the rule refuses every event that it judges."
-        yield warning("rule-not-checked", message, atom.path, rule.line, hint)
-        return
     for verdict, examples in atom.values["rule"].get("examples", {}).items():
         for number, variables in enumerate(examples):
             if failure := _failure(rule, event, variables, verdict == "denied"):

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from cortex.governance.expressions import ExpressionError, Inputs
+from cortex.governance.cel import ExpressionError
+from cortex.governance.expressions import Inputs
 from cortex.governance.rulebook import HEAD, WORKSPACE, Rule
 from cortex.jsonable import jsonable
 from cortex.problems import Finding, Refusal, error

@@ -9,7 +9,8 @@ from cortex.catalogue.terms import TYPE_FOLDERS, AtomType, Status
 from cortex.documents.schemas import check_schema, schema
 from cortex.documents.spelling import closest, fold
 from cortex.documents.vocabulary import Conformed, choose, conform
-from cortex.governance.expressions import ExpressionError, LibraryMissing, compiled
+from cortex.governance.cel import ExpressionError
+from cortex.governance.expressions import compiled
 from cortex.governance.rulebook import Rule
 from cortex.problems import Finding
 
@@ -78,8 +79,6 @@ def read_rule(atom: Atom) -> Rule | None:
     )
     try:
         compiled(written["event"], written["deny"])
-    except LibraryMissing:
-        return rule  # It refuses when it is evaluated.
     except ExpressionError as cause:
         return rule._replace(fault=f"it does not compile: {cause}")
     return rule

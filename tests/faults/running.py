@@ -25,7 +25,7 @@ _LIBRARIES = (
     "jsonschema",
     "filelock",
     "pathspec",
-    "cel_expr_python.cel",
+    "pydantic_core",
     "markdown_it",
     "sqlite3",
 )

@@ -1,6 +1,3 @@
-import os
-import sys
-
 import pytest
 
 from cortex import Refusal, detect_change_type
@@ -112,12 +109,3 @@ def test_taking_a_rule_out_of_a_pack_is_a_rule_change(repo):
 def test_a_states_rules_include_those_that_are_not_in_force(repo):
     state = context_of(repo.write(rule(more="status: draft") | NO_SHELL).workspace).state()
     assert [v.enforcement for v in rule_views(state)] == ["not in force (draft)", "validate"]
-
-
-def test_without_the_cel_library_a_rule_is_unchecked_and_still_refuses(repo, tmp_path):
-    (tmp_path / "cel_expr_python.py").write_text("raise ImportError('no build')")
-    env = {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
-    report = repo.write(examples("allowed", bash("ls"))).run("validate", env=env).stdout
-    assert ("rule-not-checked" in report, "rule-example-failed" in report) == (True, False)
-    refused = repo.run("governance", "check", "--tool", "Read", env=env, status=1)
-    assert "pip install cel-expr-python" in refused.stderr

@@ -1198,7 +1198,7 @@ others:
         move-blocked, name-changed, no-git, no-repository, not-initialised, not-installed, not-utf8,
         nothing-to-install, obligation-changed, path-taken, pin-conflict, privilege-gained, project-inactive,
         project-required, promotion-conflict, protected-edit, read-only-token, record-altered, record-missing,
-        release-fork, restriction-lost, routing-changed, rule-changed, rule-example-failed, rule-not-checked,
+        release-fork, restriction-lost, routing-changed, rule-changed, rule-example-failed,
         secret, session-closed, several-workspaces, shallow-clone, snapshot-exists, source-repaired,
         stray-marker, system-error, target-required, task-closed, task-reused, token-required, type-changed,
         unclosed-block, unclosed-header, uncommitted-changes, unfinished-merge, unknown-atom, unknown-code,
