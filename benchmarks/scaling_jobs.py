@@ -187,7 +187,7 @@ STORIES: dict[str, list[Job]] = {
     ],
     "serving": [
         Job("mcp", given=_MCP, until='"id":2'),
-        Job("serve --port {port}", until="Serving", fetch="/api/atoms/agent-0"),
+        Job("serve --no-token --port {port}", until="Serving", fetch="/api/atoms/agent-0"),
         *_jobs("""
             token create reader
             token list

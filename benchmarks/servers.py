@@ -40,7 +40,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as root:
         subprocess.run(["git", "init", "-q", root], check=True)
         Path(root, "cortex.yml").write_text("format: 1\nsearch:\n  model: none\n")
-        command = [sys.executable, "-m", "cortex", "-C", root, "serve", "--port", "0"]
+        command = [sys.executable, "-m", "cortex", "-C", root, "serve", "--no-token", "--port=0"]
         server = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
         try:
             assert server.stderr

@@ -20,9 +20,9 @@ from typing import NamedTuple
 
 from cortex import Workspace
 from cortex.documents.document import read_document
-from cortex.documents.secrets import redacted
 from cortex.documents.writing import write_document
 from cortex.problems import Unreadable
+from cortex.secrets import redact
 
 _CONFIGURATION = (
     "site_name: Benchmark\nsite_dir: build/site\ntheme: {name: material, font: false}\n"
@@ -71,7 +71,7 @@ def real(folder: Path) -> Iterator[Text]:
         except Unreadable:
             continue
         if description := document.fields.get("description"):
-            texts.append(Text(redacted(str(description)), redacted(document.body)))
+            texts.append(Text(redact(str(description)), redact(document.body)))
     if not texts:
         sys.exit(f"{folder} has no Markdown file with a description")
     random.Random(4).shuffle(texts)

@@ -4,8 +4,6 @@ The names here, and the results that they return, are the public Python interfac
 submodule is private unless the manual says otherwise.
 """
 
-from importlib import import_module
-
 TYPE_CHECKING = False  # Importing it from `typing` would be most of the time of this import.
 if TYPE_CHECKING:
     from cortex.problems import Finding, Refusal
@@ -26,4 +24,6 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'cortex' has no attribute {name!r}")
+    from importlib import import_module
+
     return getattr(import_module(_HOMES[name]), name)

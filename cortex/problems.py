@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from cortex.secrets import redact
+
 
 class Severity(StrEnum):
     ERROR = "error"
@@ -27,11 +29,11 @@ class Finding:
 
 
 def error(code: str, message: str, path: str, line: int = 1, hint: str = "") -> Finding:
-    return Finding(code, Severity.ERROR, message, path, line, hint)
+    return Finding(code, Severity.ERROR, redact(message), path, line, redact(hint))
 
 
 def warning(code: str, message: str, path: str, line: int = 1, hint: str = "") -> Finding:
-    return Finding(code, Severity.WARNING, message, path, line, hint)
+    return Finding(code, Severity.WARNING, redact(message), path, line, redact(hint))
 
 
 def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
@@ -62,11 +64,11 @@ class Refusal(Exception):
     def __init__(
         self, code: str, status: int, message: str, hint: str = "", **details: object
     ) -> None:
-        super().__init__(message)
         self.code = code
         self.status = status
-        self.message = message
-        self.hint = hint
+        self.message = redact(message)
+        self.hint = redact(hint)
+        super().__init__(self.message)
         self.details = details
 
     def to_json(self) -> dict[str, object]:

@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from cortex.search import download
+from cortex.search.model_files import DEFAULT_MODEL, DEFAULT_REVISION
 from tests.support import Repo
 
 settings.register_profile(
@@ -31,6 +33,13 @@ def _own_git_settings(tmp_path_factory):
         patch.setenv("GIT_CONFIG_GLOBAL", str(config))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _model():
+    """No search waits for the model, so it must be here before the first."""
+    if not download.cached(name := f"{DEFAULT_MODEL}@{DEFAULT_REVISION}"):
+        download.download(name)
 
 
 @pytest.fixture

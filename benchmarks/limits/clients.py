@@ -37,7 +37,7 @@ class Http(NamedTuple):
 @contextlib.contextmanager
 def http(trial: Trial) -> Iterator[Http]:
     """The server must still answer afterwards."""
-    with trial.process("serve --host 127.0.0.1 --port 0", stderr=PIPE) as server:
+    with trial.process("serve --host 127.0.0.1 --port 0 --no-token", stderr=PIPE) as server:
         try:
             assert server.stderr
             client = Http(trial, int(re.findall(rb":(\d+)/", server.stderr.readline())[0]))

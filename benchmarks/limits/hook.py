@@ -55,7 +55,14 @@ def _denial(trial: Trial) -> bool:
     return len(answer(trial, "PreToolUse")[DENIAL]) == trial.kept
 
 
+def _event(trial: Trial) -> bool:
+    trial.write({})
+    given = filled('{"hook_event_name": "PreToolUse"}', trial.size, " " * 1024)
+    return ("16 MiB" in trial.run("hook claude", given=given).output) == trial.is_over
+
+
 LIMITS = {
+    "hook's event": Limit(16 * 2**20, _event),
     "hook's notes": Limit(3, _file_notes, far=1000),
     "hook's excerpt": Limit(1500, _excerpt, far=600),
     "search lines": Limit(500, _search_lines, far=2000),

@@ -13,7 +13,7 @@ def _is_judged(trial: Trial, deny: str, cause: str, **arguments: object) -> bool
 
 
 def _steps(trial: Trial) -> bool:
-    return _is_judged(trial, "tool.input.all.exists(n, n > 0)", "budget", all=[0] * trial.size)
+    return _is_judged(trial, "tool.input.all.exists(n, n > 0)", "steps", all=[0] * trial.size)
 
 
 def _length(trial: Trial) -> bool:
@@ -21,10 +21,17 @@ def _length(trial: Trial) -> bool:
 
 
 def _depth(trial: Trial) -> bool:
-    return _is_judged(trial, f"{'(' * trial.size}false{')' * trial.size}", "recursion")
+    return _is_judged(trial, f"{'(' * trial.size}false{')' * trial.size}", "deep")
+
+
+def _growth(trial: Trial) -> bool:
+    """Each step makes the text ten times as long."""
+    deny = '"a"' + '.replace("a", "aaaaaaaaaa")' * trial.size + ' == ""'
+    return _is_judged(trial, deny, 'the rule "trial"')
 
 
 LIMITS = {
+    "rule's growth": Limit(7, _growth, far=4),
     "rule steps": Limit(9_999, _steps, far=100),
     "rule length": Limit(100_000, _length),
     "rule depth": Limit(32, _depth, far=1000),

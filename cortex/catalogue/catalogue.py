@@ -1,6 +1,5 @@
 """All the atoms of one tree, with what is wrong with them."""
 
-import contextlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -10,12 +9,10 @@ from cortex.catalogue.atom import Atom
 from cortex.catalogue.contents import Contents, closure
 from cortex.catalogue.identity import Known
 from cortex.catalogue.outline import Outline
-from cortex.catalogue.screening import Screening
 from cortex.catalogue.terms import AtomType
 from cortex.documents.settings import Settings
 from cortex.documents.spelling import did_you_mean
-from cortex.documents.text import as_text
-from cortex.problems import Finding, Refusal, Unreadable, in_order, refusal_for
+from cortex.problems import Finding, Refusal, in_order, refusal_for
 from cortex.storage.tree import Tree
 
 
@@ -68,21 +65,10 @@ class Catalogue:
         if not (findings := list(findings)):
             return self
         reported, silenced = list(self.findings), list(self.silenced)
-        for finding in self.scrubbed(findings):
+        for finding in findings:
             is_silenced = self.settings.silences(finding.code, finding.path)
             (silenced if is_silenced else reported).append(finding)
         return replace(self, findings=in_order(reported), silenced=in_order(silenced))
-
-    def scrubbed(self, findings: Iterable[Finding]) -> Iterable[Finding]:
-        """Findings less what they quote of the credentials in their files."""
-        findings, screening = list(findings), Screening()
-        every = (*self.findings, *self.silenced, *findings)
-        leaking = {finding.path for finding in every if finding.code == "secret"}
-        for path in leaking & {finding.path for finding in findings if finding.code != "secret"}:
-            with contextlib.suppress(Unreadable):
-                data = self.tree.get(self.tree.follow(path) or path)
-                screening.add(path, as_text(data or b"") or "")
-        return screening.scrubbed(findings) if leaking else findings
 
     def errors(self, identifier: str) -> list[Finding]:
         """The errors in an atom's file and side files."""

@@ -7,7 +7,16 @@ from typing import Any
 
 from cortex.catalogue.atom import Atom
 from cortex.catalogue.dialects import DIALECTS
-from cortex.catalogue.examining import ATOM, EXAMINERS, HASH, SIDE, side_files, unpacked
+from cortex.catalogue.examining import (
+    ATOM,
+    EXAMINERS,
+    HASH,
+    LIMITS,
+    POINTER,
+    SIDE,
+    side_files,
+    unpacked,
+)
 from cortex.catalogue.hashing import SideFile
 from cortex.catalogue.identity import Past
 from cortex.catalogue.linking import less_references, link
@@ -17,7 +26,7 @@ from cortex.catalogue.reading import read_atom
 from cortex.catalogue.sketch import Remarks
 from cortex.catalogue.source import Source, no_side_file
 from cortex.catalogue.terms import unreserved_paths
-from cortex.documents.document import Document, read_document
+from cortex.documents.document import Document, read_redacted
 from cortex.documents.settings import Settings
 from cortex.problems import PlainFinding, findings_from, plain
 from cortex.storage.lazy import LazyMapping
@@ -37,7 +46,7 @@ class Contents:
         skip: Collection[str],
         like: "Contents | None",
     ) -> None:
-        self._tree = tree
+        self._tree, self._past = tree, past
         paths, entries, usual = unreserved_paths(tree), tree.entries, Mode.FILE
         if skip:
             paths = [path for path in paths if path not in skip]
@@ -46,7 +55,7 @@ class Contents:
         unusual = [path for path in paths if entries[path].mode is not usual]
         situation = ("\0".join(paths), unusual, self._links, repr(settings.values), past.mark)
         lender: Study | None = like._study if like else None
-        self._study: Study = Study(tree, "catalogue", situation, EXAMINERS, lender)
+        self._study: Study = Study(tree, "catalogue", situation, EXAMINERS, lender, LIMITS)
         self._plan = self._study.conclusion(partial(self._arranged, paths, settings, past))
         self.count: int = self._plan["count"]
         self.unread: Mapping[str, str] = self._plan["unread"]
@@ -82,7 +91,7 @@ class Contents:
         """The documents of many atoms in turn, none of which is kept in memory."""
         contents = self._study.contents(ATOM, [atom.path for atom in atoms])
         for atom, data in zip(atoms, contents, strict=True):
-            yield read_document(data, DIALECTS[atom.dialect].syntax)
+            yield read_redacted(data, atom.path, DIALECTS[atom.dialect].syntax)
 
     def uses(self, identifier: str) -> Sequence[str]:
         return self.outlines[identifier].uses if identifier in self.outlines else ()
@@ -141,8 +150,16 @@ class Contents:
         return self._study.examine(HASH, jobs)
 
     def _side_files(self, folder: str | None, paths: Sequence[str]) -> list[tuple[str, str, str]]:
-        entries, digest = self._tree.entries, partial(self._study.inward, SIDE)
-        return [(relative_path(p, folder), digest(p), str(entries[p].mode)) for p in paths]
+        entries = self._tree.entries
+        return [(relative_path(p, folder), self._digest(p), str(entries[p].mode)) for p in paths]
+
+    def _digest(self, path: str) -> str:
+        digest: str = self._study.inward(SIDE, path)
+        if not digest.startswith(POINTER):
+            return digest
+        # A pointer has the digest of the bytes, which is not that of a text with CRLF in it.
+        blob = self._tree.blob_ids([path])[path]
+        return self._past.released_digest(path, blob) or digest.removeprefix(POINTER)
 
     @cached_property
     def _positions(self) -> Mapping[str, int]:
@@ -165,7 +182,7 @@ class Contents:
 
     def _document(self, path: str, dialect: str) -> Document:
         [data] = self._study.contents(ATOM, [path])
-        return read_document(data, DIALECTS[dialect].syntax)
+        return read_redacted(data, path, DIALECTS[dialect].syntax)
 
     def _side_file(self, folder: str | None, file: SideFile) -> bytes:
         [data] = self._study.contents(SIDE, [f"{folder}/{file.path}" if folder else file.path])
@@ -180,7 +197,7 @@ class Contents:
             path, document, folder, files, plan["plugins"].get(path), read, outline.hash
         )
         packed = self._study.inward(ATOM, path)[2]
-        uses, reading = plan["resolved"].get(outline.id), unpacked(packed) if packed else None
+        uses, reading = plan["resolved"].get(outline.id), unpacked(packed)
         atom = read_atom(outline.id, outline.dialect, source, uses, reading)
         if excused := self._plan["excused"].get(outline.id):
             return replace(atom, values=less_references(atom.values, excused))

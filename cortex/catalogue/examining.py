@@ -3,30 +3,43 @@
 import marshal
 import sys
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from cortex.catalogue.dialects import DIALECTS, claude_plugin
 from cortex.catalogue.dialects.candidate import Candidate, Claim
 from cortex.catalogue.dialects.dialect import Dialect, Reading
-from cortex.catalogue.hashing import SideFile, side_digest
+from cortex.catalogue.hashing import SideDigest, SideFile
 from cortex.catalogue.identity import natural_name
 from cortex.catalogue.linking import bloc_of
 from cortex.catalogue.naming import slug
 from cortex.catalogue.reading import known_name, taxonomy
-from cortex.catalogue.screening import Screening
+from cortex.catalogue.screening import screen
 from cortex.catalogue.sketch import Remarks, Sketch
 from cortex.catalogue.source import Source
 from cortex.catalogue.terms import RELATION_FIELDS, AtomType, Status, kind_of
-from cortex.documents.document import Syntax, late_header, read_document, refuse_conflict_markers
+from cortex.documents.document import (
+    Syntax,
+    late_header,
+    read_document,
+    read_redacted,
+    refuse_conflict_markers,
+)
 from cortex.documents.markdown import relative_links
-from cortex.documents.text import as_text
 from cortex.documents.vocabulary import conform
+from cortex.limits import DOCUMENT, TooLarge
 from cortex.problems import Finding, Unreadable, plain, warning
+from cortex.secrets import redact
+from cortex.storage.lfs import pointed_digest
 from cortex.storage.study import Examined, Examiner
 from cortex.storage.tree import Mode
 
 ATOM, SIDE, HASH = "atom", "side", "hash"
+POINTER = "lfs:"
+"""Starts the digest of a side file whose content is in Git LFS, and not in this clone."""
+# A file that is a little too large is still read, so that one with an agent's header is named.
+LIMITS = {ATOM: DOCUMENT._replace(size=4 * DOCUMENT.size)}
 _LINKING_FIELDS = frozenset({*RELATION_FIELDS.values(), "famille", "sousFamille", "familles"})
 
 
@@ -44,18 +57,22 @@ class Setting(NamedTuple):
 
 def _examine_atom(path: str, data: bytes | Unreadable, context: Any) -> Examined:
     setting = Setting._make(context)
+    if isinstance(data, TooLarge):
+        data = DOCUMENT.exceeded(data.opening + b"\n")
     if setting.is_unsafe_link:
         message = "this symlink does not lead to a file of the workspace, so it is not read"
         hint = "Copy the file in, or exclude the link in cortex.yml."
         data = Unreadable("unsafe-link", message, 1, hint)
-    candidate = Candidate(path, setting.plugin, b"" if isinstance(data, Unreadable) else data)
+    seen = data if isinstance(data, bytes) else data.opening if isinstance(data, TooLarge) else b""
+    candidate = Candidate(path, setting.plugin, seen)
     if (dialect := _dialect_of(candidate, setting)) is None:
         return Examined(None)
     source, faults = _parsed(candidate, dialect, data)
     # The whole file is screened, even if it cannot be parsed or only a part is the atom.
-    screening = Screening()
-    is_whole = source is not None and dialect.syntax is Syntax.MARKDOWN
-    screening.add(path, source.document.text if source and is_whole else candidate.text or "")
+    if source is not None and dialect.syntax is Syntax.MARKDOWN:
+        faults += screen(path, source.document.as_written.text, source.document.secrets)
+    else:
+        faults += screen(path, candidate.text or "")
     is_atom = source is None or dialect.is_atom(source.document, setting.was_released)
     reading, findings = None, []
     if source is not None and is_atom:
@@ -65,14 +82,10 @@ def _examine_atom(path: str, data: bytes | Unreadable, context: Any) -> Examined
         except Unreadable as fault:
             findings = [fault.finding(path)]
     sketch = _sketch(candidate, dialect, source, reading, is_atom)
-    faults += screening.findings
-    remarks = Remarks(plain(screening.scrubbed(faults)), plain(screening.scrubbed(findings)))
+    remarks = Remarks(plain(faults), plain(findings))
     inward = None
     if source and reading:
-        # Fields that may hold a credential stay out of the cache. A server's can have any shape.
-        is_private = any(f.code == "secret" for f in faults) or "mcpServers" in reading.values
-        packed = None if is_private else _packed(reading)
-        inward = source.hash, source.document.header.valid, packed
+        inward = source.hash, source.document.header.valid, _packed(reading)
         remarks = _with_pointers(remarks, dialect, source, reading.values)
     return Examined(tuple(sketch), inward, tuple(remarks) if any(remarks) else None)
 
@@ -80,13 +93,18 @@ def _examine_atom(path: str, data: bytes | Unreadable, context: Any) -> Examined
 def _examine_side_file(path: str, data: bytes | Unreadable, mode: Any) -> Examined:
     if isinstance(data, Unreadable):
         return Examined(False, remarks=plain([data.finding(path)]))
-    screening, text = Screening(), as_text(data)
-    screening.add(path, text or "")
-    try:
-        refuse_conflict_markers(text or "")
-    except Unreadable as fault:
-        screening.findings.append(fault.finding(path))
-    return Examined(True, side_digest(data, text, Mode(mode)), plain(screening.findings))
+    if pointed := pointed_digest(data):
+        return Examined(True, f"{POINTER}{pointed}")
+    digest, findings, line = SideDigest(data, Mode(mode)), [], 0
+    for text in digest.texts():
+        found = list(screen(path, text))
+        try:
+            refuse_conflict_markers(text)
+        except Unreadable as fault:
+            found.append(fault.finding(path))
+        findings += [replace(finding, line=line + finding.line) for finding in found]
+        line += text.count("\n")
+    return Examined(True, digest.result(), plain(findings))
 
 
 def _examine_hash(path: str, data: bytes | Unreadable, context: Any) -> Examined:
@@ -145,7 +163,7 @@ def _parsed(
     if isinstance(data, Unreadable):
         return None, [data.finding(path)]
     try:
-        document = read_document(data, dialect.syntax)
+        document = read_redacted(data, path, dialect.syntax)
     except Unreadable as fault:
         return None, [fault.finding(path)]
     findings = []
@@ -164,7 +182,7 @@ def _sketch(
     is_atom: bool,
 ) -> Sketch:
     if source is None or reading is None:
-        written, name = (candidate.keys.get(key, "") for key in ("id", "name"))
+        written, name = (redact(candidate.keys.get(key, "")) for key in ("id", "name"))
     elif dialect.name == "cortex":
         written, name = reading.values.get("id", ""), ""
     else:

@@ -4,19 +4,21 @@ That is why the tables here are its own, and are not shared with the dialects, w
 """
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 from cortex.documents.lists import comma_list, scalar_text, tool_list
 from cortex.documents.records import canonical_json, digest
-from cortex.documents.text import as_text, composed
+from cortex.documents.text import as_text, composed, unix_lines
 from cortex.storage.tree import Mode
 
 _VERSION_KEYS = frozenset({"version", "versionsemver"})
 _TOOL_KEYS = frozenset({"tools", "allowedtools", "disallowedtools"})
 _GLOB_KEYS = frozenset({"globs"})
+_PART = 4 * 1024 * 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,15 +29,45 @@ class SideFile:
     mode: Mode
 
 
+class SideDigest:
+    """A text file is digested as normalised UTF-8, and any other as its bytes."""
+
+    def __init__(self, data: bytes, mode: Mode) -> None:
+        self._data = data
+        self._is_text = mode is not Mode.SYMLINK
+        self._hash = hashlib.sha256()
+
+    def texts(self) -> Iterator[str]:
+        """The file's text, in parts that end at a line's end: a long one would fill the memory."""
+        data, start = self._data, 0
+        is_one_part = b"\0" in data or data.startswith(b"%PDF-")
+        while start < len(data):
+            end = len(data) if is_one_part else data.find(b"\n", start + _PART) + 1 or len(data)
+            # The line end before it keeps a part from passing for the start of a file.
+            if (text := as_text(data[max(0, start - 1) : end])) is None:
+                self._is_text = False
+                return
+            self._hash.update((text := text[1:] if start else text).encode())
+            yield text
+            start = end
+
+    def result(self) -> str:
+        """Call it after `texts`."""
+        return (self._hash if self._is_text else hashlib.sha256(self._data)).hexdigest()
+
+
 def side_file(path: str, data: bytes, mode: Mode) -> SideFile:
-    return SideFile(path, side_digest(data, as_text(data), mode), mode)
+    digest = SideDigest(data, mode)
+    deque(digest.texts(), maxlen=0)
+    return SideFile(path, digest.result(), mode)
 
 
-def side_digest(data: bytes, text: str | None, mode: Mode) -> str:
-    """`text` is `as_text(data)`."""
-    return hashlib.sha256(
-        data if text is None or mode is Mode.SYMLINK else text.encode()
-    ).hexdigest()
+def has_digest(data: bytes, sha256: str, mode: Mode = Mode.FILE) -> bool:
+    """Whether a record's digest is that of this content, however its encoding was guessed then."""
+    if sha256 in (side_file("", data, mode).sha256, hashlib.sha256(data).hexdigest()):
+        return True
+    western = composed(unix_lines(data.decode("cp1252", "replace")))
+    return sha256 == hashlib.sha256(western.encode()).hexdigest()
 
 
 def content_hash(fields: Mapping[str, Any], body: str, side_files: Iterable[SideFile]) -> str:

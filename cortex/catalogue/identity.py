@@ -28,6 +28,8 @@ class Past(NamedTuple):
 
     mark: str
     atoms: Callable[[], Sequence[Known]]
+    released_digest: Callable[[str, str | None], str | None] = lambda path, blob: None
+    """The digest that a release gave to this git blob, as the side file at this path."""
 
 
 NO_PAST = Past("", tuple)

@@ -8,6 +8,7 @@ from functools import lru_cache
 from cortex.catalogue.terms import MAX_ID_LENGTH, is_id
 from cortex.documents.spelling import unaccented
 from cortex.documents.text import composed
+from cortex.secrets import redact
 
 # Folders that say what kind of file is inside, but nothing of its subject.
 _CONTAINERS = frozenset(
@@ -20,7 +21,7 @@ _LIGATURES = str.maketrans({"œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": 
 @lru_cache(maxsize=1024)
 def slug(text: str) -> str:
     """The text as an id, or "" if it has no Latin letter or digit."""
-    if is_id(text):
+    if is_id(text := redact(text)):
         return text
     plain = re.sub(r"[^a-z0-9.]+", "-", unaccented(text).casefold().translate(_LIGATURES))
     return clipped(re.sub(r"[.-]{2,}", "-", plain).strip(".-"))

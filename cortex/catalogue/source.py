@@ -9,6 +9,16 @@ from typing import Any
 from cortex.catalogue.hashing import SideFile, content_hash, version_paths
 from cortex.documents.document import Document
 from cortex.documents.lists import scalar_text
+from cortex.documents.text import as_text
+from cortex.limits import DOCUMENT
+from cortex.secrets import redact
+from cortex.storage.lfs import pointed_digest
+
+
+def shown_text(data: bytes | None, path: str) -> str | None:
+    if data is None or len(data) > DOCUMENT.size or pointed_digest(data):
+        return None
+    return None if (text := as_text(data)) is None else redact(text, path)
 
 
 def no_side_file(_: SideFile) -> None:
@@ -47,7 +57,8 @@ class Source:
     def hash(self) -> str:
         if self.known_hash:
             return self.known_hash
-        return content_hash(self.document.fields, self.document.body, self.side_files)
+        written = self.document.as_written
+        return content_hash(written.fields, written.body, self.side_files)
 
     @property
     def declared_versions(self) -> dict[tuple[str, ...], str]:
@@ -64,6 +75,10 @@ class Source:
     def side_path(self, file: SideFile) -> str:
         """A side file's path in the workspace."""
         return posixpath.join(self.folder or "", file.path)
+
+    def side_text(self, file: SideFile) -> str | None:
+        """Redacted, to be shown. None if it is not text, is too large, or is not in this clone."""
+        return shown_text(self.read_side_file(file), file.path)
 
     def text(self, key: str) -> str:
         """A field that should be text, or "" if it is absent or is something else."""

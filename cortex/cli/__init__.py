@@ -1,7 +1,6 @@
 """The command line. It translates and renders; no rule lives here."""
 
 import os
-import signal
 import sys
 
 TYPE_CHECKING = False  # Until `main` runs, Ctrl-C is a traceback, so nothing slow is imported.
@@ -14,12 +13,14 @@ __all__ = ["main"]
 def main() -> None:
     """Guards what `endings` cannot: the time before a command starts, and after it ends."""
     sys.unraisablehook = _unraisable
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, stop_at_once)
-    for name in ("stdin", "stdout", "stderr"):
-        if getattr(sys, name) is None:
-            setattr(sys, name, open(os.devnull, "r+", encoding="utf-8"))  # noqa: SIM115
     try:
+        import signal
+
+        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            signal.signal(signal.SIGINT, stop_at_once)
+        for name in ("stdin", "stdout", "stderr"):
+            if getattr(sys, name) is None:
+                setattr(sys, name, open(os.devnull, "r+", encoding="utf-8"))  # noqa: SIM115
         from cortex.cli import root
 
         try:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import click
 
 from cortex.cli import is_interruption, stop_at_once
-from cortex.cli.terminal import notice, print_json, styled
+from cortex.cli.terminal import notice, print_json, show_text, styled
 from cortex.problems import Refusal
 
 FORMAT_KEY = "cortex.format"
@@ -33,7 +33,7 @@ def reported(ctx: click.Context) -> Iterator[None]:
         if os.environ.get("CORTEX_DEBUG") == "1":
             import traceback
 
-            traceback.print_exc()
+            show_text(traceback.format_exc(), err=True)
         elif refusal := _system_refusal(fault):
             _refuse(ctx, refusal)
         cause = " ".join(f"{type(fault).__name__}: {fault}".split())

@@ -3,15 +3,15 @@
 import contextlib
 import functools
 import json
-import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from cortex.cli.options import F, dry_run_option, format_option, project_option
+from cortex.cli.options import F, dry_run_option, format_option, project_option, standard_input
 from cortex.cli.render.findings import plan_lines
 from cortex.cli.terminal import print_json, show_lines
+from cortex.limits import DOCUMENT
 
 if TYPE_CHECKING:
     from cortex.workspace.memory.changes import Recorded
@@ -100,7 +100,7 @@ def text_argument(function: F) -> F:
         from cortex.problems import Unreadable
 
         try:
-            text = decode_document(sys.stdin.buffer.read()).text
+            text = decode_document(standard_input(DOCUMENT)).text
         except Unreadable as fault:
             raise fault.refusal("standard input") from None
         return unix_lines(text).strip("\n")
@@ -116,9 +116,9 @@ def destination(function: F) -> F:
 
 def _list_option(name: str, metavar: str, about: str) -> Callable[[F], F]:
     def split(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str]:
-        from cortex.documents.lists import comma_list
+        from cortex.documents.lists import typed_list
 
-        return comma_list(list(values)) or []
+        return [entry for value in values for entry in typed_list(value)]
 
     names = f"--{name}", f"--{name}s", f"{name}s"
     return click.option(*names, metavar=metavar, multiple=True, callback=split, help=about)

@@ -1,5 +1,6 @@
 """What the commands share: their common options, and the way to the workspace."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from cortex.cli.endings import FORMAT_KEY
 from cortex.cli.terminal import notice
 
 if TYPE_CHECKING:
+    from cortex.limits import Limit
     from cortex.workspace.workspace import Workspace
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -68,3 +70,12 @@ def complete_id(ctx: click.Context, _: click.Parameter, incomplete: str) -> list
     except Refusal:
         return []
     return [atom.id for atom in atoms if atom.id.startswith(incomplete)]
+
+
+def standard_input(limit: "Limit") -> bytes:
+    from cortex.problems import Unreadable
+
+    try:
+        return limit.read(sys.stdin.buffer)
+    except Unreadable as fault:
+        raise fault.refusal("standard input") from None

@@ -81,9 +81,8 @@ def main() -> None:
     # A catalogue is many small objects that all stay, so frequent searches for garbage find none.
     gc.set_threshold(1_000_000 if _command_in(sys.argv[1:]) in _BRIEF else 50_000)
     for stream in (sys.stdout, sys.stderr):
-        # A console or a pipe may not have every character that users' files do.
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     if _command_in(sys.argv[1:]) == "hook":
         # To an agent's host, status 2 means "block this call", and it would block them all.
         click.UsageError.exit_code = 1

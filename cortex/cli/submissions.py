@@ -1,18 +1,18 @@
 """The `--file` option of the commands that take a mission, a report or a request."""
 
-import sys
 from pathlib import Path
 
 import click
 
-from cortex.cli.options import F, from_start
+from cortex.cli.options import F, from_start, standard_input
+from cortex.limits import DOCUMENT
 
 
 def _submission(ctx: click.Context, _: click.Parameter, value: str) -> Path | bytes | None:
     if ctx.resilient_parsing:
         return None
     if value == "-":
-        return sys.stdin.buffer.read()
+        return standard_input(DOCUMENT)
     path = from_start(value)
     # Messages then name the file as it was typed.
     return Path(value) if Path(value).absolute() == path else path

@@ -10,16 +10,32 @@ from collections.abc import Iterable, Iterator, Sequence
 import click
 
 from cortex.jsonable import jsonable
+from cortex.secrets import redact, redact_json
 
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
-_STYLES = {"red": 31, "green": 32, "yellow": 33, "cyan": 36, "bold": 1, "dim": 2, "struck": "9;31"}
-# Styles travel as a mark that no file can hold, and become escapes once the text is safe.
-_MARK = f"\ue000{os.urandom(6).hex()}:"
-_STYLE = re.compile(f"{_MARK}([0-9;]+)m")
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
+# The runners of GitHub and Azure obey these, wherever in a job's output they come from.
+_ORDER = r"(?<=#)#(?=\[\w|vso\[)"
+_ORDER_LINE = r"(?m)^([^\S\n]*+):(?=:[\w-]+(?: [^\n]*)?::)"
+_STYLES = {
+    "reset": 0,
+    "red": 31,
+    "green": 32,
+    "yellow": 33,
+    "cyan": 36,
+    "bold": 1,
+    "dim": 2,
+    "struck": "9;31",
+}
+# Styles travel as marks that no file can foresee, and become escapes once the text is safe.
+_PRIVATE_USE = 0xE000
+_MARK = "".join(chr(_PRIVATE_USE + byte) for byte in os.urandom(6))
+_MARKS = {style: _MARK + chr(_PRIVATE_USE + number) for number, style in enumerate(_STYLES)}
+_ESCAPES = {_MARKS[style]: f"\x1b[{code}m" for style, code in _STYLES.items()}
+_STYLE = re.compile(f"{_MARK}.")
 
 
 def styled(text: object, style: str) -> str:
-    return f"{_MARK}{_STYLES[style]}m{text}{_MARK}0m"
+    return f"{_MARKS[style]}{text}{_MARKS['reset']}"
 
 
 def has_colour(err: bool = False) -> bool:
@@ -29,30 +45,46 @@ def has_colour(err: bool = False) -> bool:
     return bool(os.environ.get("FORCE_COLOR")) or (stream.isatty() and os.getenv("TERM") != "dumb")
 
 
-def show(text: str = "", err: bool = False) -> None:
-    safe = _UNSAFE.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
+def show_text(text: str, err: bool = False, *, is_for_runner: bool = False) -> None:
+    """Text of many lines, such as a document. All that is printed as text passes through here."""
+    safe = _UNSAFE.sub(lambda found: f"<U+{ord(found[0]):04X}>", redact(text))
     colour = has_colour(err)
-    click.echo(_STYLE.sub("\x1b[\\1m" if colour else "", safe), err=err, color=colour)
+    safe = _STYLE.sub(lambda found: _ESCAPES.get(found[0], "") if colour else "", safe)
+    if "::" in safe and not is_for_runner:
+        safe = re.sub(_ORDER_LINE, r"\1<U+003A>", safe)
+    click.echo(re.sub(_ORDER, "<U+0023>", safe) if "##" in safe else safe, err=err, color=colour)
 
 
 def show_lines(lines: Iterable[str], err: bool = False) -> None:
-    if text := "\n".join(lines):
-        show(text, err)
+    """Each stays one line, whatever name or message is in it."""
+    if text := "\n".join(line.replace("\n", "<U+000A>") for line in lines):
+        show_text(text, err)
 
 
-def notice(text: str) -> None:
-    show(text, err=True)
+def show(line: str = "", err: bool = False) -> None:
+    show_text(line.replace("\n", "<U+000A>"), err)
+
+
+def notice(line: str) -> None:
+    show(line, err=True)
+
+
+def reveal(text: str, err: bool = False) -> None:
+    """For a token that Cortex has just made, which is the one secret that it ever prints."""
+    click.echo(text, err=err)
 
 
 def print_json(result: object) -> None:
-    text = json.dumps(jsonable(result), indent=2, ensure_ascii=False)
+    text = json.dumps(redact_json(jsonable(result)), indent=2, ensure_ascii=False)
     text = _UNSAFE.sub(lambda found: json.dumps(found[0])[1:-1], text)
+    text = re.sub(_ORDER, r"\\u0023", text) if "##" in text else text
     click.echo(text.encode("utf-8", "backslashreplace"))
 
 
 def one_line(text: str, most: int = 1000) -> str:
     line = " ".join(text.split())
-    return line if len(line) <= most else line[: most - 1].rstrip() + "…"
+    # Once it is cut short, a credential may no longer be known for one.
+    return line if len(line) <= most else redact(line)[: most - 1].rstrip() + "…"
 
 
 def table(rows: Sequence[Sequence[str]], indent: str = "") -> Iterator[str]:

@@ -1,6 +1,7 @@
 """A snapshot as one file, for a team that cannot reach the repository."""
 
 import base64
+import contextlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -12,14 +13,15 @@ from cortex.divergence.ancestry import history_of, place_of
 from cortex.divergence.side import Lesson, Side
 from cortex.divergence.snapshots import state_hash
 from cortex.documents.long_records import read_long_record, write_long_record
+from cortex.documents.records import read_record, write_record
 from cortex.documents.schemas import check_schema
-from cortex.documents.secrets import find_secrets
 from cortex.jsonable import jsonable
 from cortex.layout import SETTINGS_PATH
 from cortex.problems import Refusal, Unreadable, refusal_for
+from cortex.secrets import REDACTED, redact
 from cortex.storage.repository import Repository
 from cortex.storage.tree import Entry, Mode, Tree
-from cortex.versions.places import record_paths
+from cortex.versions.places import RELEASES, record_paths
 from cortex.versions.state import State
 
 _MOST_COMMITS = 10_000
@@ -38,7 +40,7 @@ def write_export(side: Side) -> Iterator[bytes]:
     catalogue, tree = side.state.catalogue, side.state.tree
     for finding in (f for f in catalogue.findings if f.code == "secret"):
         raise refusal_for(finding)
-    for lesson in (each for each in side.lessons.values() if find_secrets(each.text)):
+    for lesson in (each for each in side.lessons.values() if REDACTED in each.text):
         message = f'the note "{lesson.id}" holds a credential'
         raise Refusal("secret", 422, message, "Take it out, and revoke it.")
     paths = {SETTINGS_PATH, *record_paths(tree), *catalogue.unread.values()}
@@ -128,9 +130,22 @@ def _checked_entries(name: str, record: Mapping[str, Any]) -> dict[str, Entry]:
     return entries
 
 
+def _redacted_release(data: bytes) -> bytes:
+    """A record is never edited, so a credential that was once released is still in it."""
+    with contextlib.suppress(Unreadable, KeyError):
+        record = read_record(data)
+        source = record["source"] and redact(record["source"], record["path"])
+        # A reason may quote a part of one that is in the release before.
+        reasons = [reason | {"message": ""} for reason in record["reasons"]]
+        return write_record(record | {"source": source, "reasons": reasons})
+    return data
+
+
 def _packed(path: str, mode: Mode, data: bytes | Unreadable) -> dict[str, str]:
     if isinstance(data, Unreadable):
         raise data.refusal(path)
+    if path.startswith(RELEASES):
+        data = _redacted_release(data)
     try:
         return {"mode": mode.value, "text": data.decode()}
     except UnicodeDecodeError:

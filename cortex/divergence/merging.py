@@ -13,6 +13,8 @@ from cortex.documents.document import Syntax
 from cortex.documents.splice import splice
 from cortex.documents.text import as_text
 from cortex.problems import Refusal, Unreadable
+from cortex.secrets import redact
+from cortex.storage.lfs import pointed_digest
 from cortex.storage.merging import merge_texts
 from cortex.storage.tree import Mode
 
@@ -31,14 +33,17 @@ Files = Mapping[str, File]
 
 def files_of(atom: Atom, ours: Atom | None) -> Files:
     """An atom's files, less what always differs: where it came from, and its declared version."""
-    syntax, text = DIALECTS[atom.dialect].syntax, atom.source.document.text
+    syntax, text = DIALECTS[atom.dialect].syntax, atom.source.document.as_written.text
     data = (unstamped(text) if syntax is Syntax.MARKDOWN else text).encode()
     for place, version in ours.source.declared_versions.items() if ours else ():
         with contextlib.suppress(Unreadable):
             data = splice(data, place, version, syntax)
     files = {MAIN: File(data)}
     for file in atom.source.side_files:
-        files[file.path] = File(atom.source.read_side_file(file) or b"", file.mode)
+        if pointed_digest(data := atom.source.read_side_file(file) or b""):
+            message = f"{atom.source.side_path(file)} is in Git LFS, and its content is not here"
+            raise Refusal("content-missing", 404, message, 'Get it with "git lfs fetch".')
+        files[file.path] = File(data, file.mode)
     return files
 
 
@@ -53,7 +58,7 @@ def merge_files(identifier: str, base: Files, ours: Files, theirs: Files) -> Fil
         elif not _is_same(origin, other) and not _is_same(mine, other):
             result, conflict = _merge(origin, mine, other, has_header=path == MAIN)
             if conflict:
-                conflicts[path or "its main file"] = conflict
+                conflicts[path or "its main file"] = redact(conflict, path or "settings.json")
         if result is not None:
             merged[path] = result
     if conflicts:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from cortex.catalogue.atom import Atom
@@ -10,7 +10,6 @@ from cortex.catalogue.graph import Edge
 from cortex.divergence.axes import AXES, COSTS, ONE_SIDED_COST, Axis, Outcome
 from cortex.divergence.items import Gap, Item, gap, gaps, is_same
 from cortex.divergence.side import Side, aligned, counterpart
-from cortex.documents.secrets import redacted
 from cortex.problems import Finding
 from cortex.versions.levels import Level
 from cortex.versions.places import release_path
@@ -139,7 +138,7 @@ class _Measure:
             found = Difference(key, kind, state, None, ONE_SIDED_COST, changer, ())
         else:
             apart = self.gaps[old.id] if isinstance(old, Atom) else gap(old, new)
-            reasons = tuple(replace(r, message=redacted(r.message)) for r in apart.reasons)
+            reasons = apart.reasons
             found = Difference(
                 key, kind, "modified", apart.level, COSTS[apart.level], changer, reasons
             )

@@ -22,6 +22,7 @@ _PROMOTE_FROM, _INVESTIGATE_FROM, _WORTH_SHOWING = 0.9, 0.6, 0.3
 # Likeness of meaning alone never reaches a promotion: someone has to read both.
 _SUREST_REWORDING = 0.89
 _SHORT_BODY = 8
+_MOST_PARTNERS = 10
 _IDENTITY = ("role", "mission", "mindset", "responsibilities", "scopeIn", "scopeOut")
 
 _Documents = Callable[[Sequence[Atom]], Iterator[Document]]
@@ -164,9 +165,13 @@ def _matches(
                 reason = f"{also}close in meaning (cosine {cosine:.2f})"
                 best[row, column] = _confidence(margin), reason
     for (row, column), (confidence, reason) in best.items():
-        for one in filter(is_ours, ours.groups[row] if confidence >= _WORTH_SHOWING else ()):
-            for two in filter(is_theirs, theirs.groups[column]):
-                yield one, two, confidence, reason
+        if confidence >= _WORTH_SHOWING:
+            ones = list(filter(is_ours, ours.groups[row]))
+            twos = list(filter(is_theirs, theirs.groups[column]))
+            # Every copy is named, but a thousand copies do not make a million pairs.
+            few = _MOST_PARTNERS
+            pairs = chain(product(ones, twos[:few]), product(ones[:1], twos[few:]))
+            yield from ((one, two, confidence, reason) for one, two in pairs)
 
 
 def _copies(

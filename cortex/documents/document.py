@@ -14,6 +14,7 @@ from cortex.documents.marked_blocks import unmarked_lines
 from cortex.documents.simple_yaml import has_dialogue, read_simple
 from cortex.documents.text import decode_document, unix_lines
 from cortex.problems import Unreadable
+from cortex.secrets import REDACTED, Secret, find_secrets, redact_values, replaced
 
 _OPENING = re.compile(r"---+[ \t\xa0]*(?:\n|\Z)")
 _LATE_HEADER = re.compile(
@@ -22,6 +23,7 @@ _LATE_HEADER = re.compile(
     re.DOTALL,
 )
 _NOT_BLANK = re.compile(r"[^ \t\n]")
+_STAND_IN = "CortexRedactedThis"
 _GRANTING_KEYS = ("permissions", "hooks")
 
 
@@ -48,6 +50,14 @@ class Document:
     encoding: str = "utf-8"
     body_lines: tuple[int, ...] = ()
     """The number of each line of the body, where lines of the file may be left out of it."""
+    original: "Document | None" = None
+    """The same with its credentials, if `parse_redacted` has taken any out."""
+    secrets: tuple[Secret, ...] = ()
+
+    @property
+    def as_written(self) -> "Document":
+        """For hashing and for copying the file. It must never be shown."""
+        return self.original or self
 
     @property
     def text(self) -> str:
@@ -89,6 +99,37 @@ def parse_document(
     start, end = _without_blank_lines(text, after)
     body_line = text.count("\n", 0, start) + 1
     return Document(text[:start], header, text[start:end], text[end:], body_line, encoding)
+
+
+def read_redacted(data: bytes, path: str, syntax: Syntax = Syntax.MARKDOWN) -> Document:
+    decoded = decode_document(data)
+    return parse_redacted(decoded.text, path, syntax, decoded.encoding)
+
+
+def parse_redacted(text: str, path: str, syntax: Syntax, encoding: str = "utf-8") -> Document:
+    """The document with a mark in place of each credential, in its text and in its fields."""
+    text = unix_lines(text)
+    if not (secrets := find_secrets(text, path)):
+        return parse_document(text, syntax, encoding)
+    try:
+        # The mark itself would be a list to YAML, so a plain word stands in for it.
+        masked = parse_document(replaced(text, secrets, _STAND_IN), syntax, encoding)
+    except Unreadable as fault:
+        raise Unreadable(fault.code, _marked(fault.message), fault.line, fault.hint) from None
+    before, body, after = map(_marked, (masked.before, masked.body, masked.after))
+    return replace(
+        masked,
+        before=before,
+        header=replace(masked.header, fields=redact_values(masked.fields, _marked)),
+        body=body,
+        after=after,
+        original=parse_document(text, syntax, encoding),
+        secrets=tuple(secrets),
+    )
+
+
+def _marked(text: str) -> str:
+    return text.replace(_STAND_IN, REDACTED)
 
 
 def _instructions(whole: str, encoding: str) -> Document:

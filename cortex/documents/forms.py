@@ -5,16 +5,16 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from cortex.documents.document import Syntax, parse_document
 from cortex.documents.header import MAX_DEPTH, Header, KeyPath, too_deep
 from cortex.documents.schemas import check_schema, schema
 from cortex.documents.spelling import closest, counted
-from cortex.documents.text import MAX_DOCUMENT_BYTES, decode_document
+from cortex.documents.text import decode_document
 from cortex.documents.vocabulary import Conformed, conform
 from cortex.jsonable import jsonable
+from cortex.limits import DOCUMENT
 from cortex.problems import Finding, Refusal, Unreadable, error, in_order
 
 Submission = Mapping[str, Any] | str | os.PathLike[str] | bytes
@@ -83,15 +83,10 @@ def _placed(finding: Finding) -> str:
 
 def _read(path: str) -> bytes:
     try:
-        with Path(path).open("rb") as file:
-            data = file.read(MAX_DOCUMENT_BYTES + 1)
+        return DOCUMENT.read_file(path)
     except (OSError, ValueError) as fault:
         message = f"the file cannot be read: {getattr(fault, 'strerror', None) or fault}"
         raise Unreadable("unreadable-file", message, 1, "Check the path.") from None
-    if len(data) > MAX_DOCUMENT_BYTES:
-        hint = "Put the bulk in another file, and refer to it."
-        raise Unreadable("limit-exceeded", "the file is over 2 MiB, which is the limit", 1, hint)
-    return data
 
 
 def _parsed(data: bytes) -> tuple[Header, str]:

@@ -3,6 +3,8 @@
 The content hash rests on these rules, so they cannot change.
 """
 
+import re
+
 _OPENERS, _CLOSERS = "([{", ")]}"
 
 
@@ -50,3 +52,11 @@ def tool_list(value: object) -> list[str] | None:
     if len(entries) == 1:
         return split_outside_brackets(entries[0], " \t")
     return entries or None
+
+
+def typed_list(text: str) -> list[str]:
+    """As `comma_list`, and `["a", "b"]` has two entries too. `[slug]`, a file's name, has one."""
+    if (found := re.fullmatch(r"""(?s)\[\s*(|["'].*|[^\[\]]*,[^\[\]]*)\]""", text.strip())) is None:
+        return split_outside_brackets(text, ",\n")
+    entries = re.findall(r"""'([^']*)'|"([^"]*)"|([^,\s][^,]*)""", found[1])
+    return [entry for forms in entries if (entry := "".join(forms).strip())]

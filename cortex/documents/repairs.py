@@ -31,7 +31,7 @@ def repaired(
             edited = _edited(text, repair(before, bare_keys))
             text = edited if _reads_as(edited, before) else text
     # Without a byte-order mark the encoding is a guess, which only the author can confirm.
-    return text.encode() if "not-utf8" in codes and decoded.mark else decoded.encode(text)
+    return text.encode() if "not-utf8" in codes and decoded.has_mark else decoded.encode(text)
 
 
 def _as_valid_yaml(document: Document, bare_keys: Collection[str]) -> Edits:

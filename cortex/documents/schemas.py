@@ -6,9 +6,9 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from cortex.documents.accepting import accepts
-from cortex.documents.secrets import redacted
 from cortex.documents.spelling import did_you_mean
 from cortex.problems import Finding, error
+from cortex.secrets import redact
 from cortex.shipped import shipped
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def _describe(fault: "ValidationError") -> Iterator[tuple[str, tuple[str | int, 
     expected: Any = fault.validator_value
     instance: Any = fault.instance
     about = rules.get("description", "") if isinstance(rules, dict) else ""
-    shown = redacted(json.dumps(instance, ensure_ascii=False, default=str))[:60]
+    shown = redact(json.dumps(instance, ensure_ascii=False, default=str))[:60]
     match fault.validator:
         case "required":
             for key in (key for key in expected if key not in instance):

@@ -1,31 +1,18 @@
-"""Turns bytes into text, however an editor saved them.
-
-The content hash rests on these rules, so what they accept must keep its meaning.
-"""
+"""Turns bytes into text, however an editor saved them."""
 
 import codecs
 import re
 import unicodedata
 from dataclasses import dataclass
 
+from cortex.limits import DOCUMENT
 from cortex.problems import Unreadable
 
-MAX_DOCUMENT_BYTES = 2 * 1024 * 1024
-
-# UTF-32 comes first, because its little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-_ANY_MARK = tuple(mark for mark, _ in _MARKS)
-_CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
-# Four accented letters in a row are another script. The rest is UTF-8 for accents and quotes.
-_NOT_WESTERN = re.compile(
-    rb"(?:[\xb0-\xff][\xc0-\xff]){2}|[a-z]\xc3[\xa0-\xbf]|\xe2\x80[\x90-\xa6]"
-)
+# Amid much English, a few words of Polish would count for nothing. So only they are judged.
+_NOT_PLAIN = rb'[^\n"\x80-\xff]{0,16}(?:[\x80-\xff][^\n"\x80-\xff]{0,16})++'
+_DOUBLE_BYTE = ("big5hkscs", "gb18030", "cp949")
+_BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,53 +21,56 @@ class Decoded:
 
     text: str
     encoding: str
-    mark: bytes = b""
+    has_mark: bool = False
 
     def encode(self, text: str) -> bytes:
-        return self.mark + text.encode(self.encoding)
+        return ("\ufeff" * self.has_mark + text).encode(self.encoding)
 
 
 def decode(data: bytes) -> Decoded:
-    """Read UTF-8, any Unicode encoding that has a byte-order mark, or else Windows-1252."""
-    decoded = _decode(data)
-    if decoded.encoding == "cp1252" and (found := _NOT_WESTERN.search(data)):
-        message = "the file is neither UTF-8 nor Windows-1252: it mixes them, or uses another"
-        line = data.count(b"\n", 0, found.start()) + 1
-        raise Unreadable("unreadable-file", f"{message} code page", line, "Save it as UTF-8.")
-    return decoded
-
-
-def _decode(data: bytes) -> Decoded:
-    mark, encoding = b"", "utf-8"
-    if data.startswith(_ANY_MARK):
-        mark, encoding = next(pair for pair in _MARKS if data.startswith(pair[0]))
+    """Raises Unreadable for a binary file."""
+    # Valid UTF-8 is never put to the guess, since hashes rest on how it is read.
+    is_utf8 = b"\0" not in data and (
+        data.isascii() or data.decode(errors="ignore").encode() == data
+    )
+    encoding = "utf-8" if is_utf8 else _detected(data)
     try:
-        decoded = Decoded(data[len(mark) :].decode(encoding), encoding, mark)
+        text = data.decode(encoding)
     except UnicodeDecodeError as fault:
-        line = 1 if b"\0" in data else data.count(b"\n", 0, fault.start) + 1
-        if mark or _CONTROL_BYTES.search(data):
-            raise _not_text(data, line) from None
-        try:
-            decoded = Decoded(data.decode("cp1252"), "cp1252")
-        except UnicodeDecodeError:
-            raise _not_text(data, line) from None
-    if "\0" in decoded.text:
-        raise _not_text(data, decoded.text.count("\n", 0, decoded.text.index("\0")) + 1)
-    return decoded
+        message, line = f"the file mixes {encoding} with another encoding", fault.start
+        raise _not_text(message, data.count(b"\n", 0, line) + 1) from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise _not_text("the file has a NUL character, as binary files do", line)
+    return Decoded(text.removeprefix("\ufeff"), encoding, text.startswith("\ufeff"))
+
+
+def _detected(data: bytes) -> str:
+    import chardet
+
+    telling = re.findall(_NOT_PLAIN, data[:2_000_000])
+    # "25°C" is also a character of Big5, but no text in that has all its high bytes apart.
+    is_dense = re.search(rb"[\x80-\xff]{2}", data)
+    guesses = chardet.detect_all(
+        data if b"\0" in data else b"\n".join(telling) or data,
+        ignore_threshold=True,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        exclude_encodings=["koi8-r", "koi8-u", *(() if is_dense else _DOUBLE_BYTE)],
+        prefer_superset=True,
+        compat_names=False,
+    )
+    # Windows-1252 is by far the likeliest, so it wins a close call.
+    best = max(guesses, key=lambda g: g["confidence"] + 0.03 * (g["encoding"] == "cp1252"))
+    if best["encoding"] is None:
+        raise _not_text(f"the file is binary ({best['mime_type']}), and not text", 1)
+    name = codecs.lookup(best["encoding"]).name.removesuffix("-sig")
+    # Naming the byte order keeps it when the file is saved again.
+    return f"{name}-{'le' if data[0] == 0xFF else 'be'}" if name in ("utf-16", "utf-32") else name
 
 
 def decode_document(data: bytes) -> Decoded:
-    check_size(len(data))
+    DOCUMENT.check(len(data))
     return decode(data)
-
-
-def check_size(size: int) -> None:
-    if size > MAX_DOCUMENT_BYTES:
-        raise Unreadable(
-            "limit-exceeded",
-            f"the file has {size:,} bytes, and the limit for a document is 2 MiB",
-            hint="Move the bulk into side files, or exclude the file in cortex.yml.",
-        )
 
 
 def unix_lines(text: str) -> str:
@@ -96,21 +86,20 @@ def composed(text: str) -> str:
 
 
 def as_text(data: bytes) -> str | None:
-    """A file's text with Unix line ends in normal form C, or None for a binary file."""
-    if data.startswith(b"%PDF-"):
+    """A side file's text with Unix line ends in normal form C, or None for a binary file.
+
+    Digests rest on which files count as binary, so that is not left to a library's next version.
+    """
+    if data.startswith(b"%PDF-") or (b"\0" in data and not data.startswith(_WIDE_MARKS)):
         return None
     try:
-        return composed(unix_lines(_decode(data).text))
+        decoded = decode(data)
     except Unreadable:
         return None
+    if not decoded.encoding.startswith("utf") and _BINARY.search(data):
+        return None
+    return composed(unix_lines(decoded.text))
 
 
-def _not_text(data: bytes, line: int) -> Unreadable:
-    cause, hint = "is binary, or is in an encoding that cannot be told from its bytes", "Save it"
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        cause, hint = "is a spreadsheet, a Word file or an archive, and not text", "Save its text"
-    elif re.match(rb"(?:[^\0]\0){2}|(?:\0[^\0]){2}", data):
-        cause = "seems to be UTF-16 with no byte-order mark"
-    elif 0 < data.count(0) < len(data) / 50:
-        cause, hint = "has a NUL character, as binary files do", "Delete it, and save the file"
-    return Unreadable("unreadable-file", f"the file {cause}", line, f"{hint} as UTF-8.")
+def _not_text(message: str, line: int) -> Unreadable:
+    return Unreadable("unreadable-file", message, line, "Save its text as UTF-8.")

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from enum import Enum, auto
 from typing import NamedTuple
 
+from cortex.documents.alignment import Alignment
+
 _TOKEN = re.compile(r"\w+|[ \t]+|.", re.DOTALL)
-# Aligning words is quadratic, and past this size it no longer helps a reader.
+# Past this size, aligning words no longer helps a reader.
 _MAX_TOKENS = 3000
 _REWRITTEN = 0.4
 
@@ -29,7 +30,7 @@ def word_diff(old: str, new: str, context: int = 0) -> Iterator[list[Piece]]:
         [f"{line}\n" for line in text.removesuffix("\n").split("\n")] if text else []
         for text in (old, new)
     )
-    matcher = SequenceMatcher(None, before, after, autojunk=len(after) > 2000)
+    matcher = Alignment(before, after)
     for group in matcher.get_grouped_opcodes(context) if old != new else ():
         pieces = [
             piece
@@ -52,7 +53,7 @@ def _words(old: str, new: str) -> Iterator[Piece]:
         return
     before, after = _TOKEN.findall(old), _TOKEN.findall(new)
     if max(len(before), len(after)) <= _MAX_TOKENS:
-        matcher = SequenceMatcher(str.isspace, before, after, autojunk=False)
+        matcher = Alignment(before, after, str.isspace)
         if matcher.ratio() >= _REWRITTEN:
             for tag, a, b, c, d in matcher.get_opcodes():
                 yield Piece(Edit.SAME if tag == "equal" else Edit.REMOVED, "".join(before[a:b]))

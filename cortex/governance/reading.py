@@ -71,6 +71,9 @@ def read_rule(atom: Atom) -> Rule | None:
             return rule._replace(line=broken.line, event=_named_event(atom), fault=broken.message)
         return None if atom.is_composite else rule
     written = atom.values["rule"]
+    if original := atom.source.document.original:
+        # A rule may well name the very credential that it keeps out.
+        written = written | {"deny": conform(original.header, "governance").values["rule"]["deny"]}
     rule = rule._replace(
         line=conformed(atom).line("rule", "deny"),
         event=written["event"],

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from cortex.documents.text import decode
 from cortex.instances.blocks import read_block
-from cortex.instances.files import InstalledFile, as_bytes, file_hash
+from cortex.instances.files import InstalledFile, as_bytes
+from cortex.limits import FILE
 from cortex.problems import Unreadable
 from cortex.storage import disk
 from cortex.storage.repository import Repository
@@ -23,7 +24,7 @@ class Copy:
     """None where the system keeps no modes."""
 
     def has_content(self, file: InstalledFile) -> bool:
-        return file_hash(self.data) == file.hash
+        return file.is_content(self.data)
 
     def matches(self, file: InstalledFile) -> bool:
         return self.has_content(file) and self.executable in (None, file.executable)
@@ -82,7 +83,7 @@ def _on_disk(root: Path, path: str, has_modes: bool) -> Copy | None:
         mode = place.stat().st_mode
         if not stat.S_ISREG(mode):
             raise cannot_read("it is not a plain file")
-        return Copy(place.read_bytes(), bool(mode & stat.S_IXUSR) if has_modes else None)
+        return Copy(FILE.read_file(place), bool(mode & stat.S_IXUSR) if has_modes else None)
     except (FileNotFoundError, NotADirectoryError):
         if place.is_symlink():
             raise cannot_read("it is a symlink that leads nowhere") from None

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from cortex.catalogue.atom import Atom
 from cortex.instances.copies import Copies
 from cortex.instances.instance import Instance
 from cortex.instances.pinning import yank_warnings
@@ -12,7 +11,6 @@ from cortex.instances.supplier import Supplier
 from cortex.versions.classifier import Classification, FieldChange, field_changes
 from cortex.versions.levels import Level, distance, highest, order
 from cortex.versions.reasons import Reason, Rule
-from cortex.versions.redaction import masked
 from cortex.versions.release import Release
 from cortex.versions.rules.grants import grant_reasons
 
@@ -100,7 +98,7 @@ def full_drift(
         state=DriftState.BOTH if drift.files else DriftState.OUTDATED,
         latest=offer.release.version,
         level=offer.level,
-        fields=masked(fields, _quoted(instance, supplier, offer.release)),
+        fields=fields,
         reasons=offer.reasons,
     )
 
@@ -136,12 +134,7 @@ def offers(
             level = highest(
                 (found.level or Level.PATCH, distance(instance.version, release.version))
             )
-            shown = masked(found.reasons, _quoted(instance, supplier, release))
-            yield Offer(release, tuple(governance), level, shown)
-
-
-def _quoted(instance: Instance, supplier: Supplier, release: Release) -> list[Atom]:
-    return [*instance.atoms, *map(supplier.history.atom, supplier.closure(release))]
+            yield Offer(release, tuple(governance), level, found.reasons)
 
 
 def _content_reasons(
@@ -154,7 +147,8 @@ def _content_reasons(
             continue
         span = order(old.version), order(new.version)
         between = [r for r in supplier.history.releases[new.id] if span[0] < order(r.version)]
-        reasons = [why for r in between if order(r.version) <= span[1] for why in r.reasons]
+        taken = (r for r in between if order(r.version) <= span[1])
+        reasons = [why for release in taken for why in supplier.history.reasons(release)]
         if old.version == new.version:
             message = f"{new.version} was released again, with other content"
             reasons = [Rule.CONTENT_CHANGED.because(None, message, Level.MAJOR)]

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from cortex.catalogue.hashing import side_file
+from cortex.catalogue.hashing import has_digest, side_file
 from cortex.catalogue.projects import is_host_path
 from cortex.catalogue.terms import is_id
 from cortex.storage.disk import MAX_NAME_BYTES
@@ -34,6 +34,9 @@ class InstalledFile:
     @property
     def place(self) -> Place:
         return self.path, self.block
+
+    def is_content(self, data: bytes) -> bool:
+        return has_digest(data, self.hash.removeprefix("sha256:"))
 
     @property
     def is_allowed(self) -> bool:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
@@ -17,6 +17,7 @@ from cortex.instances.files import InstalledFile
 from cortex.instances.losses import Loss
 from cortex.instances.targets import TARGETS
 from cortex.jsonable import jsonable
+from cortex.layout import portable
 from cortex.problems import Finding, Unreadable, refusal_for
 from cortex.storage.tree import Tree
 from cortex.versions.history import History
@@ -61,11 +62,13 @@ class Instance:
     """The release, with every release that it uses."""
     governance: tuple[Release, ...] = field(repr=False)
     """The rules whose text went into its compiled profiles."""
+    stored_as: str | None = field(default=None, repr=False, compare=False)
+    """The name of its record's file, if that is one which Windows cannot hold."""
 
     @property
     def record_path(self) -> str:
         name = ".".join(filter(None, (self.id, self.target, self.source.key)))
-        return f"{PROJECTS}/{self.project}/instances/{name}.json"
+        return f"{PROJECTS}/{self.project}/instances/{self.stored_as or portable(name)}.json"
 
     @cached_property
     def history(self) -> History:
@@ -132,6 +135,9 @@ def load_instances(tree: Tree, project: str | None = None) -> tuple[list[Instanc
     for path in paths:
         try:
             instance = Instance.from_bytes(path.split("/")[1], tree.read(path))
+            name = path.rpartition("/")[2].removesuffix(".json")
+            if instance.record_path.endswith(f"/{portable(name)}.json") and portable(name) != name:
+                instance = replace(instance, stored_as=name)
             if instance.record_path != path:
                 message = f"the record was written as {instance.record_path}"
                 raise Unreadable("record-altered", message, 1, "Move it back, or delete this copy.")

@@ -59,6 +59,9 @@ def build_marketplace(supplier: Supplier, name: str, owner: str) -> Marketplace:
     files: dict[str, tuple[bytes, bool]] = {}
     losses: list[Loss] = []
     for release in _roots(supplier):
+        if place := supplier.credential_in(supplier.closure(release)):
+            losses.append(Loss(release.id, "secret", f"it is left out: {place}"))
+            continue
         atom = supplier.history.atom(release)
         plugin = Plugin(_free_name(atom, plugins), atom.id, release.version, summary(atom))
         if atom.dialect == _ADOPTED:
@@ -129,13 +132,14 @@ def _made(
 def _adopted(supplier: Supplier, release: Release, plugin: Plugin) -> Compilation:
     """Each file keeps its place, since the manifest and the hooks name files by their paths."""
     history, held = supplier.history, {each.id: each for each in supplier.closure(release)}
-    atom = history.atom(release)
+    atom = history.atom(release, redacted=False)
     home = history.place(release).removesuffix(MANIFEST)
     files: list[InstalledFile] = [text_file(atom, MANIFEST, _restamped(atom, plugin))]
     folders = [(atom, "")]
     losses: list[Loss] = []
     for identifier in release.uses:
-        member, place = history.atom(held[identifier]), history.place(held[identifier])
+        member = history.atom(held[identifier], redacted=False)
+        place = history.place(held[identifier])
         path = place.removeprefix(home)
         if place.startswith(home) and is_plain_path(path):
             files.append(text_file(member, path, member.source.document.text))

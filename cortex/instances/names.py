@@ -7,6 +7,7 @@ from cortex.catalogue.dialects import DIALECTS
 from cortex.catalogue.loading import as_known
 from cortex.catalogue.naming import short_digest
 from cortex.instances.targets import Slot
+from cortex.layout import portable
 
 _MOST_NAME = 64
 _HOST_NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
@@ -30,7 +31,7 @@ def hyphenated(identifier: str) -> str:
 
 
 def path_in(slot: Slot, atom: Atom) -> str:
-    return slot.pattern.format(_file_name(slot, atom))
+    return slot.pattern.format(portable(_file_name(slot, atom)))
 
 
 def _file_name(slot: Slot, atom: Atom) -> str:

@@ -6,14 +6,14 @@ from datetime import datetime
 
 from cortex.catalogue.terms import AtomType
 from cortex.documents.hidden_text import find_hidden
-from cortex.documents.secrets import find_secrets, redacted
 from cortex.documents.text import as_text
 from cortex.instances.compiling import Compilation
-from cortex.instances.files import InstalledFile, as_bytes, file_hash
+from cortex.instances.files import InstalledFile, as_bytes
 from cortex.instances.instance import Instance
 from cortex.instances.supplier import Supplier
 from cortex.instances.targets import TARGETS, Target
 from cortex.problems import Refusal
+from cortex.secrets import find_secrets
 from cortex.versions.release import Release
 
 
@@ -29,6 +29,9 @@ def pin(
     supplier.prefetch(records)
     for record in records:
         supplier.history.atom(record)  # This checks its source against its hash.
+    if place := supplier.credential_in(records):
+        hint = "Its maintainer must revoke it, take it out and release again."
+        raise Refusal("secret", 422, place, hint)
     if target is None:
         _check_is_pack(release, records)
         compilation = Compilation((), ())
@@ -60,7 +63,7 @@ def content(instance: Instance, file: InstalledFile, supplier: Callable[[], Supp
         data = catalogue.side_file(release, file.side_file)
     else:
         data = as_bytes(text_of(instance, file))
-    if file_hash(data) != file.hash:
+    if not file.is_content(data):
         message = f"{instance.record_path}: what it holds for {file.path} has another hash"
         raise Refusal("record-altered", 422, message, "Restore the record from git.")
     return data
@@ -79,7 +82,7 @@ def cautions(instance: Instance, supplier: Supplier) -> Iterator[str]:
             yield f"{atom.id} is deprecated"
     for file in instance.files:
         text = as_text(content(instance, file, lambda: supplier)) or ""
-        for secret in find_secrets(text)[:1]:
+        for secret in find_secrets(text, file.path)[:1]:
             yield f"{file.path}:{secret.line} holds a credential ({secret.kind})"
         for hidden in [each for each in find_hidden(text) if each.is_error][:1]:
             yield f"{file.path}:{hidden.line} has text that people cannot see: {hidden.description}"
@@ -87,7 +90,7 @@ def cautions(instance: Instance, supplier: Supplier) -> Iterator[str]:
 
 def yank_warnings(instance: Instance, supplier: Supplier) -> Iterator[str]:
     for yank in supplier.yanks((*instance.records, *instance.governance)):
-        reason = yank.reason and f": {redacted(yank.reason)}"
+        reason = yank.reason and f": {yank.reason}"
         yield f"{yank.id}@{yank.version} has been yanked{reason}"
 
 

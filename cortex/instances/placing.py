@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cortex.documents.secrets import redacted
 from cortex.documents.text import Decoded, as_text, decode
 from cortex.instances.blocks import unmarked, with_block
 from cortex.instances.claims import Claim, claims, clashes
@@ -14,6 +13,7 @@ from cortex.instances.files import InstalledFile
 from cortex.instances.instance import Instance
 from cortex.jsonable import jsonable
 from cortex.problems import Refusal, Unreadable
+from cortex.secrets import redact
 from cortex.storage.merging import merge_texts
 from cortex.storage.plan import Delete, Plan, Step, Write
 
@@ -125,7 +125,7 @@ class Placement:
         merge = merge_texts(base, ours, theirs, labels)
         if merge.conflicts:
             message = "the new release changes the same lines"
-            self._conflicts.append(Conflict(path, message, _disputed(redacted(merge.text))))
+            self._conflicts.append(Conflict(path, message, _disputed(redact(merge.text, path))))
             return None
         saved = decode(copy.data)
         return _saved_as(saved, merge.text.replace("\n", "\r\n" if "\r\n" in saved.text else "\n"))
@@ -136,7 +136,7 @@ class Placement:
             content = None if data is None else data.decode()
             self._rewrite(path, lambda text: with_block(text, name, content))
         else:
-            self._steps[path] = Delete(path) if data is None else Write(path, data, executable)
+            self._steps[path] = Delete(path) if data is None else _host_file(path, data, executable)
 
     def _rewrite(self, shared: str, edit: Callable[[str], str]) -> None:
         # AGENTS.md is often a symlink to CLAUDE.md, and must stay one.
@@ -144,7 +144,11 @@ class Placement:
         current = self._steps.get(path) or self.copies.whole(path)
         decoded = decode(current.data if isinstance(current, Write | Copy) else b"")
         data = _saved_as(decoded, edit(decoded.text))
-        self._steps[path] = Write(path, data) if data or path != shared else Delete(path)
+        self._steps[path] = _host_file(path, data, None) if data or path != shared else Delete(path)
+
+
+def _host_file(path: str, data: bytes, executable: bool | None) -> Write:
+    return Write(path, data, executable, may_be_ignored=True)
 
 
 def _saved_as(decoded: Decoded, text: str) -> bytes:

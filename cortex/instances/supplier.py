@@ -3,16 +3,19 @@
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from cortex.catalogue.atom import Atom
 from cortex.catalogue.dialects import DIALECTS
-from cortex.catalogue.hashing import SideFile, side_file
+from cortex.catalogue.hashing import SideDigest, SideFile, has_digest
 from cortex.catalogue.terms import AtomType, Status
 from cortex.documents.spelling import did_you_mean
 from cortex.instances.compiling import Compilation, compile_atom
 from cortex.instances.instance import HERE, Provenance
 from cortex.instances.targets import Target
 from cortex.problems import Refusal, Unreadable, refusal_for
+from cortex.secrets import find_secrets
+from cortex.storage.lfs import pointed_digest
 from cortex.versions.history import History
 from cortex.versions.places import missing_record, record_owner, release_path
 from cortex.versions.release import Release, ReleasedFile, Yank
@@ -93,7 +96,11 @@ class Supplier:
         return [r for r in latest if r and self.history.atom(r).status is Status.ACTIVE]
 
     def compile(
-        self, release: Release, target: Target, governance: Sequence[Release] = ()
+        self,
+        release: Release,
+        target: Target,
+        governance: Sequence[Release] = (),
+        redacted: bool = False,
     ) -> Compilation:
         held = {each.id: each for each in self.closure(release)}
         quoted = History.of(governance)
@@ -101,8 +108,8 @@ class Supplier:
         def read(atom: Atom, file: SideFile) -> bytes:
             return self.side_file(held[atom.id], file.path)
 
-        rules = [quoted.atom(rule) for rule in governance]
-        return compile_atom(self.history.atom(release), target, rules, read)
+        rules = [quoted.atom(rule, redacted) for rule in governance]
+        return compile_atom(self.history.atom(release, redacted), target, rules, read)
 
     def prefetch(self, releases: Iterable[Release]) -> None:
         blobs = {file.blob for release in releases for file in release.files if file.blob}
@@ -116,16 +123,40 @@ class Supplier:
             raise self._altered(f'{release.id} {release.version} has no side file "{path}"')
         self.prefetch([release])
         blob = self._blobs.get(file.blob or "")
+        is_pointer = blob is not None and pointed_digest(blob) is not None
+        if blob and is_pointer and (git := self.state.repository):
+            blob = self._blobs[file.blob or ""] = git.download(blob) or blob
         if blob is not None and _is_content(file, blob):
             return blob
         if (present := self._present(release, path)) is not None and _is_content(file, present):
             return present
         about = f"{path} of {release.id} {release.version}"
+        if is_pointer:
+            message = f"{about} is in Git LFS, and its content cannot be had from {self.name}"
+            hint = 'Install Git LFS. If you have it, the maintainer must "git lfs push", and bump.'
+            raise Refusal("content-missing", 404, message, hint)
         if blob is not None:
             raise self._altered(f"{about} does not have the hash in its record")
         hint = "Use a full clone of the catalogue (git fetch --unshallow), or a newer release."
         message = f"{self.name} lacks the content of {about} (git blob {file.blob or 'unknown'})"
         raise Refusal("content-missing", 404, message, hint)
+
+    def credential_in(self, releases: Iterable[Release]) -> str | None:
+        """Where the first one is that the catalogue does not silence as a dummy."""
+        for release in releases:
+            folder = (DIALECTS[release.dialect].folder(release.path) or "") if release.files else ""
+            sides = (
+                (
+                    posixpath.join(folder, f.path),
+                    SideDigest(self.side_file(release, f.path), f.mode),
+                )
+                for f in release.files
+            )
+            texts = ((path, text) for path, side in sides for text in side.texts())
+            for path, text in chain([(release.path, release.source or "")], texts):
+                if find_secrets(text, path) and not self.state.settings.silences("secret", path):
+                    return f"{path} of {release.id} {release.version} holds a credential"
+        return None
 
     def _present(self, release: Release, path: str) -> bytes | None:
         place = self.history.place(self.history.current(release.id) or release)
@@ -160,4 +191,4 @@ def quotes_governance(releases: Iterable[Release], target: Target | None) -> boo
 
 
 def _is_content(file: ReleasedFile, data: bytes) -> bool:
-    return side_file(file.path, data, file.mode).sha256 == file.sha256
+    return not pointed_digest(data) and has_digest(data, file.sha256, file.mode)

@@ -10,6 +10,7 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
+from sqlite3 import Connection
 from typing import NamedTuple
 
 from cortex.layout import STATE_FOLDER
@@ -77,6 +78,11 @@ class Counters:
         self._write(statement, [(self._project, _key(path))])
 
     def _write(self, statement: str, rows: list[tuple[object, ...]]) -> None:
+        def change(db: Connection) -> None:
+            # A path has the first words of its note.
+            db.execute("PRAGMA secure_delete = ON")
+            db.executemany(statement, rows)
+
         if not rows:
             return
         with contextlib.suppress(OSError, Refusal):
@@ -84,7 +90,7 @@ class Counters:
                 folder, file = disk.state_folder(self._root), self._file()
                 for other in set(folder.glob("recalls-*.db")) - {file}:
                     other.unlink()
-            Database(file, [_TABLE]).run(lambda db: db.executemany(statement, rows))
+            Database(file, [_TABLE]).run(change)
 
     def _file(self) -> Path | None:
         """Counters that arrive with a clone would rank its notes, so the name is unforeseeable."""

@@ -76,6 +76,10 @@ class Event:
     def path(self) -> str:
         return f"{events_folder(self.project)}/{self.id}.json"
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (self.note, self.details["other"]) if "other" in self.details else (self.note,)
+
     def to_json(self) -> dict[str, Any]:
         own = {"id": self.id, "time": write_time(self.time), "action": self.action.value}
         return {**own, "note": self.note, **self.details}
@@ -150,7 +154,7 @@ def replay(events: Iterable[Event]) -> dict[str, Story]:
     for event in ordered:
         story, details = stories[event.note], event.details
         ends = [story, stories[details["other"]]] if event.action is Deed.ASSOCIATE else [story]
-        voided = any(end.deletions and event.time <= end.deletions[-1].time for end in ends)
+        voided = any(end.deletions and _voids(end.deletions[-1], event) for end in ends)
         if voided or event.action in (Deed.DELETE, Deed.RESTORE):
             continue
         story.events.append(event)
@@ -172,3 +176,7 @@ def replay(events: Iterable[Event]) -> dict[str, Story]:
                 ends[1].links[event.note, kind] = details["strength"]
                 ends[1].latest = max(ends[1].latest, event.time)
     return dict(stories)
+
+
+def _voids(deletion: Event, event: Event) -> bool:
+    return event.time <= deletion.time and event.id not in deletion.details.get("spares", ())

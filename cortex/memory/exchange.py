@@ -3,11 +3,15 @@
 import json
 import math
 import re
+import stat
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from cortex.documents.text import decode, unix_lines
-from cortex.problems import Unreadable
+from cortex.limits import FILE
+from cortex.problems import Refusal, Unreadable
+from cortex.storage import disk
 
 EVENTS_KEY = "noteEvents"
 
@@ -25,6 +29,23 @@ def write_lines(entries: Iterable[Mapping[str, Any]]) -> bytes:
 
 def write_array(entries: Iterable[Mapping[str, Any]]) -> bytes:
     return _encoded(json.dumps(list(entries), ensure_ascii=False, indent=2) + "\n")
+
+
+def write_export(file: Path, data: bytes) -> None:
+    """It takes the place of an earlier export, and of no other file."""
+    if not file.is_file():
+        file.write_bytes(data)
+        return
+    try:
+        is_export = all(
+            {"id", "createdAt"} <= e.keys() for _, e in read_lines(FILE.read_file(file))
+        )
+    except Unreadable:
+        is_export = False
+    if not is_export:
+        message = f"{file.name} exists, and is not an export"
+        raise Refusal("path-taken", 409, message, "Name another file, or delete that one.")
+    disk.replace_file(file.resolve(), data, stat.S_IMODE(file.stat().st_mode))
 
 
 def read_lines(data: bytes) -> Iterator[tuple[int, dict[str, Any]]]:

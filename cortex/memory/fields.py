@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from cortex.documents.header import Header
-from cortex.documents.lists import comma_list
+from cortex.documents.lists import typed_list
 from cortex.documents.schemas import check_schema
 from cortex.documents.spelling import closest, fold
 from cortex.documents.vocabulary import Conformed, conform, known_keys
@@ -28,7 +28,7 @@ def conform_note(header: Header) -> Conformed:
         if isinstance(typed, str) and key in _EXACT:
             values[key] = typed
         elif isinstance(typed, str) and isinstance(values[key], list):
-            values[key] = comma_list(typed)
+            values[key] = typed_list(typed)
     return replace(conformed, values=values)
 
 

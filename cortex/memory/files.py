@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from cortex.documents.document import Document, parse_document, read_document
+from cortex.documents.document import Document, parse_document, read_document, read_redacted
 from cortex.documents.records import canonical_json
 from cortex.documents.text import unix_lines
 from cortex.documents.vocabulary import Conformed
@@ -45,7 +45,7 @@ def read_note(path: str, data: bytes) -> tuple[Note | None, list[Finding]]:
     place = NOTE_PATH.fullmatch(path)
     assert place is not None
     try:
-        document = read_document(data)
+        document = read_redacted(data, path)
         conformed = _visible(document)
         conformed = replace(conformed, values=_with_verbatim(conformed))
     except Unreadable as fault:

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 
 from cortex.documents.schemas import schema
-from cortex.documents.secrets import find_secrets
-from cortex.documents.text import decode_document, unix_lines
 from cortex.memory.events import read_event
 from cortex.memory.files import read_note
 from cortex.memory.note import Note
@@ -19,10 +17,6 @@ def note_item(project: str, name: str, data: bytes) -> Item:
     note, findings = read_note(f"{notes_folder(project)}/{name}", data)
     if note is None:
         return _faulty(findings[0])
-    # A file written by hand has passed no door, and what is indexed is handed to agents.
-    for secret in find_secrets(unix_lines(decode_document(data).text)):
-        message = f"the note holds a credential ({secret.kind})"
-        return _faulty(error("secret", message, note.path, secret.line, "Take it out."))
     return Item(
         id=note.id,
         text="\n".join([note.content, *_own_texts(note)]),

@@ -6,9 +6,9 @@ import posixpath
 import re
 from pathlib import PureWindowsPath
 
-from cortex.documents.secrets import find_secrets
 from cortex.documents.spelling import unaccented
 from cortex.documents.text import composed
+from cortex.secrets import find_secrets
 
 NOTE_PATH = re.compile(r"projects/([^/]+)/notes/((?:[^./][^/]*/)*[^./][^/]*)\.md")
 # No mission can have this name, so the two never share a folder.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from cortex.documents.document import read_document
+from cortex.documents.document import read_redacted
 from cortex.documents.forms import Form, form_faults
 from cortex.documents.header import KeyPath
 from cortex.documents.records import canonical_json, digest
@@ -55,15 +55,16 @@ class Subject:
 
 def read_paper(tree: Tree, path: str, schema_name: str) -> Paper:
     try:
-        document = read_document(tree.read(path))
+        document = read_redacted(tree.read(path), path)
         conformed = conform(document.header, schema_name)
     except Unreadable as fault:
         return Paper(path, faults=(fault.finding(path),))
     if faults := form_faults(conformed, schema_name, path):
         return Paper(path, faults=tuple(faults))
     # Encoding, line ends, quoting and the order of keys are not part of what was agreed.
-    lines = [line.rstrip() for line in composed(document.body).split("\n")]
-    content = canonical_json({"fields": document.fields, "body": lines})
+    written = document.as_written
+    lines = [line.rstrip() for line in composed(written.body).split("\n")]
+    content = canonical_json({"fields": written.fields, "body": lines})
     return Paper(path, conformed.values, document.body, digest(content), conformed.line)
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from cortex.catalogue.atom import Atom
 from cortex.catalogue.hashing import SideFile
-from cortex.documents.text import as_text
+from cortex.catalogue.source import shown_text
+from cortex.layout import portable
 from cortex.publish.site import Site, folder_name
 from cortex.storage.tree import Mode
 
@@ -40,8 +41,7 @@ class Place(NamedTuple):
     def text(self) -> str | None:
         if self.file is None:
             return self.atom.body
-        data = self.data()
-        return None if data is None else as_text(data)
+        return shown_text(self.data(), self.file.path)
 
     def picture(self) -> str | None:
         """The address of its copy, if it is a picture that is safe to serve."""
@@ -52,7 +52,7 @@ class Place(NamedTuple):
 
 
 def atom_folder(identifier: str) -> str:
-    return f"atoms/{identifier}/"
+    return f"atoms/{portable(identifier)}/"
 
 
 def famille_folder(name: str) -> str:

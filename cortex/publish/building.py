@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from cortex.problems import Finding
+from cortex.problems import Finding, warning
 from cortex.publish.comparisons import compare
 from cortex.publish.export import exported
 from cortex.publish.notes import published_notes
@@ -29,7 +29,7 @@ class Built:
     atoms: int
     left_out: tuple[LeftOut, ...]
     problems: tuple[Finding, ...]
-    """Why atoms, notes or the sides of a comparison were left out."""
+    """Why atoms, notes or the sides of a comparison were left out, and files were kept."""
 
 
 def read_site(
@@ -97,11 +97,16 @@ def _write(
         # This takes the most memory, so it comes before the pages are listed, which then reuse it.
         site.once(likenesses)
     pages = Pages(site)
-    if not dry_run:
-        write_folder(out, files(pages))
+    kept = [] if dry_run else write_folder(out, files(pages))
+    omitted += tuple(_kept(os.path.relpath(out / path, workspace.root)) for path in kept)
     start = Path(os.path.abspath(out / index))
     if start.is_relative_to(workspace.root):
         start = start.relative_to(workspace.root)
     errors = tuple(finding for finding in site.state.catalogue.findings if finding.is_error)
     left_out = tuple(site.left_out.values())
     return Built(start.as_posix(), len(site.atoms), left_out, (*errors, *omitted))
+
+
+def _kept(path: str) -> Finding:
+    message = "this is not as Cortex left it, so it is kept in place of the new version"
+    return warning("path-taken", message, Path(path).as_posix(), 1, "Delete it to get that.")

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from cortex.divergence.scoring import Divergence, diverge
 from cortex.divergence.signals import Recommendation, Signal, pollinate
-from cortex.documents.secrets import redacted
 from cortex.layout import SETTINGS_PATH
 from cortex.problems import Finding, Refusal, Unreadable, warning
 from cortex.publish.origin import web_address
+from cortex.secrets import redact
 from cortex.storage.tree import Tree
 from cortex.workspace.context import Context
 from cortex.workspace.sides import open_pair
@@ -53,8 +53,8 @@ def compare(context: Context, tree: Tree, ref: str, look_outside: bool) -> Compa
         code, cause, hint = fault.code, fault.message, fault.hint
     except OSError as fault:
         code, cause, hint = "unreachable-source", str(fault.strerror), "Check your access to it."
-    message = redacted(f"the site does not compare with {name}: {cause}")
-    problem = warning(code, message, SETTINGS_PATH, _line(tree, ref), redacted(hint))
+    message = f"the site does not compare with {name}: {cause}"
+    problem = warning(code, message, SETTINGS_PATH, _line(tree, ref), hint)
     excuse = _UNKNOWN if code == "unknown-ref" else _UNREADABLE
     return Comparison(name, excuse=excuse, problem=problem)
 
@@ -68,7 +68,7 @@ def side_name(ref: str) -> str:
         name = web_address(location) or "another repository"
     else:
         name = re.split(r"[/\\]", location.rstrip("/\\"))[-1]
-    return redacted(f"{name or 'another folder'}{mark}{branch}")
+    return redact(f"{name or 'another folder'}{mark}{branch}")
 
 
 def _within(context: Context, tree: Tree, ref: str) -> str | Path | None:

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 from markupsafe import Markup
 
 from cortex.catalogue.atom import Atom
-from cortex.documents.secrets import find_secrets
-from cortex.documents.text import as_text
+from cortex.catalogue.source import shown_text
 from cortex.documents.word_diff import word_diff
+from cortex.limits import DOCUMENT
 from cortex.problems import Refusal, Unreadable
 from cortex.publish.addresses import Place
 from cortex.publish.highlighting import marked_edits
 from cortex.publish.site import Site
+from cortex.secrets import redact
 from cortex.storage.tree import Mode
 from cortex.versions.change import Change
 from cortex.versions.reasons import Reason
@@ -38,34 +39,23 @@ def values(site: Site, atom: Atom) -> Mapping[str, Any]:
         entries.append({"release": release, "reasons": reasons(site, release), "diffs": diffs})
     if coming is None:
         return {"entries": entries, "coming": None}
-    last = releases[-1]
-    why = () if _had_secret(site, last) else coming.reasons
-    edits = {"change": coming, "reasons": why, "diffs": list(_diffs(site, last, atom))}
+    diffs = list(_diffs(site, releases[-1], atom))
+    edits = {"change": coming, "reasons": coming.reasons, "diffs": diffs}
     return {"entries": entries, "coming": edits}
 
 
 def reasons(site: Site, release: Release) -> tuple[Reason, ...]:
-    """A reason quotes both texts, and may cut a credential where no pattern would know it."""
-    if release.previous is None:
-        return ()
-    sides = (release, *(site.state.history.find(release.id, p.version) for p in release.follows))
-    if any(side and _had_secret(site, side) for side in sides):
-        return tuple(Reason(r.rule, r.level, None, "") for r in release.reasons)
-    return release.reasons
-
-
-def _had_secret(site: Site, release: Release) -> bool:
-    texts = (release.source, *(_released_text(site, file) for file in release.files))
-    return any(text and find_secrets(text) for text in texts)
+    return site.state.history.reasons(release) if release.previous else ()
 
 
 def _diffs(site: Site, old: Release, new: Release | Atom) -> Iterator[FileDiff]:
     before = {file.path: file for file in old.files}
+    source = redact(old.source or "", old.path)
     if isinstance(new, Release):
-        yield from _diff(new.path, old.source or "", new.source or "")
+        yield from _diff(new.path, source, redact(new.source or "", new.path))
         after = {f.path: (f.sha256, _released_text(site, f)) for f in new.files}
     else:
-        yield from _diff(new.path, old.source or "", new.source.document.text)
+        yield from _diff(new.path, source, new.source.document.text)
         after = {f.path: (f.sha256, Place(new, f).text()) for f in new.source.side_files}
     for path in sorted({*before, *after}):
         was, (digest, text) = before.get(path), after.get(path, (None, ""))
@@ -75,16 +65,16 @@ def _diffs(site: Site, old: Release, new: Release | Atom) -> Iterator[FileDiff]:
 
 def _diff(path: str, old: str | None, new: str | None) -> Iterator[FileDiff]:
     if old is None or new is None:
-        yield FileDiff(path, [], "Changed. It is not text, or this clone lacks its content.")
-    elif old != new and (find_secrets(old) or find_secrets(new)):
-        yield FileDiff(path, [], "Not shown, because one side holds a credential.")
+        yield FileDiff(
+            path, [], "Changed. It is not text, is too large to show, or is not in this clone."
+        )
     elif hunks := [marked_edits(pieces) for pieces in word_diff(old, new, _CONTEXT)]:
         yield FileDiff(path, hunks)
 
 
 def _released_text(site: Site, file: ReleasedFile) -> str | None:
     data = site.once(_blobs).get(file.blob or "")
-    return None if data is None or file.mode is Mode.SYMLINK else as_text(data)
+    return None if file.mode is Mode.SYMLINK else shown_text(data, file.path)
 
 
 def _blobs(site: Site) -> Mapping[str, bytes]:
@@ -92,7 +82,7 @@ def _blobs(site: Site) -> Mapping[str, bytes]:
     state = site.state
     changed = (r for i, r in state.history.releases.items() if len(r) > 1 or i in state.unreleased)
     wanted = (f.blob for releases in changed for r in releases for f in r.files if f.blob)
-    return state.repository.read_blobs(wanted) if state.repository else {}
+    return state.repository.read_blobs(wanted, DOCUMENT) if state.repository else {}
 
 
 def _coming(site: Site) -> Mapping[str, Change]:

@@ -1,9 +1,7 @@
 """The notes that may be published, with their events applied."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from cortex.documents.secrets import find_secrets
 from cortex.memory.events import Story, read_events, replay
 from cortex.memory.files import read_notes
 from cortex.memory.kinds import Kind, Tier
@@ -11,6 +9,7 @@ from cortex.memory.note import Note
 from cortex.memory.times import write_time
 from cortex.problems import Finding, warning
 from cortex.publish.site import Site, folder_name, grouped
+from cortex.secrets import REDACTED, redact
 
 
 class Notes(NamedTuple):
@@ -43,7 +42,7 @@ def published_notes(site: Site) -> Notes:
         note = story.applied_to(note)
         if not site.publishes(section_of(note)) or _is_put_away(note, story):
             continue
-        if any(map(find_secrets, _texts([note.path, note.fields]))):
+        if REDACTED in redact(repr((note.path, note.fields))):
             message = "this note holds a credential, so it is left off the site"
             problems.append(warning("secret", message, note.path, 1, "Remove it, and revoke it."))
         else:
@@ -56,12 +55,3 @@ def _is_put_away(note: Note, story: Story) -> bool:
     """A merge can bring back the file of a note that was deleted."""
     deleted = (event.details.get("createdAt") for event in story.deletions)
     return note.tier is Tier.ARCHIVE or write_time(note.created_at) in deleted
-
-
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, dict):
-        value = [*value, *value.values()]
-    if isinstance(value, list):
-        yield from (text for each in value for text in _texts(each))
-    else:
-        yield str(value)

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from urllib.parse import quote
 
+from cortex.storage.branches import Branches
 from cortex.versions.state import State
-from cortex.workspace.branches import main_branch
 
 _URL = re.compile(r"(https?|ssh|git)://(?:[^/]*@)?([\w.-]+)(:[0-9]+)?/([^?#\s]+)(?:[?#].*)?")
 _SCP = re.compile(r"[\w.-]+@([\w.-]+):/?([^?#\s]+)")
@@ -40,7 +40,7 @@ def find_origin(state: State, otherwise: str | None = None) -> Origin:
         return Origin(url, settings.get("editUrl", ""), folder)
     host = url.split("/")[2]
     route = next((route for name, route in _EDIT_ROUTES.items() if name in host), "edit")
-    branch = settings.get("branch") or main_branch(git)
+    branch = settings.get("branch") or (Branches(git).for_links() if git else "HEAD")
     return Origin(url, f"{url}/{route}/{quote(branch)}/{quote(folder)}{{path}}", folder)
 
 

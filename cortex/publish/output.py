@@ -1,56 +1,112 @@
-"""Writes a folder that Cortex owns, and never clears one that it does not."""
+"""Writes the site's folder. It replaces or deletes only files that are as it left them."""
 
 import contextlib
+import hashlib
 import os
 import re
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from cortex.problems import Refusal
+from cortex.limits import FILE
+from cortex.problems import Refusal, Unreadable
+from cortex.storage import disk
 from cortex.storage.repository import Repository
 
 MARKER = ".cortex-site"
+"""It lists the files that Cortex wrote, as `sha256sum` would."""
 _STAGING = ".cortex-building"
+_Listing = set[tuple[str, str]]
 
 
-def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
-    """Replaces what the folder holds, once every file is made. So `check_folder` comes first."""
+def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> list[str]:
+    """Nothing is replaced until every file is made. Gives the paths where a user's file stays."""
     folder.mkdir(parents=True, exist_ok=True)
+    earlier = _listed(folder)
     mark(folder)
     _hide_from_git(folder)
-    _remove(staging := folder / _STAGING)
+    staging = disk.inside(folder, _STAGING)
+    shutil.rmtree(staging, ignore_errors=True)
     staging.mkdir()
     try:
-        for path, data in files:
-            file = staging / path
-            try:
-                file.parent.mkdir(parents=True, exist_ok=True)
-                file.write_bytes(data)
-            except OSError as fault:
-                # The user knows the file by the place that it is meant for.
-                raise OSError(fault.errno, fault.strerror, str(folder / path)) from None
-        # As MkDocs does, this spares dot files: the folder may be a checkout of a pages branch.
-        for entry in [entry for entry in folder.iterdir() if not entry.name.startswith(".")]:
-            _remove(entry)
-        for entry in list(staging.iterdir()):
-            entry.replace(folder / entry.name)
+        made = {path: _stage(staging, path, data) for path, data in files}
+        # If this is killed halfway, the next build knows both versions for its own.
+        ours = set(made.items()) | (_present(folder, made) if earlier is None else earlier)
+        _list(folder, ours)
+        for path in {path for path, _ in ours} - made.keys():
+            if (path, _digest(folder, path)) in ours:
+                _delete(folder, path)
+        kept = [path for path in made if not _place(staging, folder, path, ours)]
+        _list(folder, set(made.items()))
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+    return kept
 
 
-def _remove(entry: Path) -> None:
-    if entry.is_dir() and not entry.is_symlink():
-        shutil.rmtree(entry)
-    else:
-        entry.unlink(missing_ok=True)
-
-
-def mark(folder: Path) -> None:
+def mark(folder: Path, *, forget: bool = False) -> None:
     """Says whose the folder is, and tells GitHub Pages to serve it as it is."""
+    if forget:
+        (folder / MARKER).unlink(missing_ok=True)
     for name in (MARKER, ".nojekyll"):
         if not os.path.lexists(folder / name):
             (folder / name).touch()
+
+
+def _stage(staging: Path, path: str, data: bytes) -> str:
+    try:
+        (staging / path).parent.mkdir(parents=True, exist_ok=True)
+        (staging / path).write_bytes(data)
+    except OSError as fault:
+        # The user knows the file by the place that it is meant for.
+        raise OSError(fault.errno, fault.strerror, str(staging.parent / path)) from None
+    return _hash(data)
+
+
+def _place(staging: Path, folder: Path, path: str, ours: _Listing) -> bool:
+    try:
+        target = disk.inside(folder, path)
+        if os.path.lexists(target) and (path, _digest(folder, path)) not in ours:
+            return False
+        target.parent.mkdir(parents=True, exist_ok=True)
+    except (Refusal, FileExistsError, NotADirectoryError):
+        return False
+    (staging / path).replace(target)
+    return True
+
+
+def _delete(folder: Path, path: str) -> None:
+    (folder / path).unlink()
+    with contextlib.suppress(OSError):
+        for parent in Path(path).parents[:-1]:
+            (folder / parent).rmdir()
+
+
+def _listed(folder: Path) -> _Listing | None:
+    """None if the marker lists nothing, as after a build by MkDocs."""
+    marker = folder / MARKER
+    lines = marker.read_bytes().splitlines() if marker.is_file() else []
+    return {(os.fsdecode(line[66:]), os.fsdecode(line[:64])) for line in lines} or None
+
+
+def _present(folder: Path, paths: Iterable[str]) -> _Listing:
+    return {(path, digest) for path in paths if (digest := _digest(folder, path))}
+
+
+def _list(folder: Path, files: _Listing) -> None:
+    lines = "".join(f"{digest}  {path}\n" for path, digest in sorted(files))
+    disk.replace_file(folder / MARKER, os.fsencode(lines))
+
+
+def _digest(folder: Path, path: str) -> str | None:
+    with contextlib.suppress(OSError, Refusal, Unreadable):
+        if (folder / path).is_file() and not (file := disk.inside(folder, path)).is_symlink():
+            return _hash(FILE.read_file(file))
+    return None
+
+
+def _hash(data: bytes) -> str:
+    """A checkout on Windows changes the line ends, which is no edit."""
+    return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()
 
 
 def check_folder(folder: Path, workspace: Path) -> None:

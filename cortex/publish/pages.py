@@ -7,14 +7,14 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from cortex.documents.secrets import redacted
 from cortex.documents.spelling import counted
-from cortex.publish.addresses import famille_folder
+from cortex.publish.addresses import atom_folder, famille_folder
 from cortex.publish.contents import SECTIONS
 from cortex.publish.highlighting import highlighted, revealed
 from cortex.publish.kinds import kind_of
 from cortex.publish.page import Asset, Page
 from cortex.publish.site import Site
+from cortex.secrets import redact
 from cortex.shipped import shipped
 from cortex.storage.cores import shared_out
 
@@ -89,7 +89,8 @@ class Pages:
 
 
 def encoded(text: str) -> bytes:
-    return text.encode(errors="replace")
+    """Every page passes through here."""
+    return redact(text).encode(errors="replace")
 
 
 def _cut(pages: Sequence[Page], size: int) -> list[Sequence[Page]]:
@@ -106,11 +107,14 @@ def page_templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.globals |= {"kind_of": kind_of, "famille_folder": famille_folder}
+    templates.globals |= {
+        "kind_of": kind_of,
+        "atom_folder": atom_folder,
+        "famille_folder": famille_folder,
+    }
     templates.filters |= {
         "counted": counted,
         "highlighted": highlighted,
-        "redacted": redacted,
         "revealed": revealed,
         "day": lambda time: f"{time.day} {time:%b %Y}",
     }

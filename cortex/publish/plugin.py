@@ -92,7 +92,7 @@ class CataloguePlugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
     @event_priority(-100)
     def on_post_build(self, *, config: MkDocsConfig) -> None:
         """Lets the search of the site's own pages find atoms, by their metadata alone."""
-        mark(Path(config.site_dir))
+        mark(Path(config.site_dir), forget=True)
         file = Path(config.site_dir, "search", "search_index.json")
         if "material/search" in config.plugins and self._site.mount and file.is_file():
             index = json.loads(file.read_bytes())

@@ -11,6 +11,7 @@ from cortex.catalogue.atom import Atom
 from cortex.catalogue.naming import short_digest, slug
 from cortex.catalogue.privileges import Privileges
 from cortex.catalogue.terms import AtomType, Relation
+from cortex.layout import portable
 from cortex.publish.comparisons import Comparison
 from cortex.publish.kinds import KINDS, Kind, kind_of
 from cortex.publish.origin import Origin
@@ -131,7 +132,7 @@ def grouped(items: Iterable[T], key: Callable[[T], str]) -> dict[str, list[T]]:
 def folder_name(name: str) -> str:
     """A folder for any name: safe on every disk and in a URL, and no other name's."""
     plain = slug(name).replace(".", "-")[:60].strip("-")
-    return plain if plain == name else f"{plain}-{short_digest(name)}".lstrip("-")
+    return portable(plain) if plain == name else f"{plain}-{short_digest(name)}".lstrip("-")
 
 
 def _inherits_from(atom: Atom) -> Iterable[str]:

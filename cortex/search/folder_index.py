@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from sqlite3 import Connection
 
+from cortex.limits import DOCUMENT
 from cortex.search import tables
 from cortex.search.index import Changes, Content, Index, digest
 from cortex.search.item import Item
@@ -76,7 +77,7 @@ class FolderIndex(Index):
 
     def _load(self, path: str) -> Content:
         try:
-            data = (self._folder / path).read_bytes()
+            data = DOCUMENT.read_start(self._folder / path)
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError):
             # Whatever brings it back or makes it readable will change its stamp.
             return Content("", lambda: None)

@@ -86,13 +86,18 @@ class Meanings:
         return dict(zip(self._rows[places[kept]].tolist(), cosines[kept].tolist(), strict=True))
 
     def pairs(self, among: Iterable[int], threshold: float) -> list[tuple[int, int, float]]:
+        """Pairs each text with the first of its group, as `overlapping_pairs` does."""
         rows = [row for row in among if row in self._texts]
         whole = np.array([centre(self._pieces[self._texts[row][0]]) for row in rows])
-        pairs = []
+        pairs, is_first = [], np.zeros(len(rows), np.bool_)
         for start in range(0, len(whole), _BLOCK):
-            cosines = (whole[start : start + _BLOCK] @ whole[start:].T).round(4)
-            for a, b in np.argwhere(np.triu(cosines >= threshold, 1)).tolist():
-                pairs.append((rows[start + a], rows[start + b], round(cosines.item(a, b), 4)))
+            block = (whole[start : start + _BLOCK] @ whole[: start + _BLOCK].T).round(4)
+            for place, cosines in enumerate(block, start):
+                first = int((among_firsts := cosines * is_first[: len(cosines)]).argmax())
+                if among_firsts[first] >= threshold:
+                    pairs.append((rows[first], rows[place], round(cosines.item(first), 4)))
+                else:
+                    is_first[place] = True
         return pairs
 
     def _titled(self, text: str, title: str | None = None) -> Vectors | Halves:

@@ -1,7 +1,7 @@
 """The items of an index at one moment, and the questions that can be asked of them."""
 
 import threading
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Container, Hashable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -45,7 +45,10 @@ class Subset:
     @cached_property
     def items(self) -> Mapping[str, Item]:
         """By path, in order."""
-        return {entry.path: entry.item for entry in sorted(self.entries.values(), key=_path)}
+        return {
+            entry.path: entry.item
+            for entry in sorted(self.entries.values(), key=lambda entry: entry.path)
+        }
 
     def __len__(self) -> int:
         return len(self.entries)
@@ -136,22 +139,27 @@ class Snapshot:
         return subset.ranker.rank(query, keywords, meanings, weights or Weights(), limit)
 
     def similar_pairs(
-        self, threshold: float, embedder: Embedder | None = None, *, within: Subset | None = None
+        self,
+        threshold: float,
+        embedder: Embedder | None = None,
+        *,
+        within: Subset | None = None,
+        without: Container[str] = (),
     ) -> list[tuple[Item, Item, float]]:
-        """The pairs at least this alike, closest first: by cosine, or else by shared words."""
+        """Each item after the first of its group, closest first: by cosine, or by shared words."""
         from cortex.search.overlap import overlapping_pairs
 
         entries = self.entries if within is None else within.entries
-        if len(entries) < 2:
+        rows = sorted(entries, key=lambda row: entries[row].path)
+        texts = {r: entries[r].item.text for r in rows if entries[r].item.id not in without}
+        if len(texts) < 2:
             return []
-        texts = {row: entry.item.text for row, entry in entries.items()}
-        readable = {r for r, text in texts.items() if embedder and embedder.model.can_read(text)}
+        readable = {r: t for r, t in texts.items() if embedder and embedder.model.can_read(t)}
         found = overlapping_pairs({r: t for r, t in texts.items() if r not in readable}, threshold)
         if embedder:
             found += self._meanings_by(embedder).pairs(readable, threshold)
-        pairs = [(sorted((entries[a], entries[b]), key=_path), score) for a, b, score in found]
-        pairs.sort(key=lambda pair: (-pair[1], *map(_path, pair[0])))
-        return [(first.item, second.item, score) for (first, second), score in pairs]
+        found.sort(key=lambda pair: (-pair[2], entries[pair[0]].path, entries[pair[1]].path))
+        return [(entries[a].item, entries[b].item, score) for a, b, score in found]
 
     def _meanings_by(self, embedder: Embedder) -> "Meanings":
         from cortex.search.meanings import Meanings
@@ -161,7 +169,3 @@ class Snapshot:
             if not (last and last.entries is self.entries and last.model is embedder.model):
                 last = self._meanings = Meanings(self.entries, embedder, last)
             return last
-
-
-def _path(entry: Entry) -> str:
-    return entry.path

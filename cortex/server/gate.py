@@ -2,23 +2,26 @@
 
 import base64
 import contextlib
+import hmac
 import ipaddress
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from urllib.parse import quote
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from cortex.jsonable import jsonable
+from cortex.limits import MESSAGE
 from cortex.problems import Refusal
+from cortex.secrets import redact_json
 from cortex.server.calls import Caller
 from cortex.server.shapes import compact_json
 from cortex.server.tokens import Token, Tokens
 
-LARGEST_BODY = 4 * 1024 * 1024
 _TOKEN = "cortex.token"
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::\d{1,5})?")
 _HEADERS = {
@@ -26,6 +29,7 @@ _HEADERS = {
     "img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
     "x-content-type-options": "nosniff",
     "cross-origin-resource-policy": "same-origin",
+    "referrer-policy": "same-origin",
     "cache-control": "no-store",
 }
 
@@ -33,7 +37,9 @@ _HEADERS = {
 @dataclass(frozen=True, slots=True)
 class Access:
     tokens: Tokens
-    needs_token: bool = False
+    needs_token: bool = True
+    run_secret: str | None = None
+    """The token of this run alone. Whoever started the server holds it, and may act as anyone."""
     names: frozenset[str] = frozenset()
     """Host names to answer to, besides localhost."""
 
@@ -47,7 +53,7 @@ def is_loopback(host: str) -> bool:
 def json_response(
     data: object, status: int = 200, headers: Mapping[str, str] | None = None
 ) -> Response:
-    return Response(compact_json(jsonable(data)), status, headers, "application/json")
+    return Response(compact_json(redact_json(jsonable(data))), status, headers, "application/json")
 
 
 def caller_of(request: Request) -> Caller:
@@ -74,7 +80,9 @@ class Gate:
         request = Request(scope, receive)
         try:
             self._check_source(request.headers, scope["path"])
-            scope[_TOKEN] = self._token(request.headers)
+            if request.method == "GET" and "token" in request.query_params:
+                return await self._signed_in(request)(scope, receive, send_guarded)
+            scope[_TOKEN] = self._token(request)
             waiting: list[Message] = [{"type": "http.request", "body": await _body(request)}]
         except ClientDisconnect:
             return None
@@ -110,21 +118,45 @@ class Gate:
             return True
         # Only a name can be rebound to this machine, so with tokens any address will do.
         with contextlib.suppress(ValueError):
-            return bool(ipaddress.ip_address(name)) and self._access.needs_token
+            return bool(ipaddress.ip_address(name)) and bool(self._access.names)
         return False
 
-    def _token(self, headers: Headers) -> Token | None:
-        scheme, _, secret = headers.get("authorization", "").partition(" ")
+    def _signed_in(self, request: Request) -> Response:
+        """Moves a link's token into a cookie, and so out of the address bar."""
+        self._holder(secret := request.query_params["token"].strip())
+        query = request.url.remove_query_params("token").query
+        place = "/" + quote(request.scope["path"].lstrip("/")) + (query and f"?{query}")
+        response = RedirectResponse(place, 303)
+        response.set_cookie(_cookie(request), secret, httponly=True, samesite="lax")
+        return response
+
+    def _token(self, request: Request) -> Token | None:
+        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if not scheme and not self._access.needs_token:
             return None
         if scheme.lower() == "basic":
             with contextlib.suppress(ValueError):
                 secret = base64.b64decode(secret).decode().partition(":")[2]
-        if token := self._access.tokens.find(secret.strip()):
+        return self._holder(secret.strip() if scheme else request.cookies.get(_cookie(request), ""))
+
+    def _holder(self, secret: str) -> Token | None:
+        """None for this run's own token, which fixes no actor."""
+        own = self._access.run_secret
+        if own and secret.isascii() and hmac.compare_digest(secret, own):
+            return None
+        if token := self._access.tokens.find(secret):
             return token
-        message = "the token is unknown or revoked" if scheme else "this server needs a token"
-        hint = 'Send "Authorization: Bearer TOKEN", with one from "cortex token create".'
+        message = "the token is unknown or revoked" if secret else "this server needs a token"
+        hint = (
+            'Open the link that "cortex serve" printed, or send "Authorization: Bearer TOKEN"'
+            ' with its token or one from "cortex token create".'
+        )
         raise Refusal("token-required", 401, message, hint)
+
+
+def _cookie(request: Request) -> str:
+    """A browser shares its cookies among a host's ports, so each server has a name of its own."""
+    return f"cortex-{request.scope['server'][1]}"
 
 
 async def _body(request: Request) -> bytes:
@@ -132,7 +164,11 @@ async def _body(request: Request) -> bytes:
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > LARGEST_BODY:
-            message = "the body is over 4 MiB, which is the limit"
-            raise Refusal("limit-exceeded", 413, message, "Send less at a time.")
+        if len(body) > MESSAGE.size:
+            raise too_large()
     return bytes(body)
+
+
+def too_large() -> Refusal:
+    fault = MESSAGE.exceeded()
+    return Refusal(fault.code, 413, fault.message, fault.hint)

@@ -4,6 +4,7 @@ import contextlib
 import logging
 import os
 import threading
+import traceback
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from typing import Any, TypeVar
 
@@ -19,6 +20,7 @@ from mcp.server.subscriptions import (
 
 from cortex.jsonable import jsonable
 from cortex.problems import Refusal
+from cortex.secrets import redact, redact_json
 from cortex.server.calls import Call, Caller
 from cortex.server.operation import Effect, Operation
 from cortex.server.presence import SESSIONS, Presence
@@ -107,7 +109,7 @@ class Hub:
             message = fault.strerror or str(fault)
             raise Refusal("system-error", 409, message, "Check the disk and the names.") from None
         except Exception as fault:
-            _LOG.exception("This is a bug in Cortex")
+            _LOG.error("This is a bug in Cortex\n%s", redact(traceback.format_exc()))
             message = f"this is a bug in Cortex ({type(fault).__name__})"
             raise Refusal("internal-error", 500, message, "See the server's log.") from None
 
@@ -125,7 +127,7 @@ class Hub:
         call = Call(self.workspace, caller, self.presence, self.walks, session, actor)
         request = RequestContext(os.urandom(8).hex(), session.id if session else None, actor)
         with in_request(request):
-            return jsonable(operation.function(call, **values)), call.walk
+            return redact_json(jsonable(operation.function(call, **values))), call.walk
 
     async def _finish(self, walk: Walk, caller: Caller) -> None:
         # A note may have gone since the search. Whoever reads the walk is told so.
@@ -167,9 +169,9 @@ class Hub:
     async def _warm_up(self) -> None:
         def load() -> None:
             with contextlib.suppress(Refusal):
-                self.workspace.search_method()
+                self.workspace.search_method(wait=False)
 
-        # The handshake goes first, and a download must not keep the server from ending.
+        # The handshake goes first, and loading the model must not keep the server from ending.
         await anyio.sleep(_WARM_UP_SECONDS)
         threading.Thread(target=load, daemon=True).start()
 

@@ -10,7 +10,6 @@ from mcp import types
 from mcp.extensions.skills.server import Skills
 from mcp.server import NotificationOptions, Server, apply_extensions
 from mcp.server.session import ServerSession
-from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import ListenHandler
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
@@ -24,6 +23,7 @@ from cortex.server.operation import Effect, Operation
 from cortex.server.operations import SETS
 from cortex.server.resources import Paging, Request, Resources
 from cortex.server.shapes import compact_json
+from cortex.server.stdio import bounded_stdio
 from cortex.workspace.workspace import Workspace
 
 _INSTRUCTIONS = (
@@ -39,7 +39,7 @@ def serve_stdio(workspace: Workspace, sets: Sequence[str]) -> None:
         hub = Hub(workspace)
         server = mcp_server(hub, sets)
         changing = NotificationOptions(prompts_changed=True, resources_changed=True)
-        async with hub.running(), stdio_server() as (incoming, outgoing):
+        async with hub.running(), bounded_stdio() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options(changing))
 
     anyio.run(serve)
@@ -89,6 +89,9 @@ class Tools:
             )
         except Refusal as refusal:
             return types.CallToolResult(content=[_text(jsonable(refusal))], is_error=True)
+        if operation.effect.writes and request.request is None and isinstance(result, dict):
+            # The agent may be at work in another worktree than the one that started this server.
+            result = {**result, "workspace": str(self._hub.workspace.root)}
         return types.CallToolResult(content=[_text(result)], structured_content=result)
 
     async def set_level(

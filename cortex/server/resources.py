@@ -21,13 +21,13 @@ from cortex.catalogue.catalogue import Catalogue
 from cortex.catalogue.terms import AtomType
 from cortex.jsonable import jsonable
 from cortex.problems import Refusal
+from cortex.secrets import redact
 from cortex.server.hub import Hub
 from cortex.server.presence import SESSIONS
 from cortex.server.profiles import compiled_profile
 from cortex.server.shapes import LARGEST_PAGE
 from cortex.server.skills import SKILLS, served, skill_at, skill_ids
 from cortex.server.walks import LATEST, WALKS
-from cortex.versions.redaction import undisclosed
 from cortex.workspace.views import AtomSummary, resolve, summarise
 from cortex.workspace.workspace import context_of
 
@@ -101,7 +101,9 @@ class Resources:
         )
         texts = filter(None, [profile.prompt(), (params.arguments or {}).get("task")])
         messages = [
-            types.PromptMessage(role="user", content=types.TextContent(type="text", text=text))
+            types.PromptMessage(
+                role="user", content=types.TextContent(type="text", text=redact(text))
+            )
             for text in texts
         ]
         return types.GetPromptResult(messages=messages)
@@ -139,7 +141,7 @@ class Resources:
         catalogue = state.catalogue
         wanted = (each.id for each in catalogue.outlines.values() if kind in (None, each.kind))
         ids, cursor = _page(wanted, params)
-        return undisclosed([summarise(state, catalogue.atoms[i]) for i in ids], catalogue), cursor
+        return [summarise(state, catalogue.atoms[i]) for i in ids], cursor
 
     def _catalogue(self) -> Catalogue:
         return context_of(self._workspace).state().catalogue
@@ -150,7 +152,7 @@ class Resources:
             state = context_of(self._workspace).state()
             atom, _ = resolve(state, unquote(uri.removeprefix(ATOMS)))
             kind = _JSON if atom.path.endswith(".json") else _MARKDOWN
-            return _contents(uri, kind, undisclosed(atom.source.document.text, state.catalogue))
+            return _contents(uri, kind, atom.source.document.text)
         if uri.startswith(WALKS):
             return _contents(uri, _JSON, json.dumps(self._hub.walks.read(uri)))
         if uri.startswith(SESSIONS):
@@ -172,7 +174,7 @@ class Resources:
 
 def _contents(uri: str, kind: str | None, content: str | bytes) -> Contents:
     if isinstance(content, str):
-        return types.TextResourceContents(uri=uri, mime_type=kind, text=content)
+        return types.TextResourceContents(uri=uri, mime_type=kind, text=redact(content))
     blob = base64.b64encode(content).decode()
     return types.BlobResourceContents(uri=uri, mime_type=kind, blob=blob)
 

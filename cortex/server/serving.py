@@ -11,33 +11,39 @@ from fastapi.responses import RedirectResponse
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
 from starlette.exceptions import HTTPException
 
+from cortex.limits import MESSAGE
 from cortex.problems import Refusal
-from cortex.server.gate import LARGEST_BODY, Access, Gate, is_loopback, json_response
+from cortex.server.gate import Access, Gate, is_loopback, json_response
 from cortex.server.hub import Hub
 from cortex.server.live_site import LiveSite
 from cortex.server.mcp_door import mcp_server
 from cortex.server.rest_door import add_routes
-from cortex.server.tokens import Tokens
+from cortex.server.tokens import Tokens, new_secret
 from cortex.workspace.workspace import Workspace
 
 _SHUTDOWN_SECONDS = 2
 
 
-def access_for(workspace: Workspace, host: str, names: Sequence[str], needs_token: bool) -> Access:
-    """Whatever can be reached from another machine needs tokens."""
-    tokens = Tokens(workspace)
-    needs_token = needs_token or bool(names) or not is_loopback(host)
-    if needs_token and not tokens.list():
+def access_for(
+    workspace: Workspace, host: str, names: Sequence[str], *, named_only: bool, no_token: bool
+) -> Access:
+    """With `named_only` there is no token of the run, so each client's actor is fixed."""
+    tokens, is_exposed = Tokens(workspace), bool(names) or not is_loopback(host)
+    if no_token and is_exposed:
+        message = "a server that other machines can reach always needs a token"
+        raise Refusal("token-required", 403, message, "Leave out --no-token, or use 127.0.0.1.")
+    if (named_only or is_exposed) and not tokens.list():
         message = "this server would need a token from every client, and there is none"
         raise Refusal("token-required", 403, message, "Run: cortex token create ACTOR")
-    own = (host, socket.gethostname(), *names) if needs_token else ()
-    return Access(tokens, needs_token, frozenset(name.lower() for name in own))
+    own = (host, socket.gethostname(), *names) if named_only or is_exposed else ()
+    secret = None if named_only or no_token else new_secret()
+    return Access(tokens, not no_token, secret, frozenset(name.lower() for name in own))
 
 
 def application(workspace: Workspace, sets: Sequence[str], access: Access) -> FastAPI:
     hub, site = Hub(workspace), LiveSite(workspace)
     sessions = StreamableHTTPSessionManager(
-        mcp_server(hub, sets), max_request_body_size=LARGEST_BODY
+        mcp_server(hub, sets), max_request_body_size=MESSAGE.size
     )
 
     @contextlib.asynccontextmanager

@@ -43,7 +43,7 @@ class Tokens:
         token = Token(secrets.token_hex(4), actor, may_write, timestamp(self._clock()))
         if dry_run:
             return token, None
-        secret = f"cortex_{secrets.token_urlsafe(32)}"
+        secret = new_secret()
         self.folder.mkdir(0o700, parents=True, exist_ok=True)
         disk.replace_file(self._file(secret), json.dumps(jsonable(token)).encode(), 0o600)
         return token, secret
@@ -71,6 +71,10 @@ class Tokens:
 
     def _file(self, secret: str) -> Path:
         return self.folder / f"{_hash(secret)}.json"
+
+
+def new_secret() -> str:
+    return f"cortex_{secrets.token_urlsafe(32)}"
 
 
 def _hash(text: str) -> str:

@@ -17,6 +17,7 @@ from typing import Any
 
 from cortex.layout import SETTINGS_PATH, STATE_FOLDER
 from cortex.problems import Refusal
+from cortex.secrets import find_secrets
 from cortex.shipped import shipped
 from cortex.storage import disk
 from cortex.storage.head import file_mark
@@ -68,9 +69,15 @@ class CacheFile:
                             return marshal.loads(content)
         return None
 
-    def save(self, value: Any) -> None:
-        """A folder that has not adopted Cortex is left as it is, and so is a read-only one."""
+    def save(self, value: Any, unscreened: str | None = None) -> None:
+        """A value with a credential in it is not kept, nor any in a folder without a cortex.yml.
+
+        Of a large value, only `unscreened` is searched: its text that has not been redacted.
+        """
         if not (self._root / SETTINGS_PATH).exists():
+            return
+        if find_secrets(unscreened if unscreened is not None else repr(value)):
+            self.delete()
             return
         with contextlib.suppress(OSError, Refusal):
             disk.state_folder(self._root)

@@ -4,17 +4,17 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
+from cortex.limits import FILE, Limit
 from cortex.problems import Refusal, Unreadable
 from cortex.storage.cache import CacheFile
 from cortex.storage.repository import Repository
-from cortex.storage.tree import Entry, Mode, Tree, cannot_read
+from cortex.storage.tree import Entry, Mode, Tree
 
 MODES = {mode.value: mode for mode in Mode}
 _EMPTY_BLOBS = (
     "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
     "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
 )
-_BATCH = 1000
 _WORTH_KEEPING = 1000
 
 Listing = dict[str, str]
@@ -24,25 +24,27 @@ Listing = dict[str, str]
 class _BlobTree(Tree):
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
-        self._blobs: dict[str, bytes] = {}
+        self._blobs: dict[str, bytes | Unreadable] = {}
 
     def prefetch(self, paths: Iterable[str]) -> None:
-        blobs = (self.entries[path].blob for path in paths)
-        self._blobs |= self.repository.read_blobs(b for b in blobs if b and b not in self._blobs)
+        blobs = dict.fromkeys(self.entries[path].blob or "" for path in paths)
+        wanted, size = [blob for blob in blobs if blob not in self._blobs], 0
+        for blob, data in zip(wanted, self.repository.each_blob(wanted), strict=True):
+            self._blobs[blob] = data
+            if (size := size + (len(data) if isinstance(data, bytes) else 0)) > FILE.size:
+                break
 
     def read(self, path: str) -> bytes:
         self.prefetch([path])
-        try:
-            return self._blobs[self.entries[path].blob or ""]
-        except KeyError:
-            raise _lacking() from None
+        if isinstance(data := self._blobs[self.entries[path].blob or ""], Unreadable):
+            raise data
+        return data
 
-    def read_each(self, paths: Sequence[str]) -> Iterator[bytes | Unreadable]:
-        for start in range(0, len(paths), _BATCH):
-            blobs = [self.entries[path].blob or "" for path in paths[start : start + _BATCH]]
-            found = {blob: self._blobs[blob] for blob in blobs if blob in self._blobs}
-            found |= self.repository.read_blobs(blob for blob in blobs if blob not in found)
-            yield from (found[blob] if blob in found else _lacking() for blob in blobs)
+    def read_each(self, paths: Sequence[str], limit: Limit = FILE) -> Iterator[bytes | Unreadable]:
+        blobs = [self.entries[path].blob or "" for path in paths]
+        held = {blob: self._blobs[blob] for blob in blobs if blob in self._blobs}
+        others = self.repository.each_blob([blob for blob in blobs if blob not in held], limit)
+        return (held[blob] if blob in held else next(others) for blob in blobs)
 
     def cache(self, name: str) -> CacheFile | None:
         return self.repository.cache(f"{name}.git")
@@ -55,6 +57,7 @@ class CommitTree(_BlobTree):
         super().__init__(repository)
         self.commit = repository.commit(ref)
         self._only = tuple(only)
+        repository.expect(self.commit)
 
     @cached_property
     def entries(self) -> Mapping[str, Entry]:
@@ -89,7 +92,7 @@ class CommitTree(_BlobTree):
         listing = _files(self._listed() if changes is None else listing | changes)
         is_far = changes is None or len(changes) > len(listing) // 100
         if cache and is_far and len(listing) >= _WORTH_KEEPING:
-            cache.save((self.repository.prefix, self.commit, listing))
+            cache.save((self.repository.prefix, self.commit, listing), "\0".join(listing))
         return listing
 
     def _listed(self) -> Listing:
@@ -141,7 +144,3 @@ def _entries(listing: Listing) -> dict[str, Entry]:
         path: new(Entry, (MODES[about[:6]], None, blob := about[7:], blob))
         for path, about in listing.items()
     }
-
-
-def _lacking() -> Unreadable:
-    return cannot_read("this clone lacks its content")

@@ -64,6 +64,9 @@ def locked(root: Path, seconds: float | None = None) -> Iterator[None]:
 def recover(root: Path) -> None:
     """Finish or drop what an interrupted command has left, if there is any such thing."""
     disk.sweep_caches(root)
+    if os.path.isdir(root / STATE_FOLDER):
+        with contextlib.suppress(OSError, Refusal):
+            disk.state_folder(root)
     if not os.path.exists(root / _JOURNAL):
         return
     if os.path.exists(root / _JOURNAL / _MANIFEST):
@@ -95,10 +98,12 @@ def apply(root: Path, plan: Plan) -> None:
 
 def leave(root: Path) -> None:
     """Take the lock's files out of a folder that is no workspace, unless a change is unfinished."""
-    import shutil
-
-    if not os.path.exists(root / _JOURNAL):
-        shutil.rmtree(root / STATE_FOLDER, ignore_errors=True)
+    folder = root / STATE_FOLDER
+    with contextlib.suppress(OSError):
+        if {*os.listdir(folder)} <= {"lock", ".gitignore"} and not folder.is_symlink():
+            for name in os.listdir(folder):
+                (folder / name).unlink()
+            folder.rmdir()
 
 
 def cannot_write(fault: OSError) -> Refusal:
@@ -255,7 +260,8 @@ def _may_be_cloned(root: Path) -> bool:
 
 def _fingerprint(path: Path) -> str | None:
     try:
-        return _digest(path.read_bytes())
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
     except (FileNotFoundError, NotADirectoryError):
         return None
     except IsADirectoryError:

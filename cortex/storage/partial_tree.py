@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
+from cortex.limits import FILE
 from cortex.storage.tree import Entry, Mode, Tree, cannot_read
 
 
@@ -24,8 +25,7 @@ class PartialTree(Tree):
         try:
             if self.is_link(path):
                 return os.fsencode(os.readlink(self._root + path))
-            with open(self._root + path, "rb") as file:
-                return file.read()
+            return FILE.read_file(self._root + path)
         except OSError as fault:
             raise cannot_read(fault.strerror or str(fault)) from None
 

@@ -9,6 +9,8 @@ class Write:
     data: bytes
     executable: bool | None = None
     """None keeps the mode of the file that is there."""
+    may_be_ignored: bool = False
+    """True for a host's file, which people may well keep out of git."""
 
     def to_json(self) -> dict[str, str]:
         return {"action": "write", "path": self.path}

@@ -6,22 +6,30 @@ started without it, since importing it takes longer than all of that plumbing.
 """
 
 import os
+import re
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from cortex.problems import Refusal
+from cortex.limits import FILE, OPENING_BYTES, Limit
+from cortex.problems import Refusal, Unreadable
 from cortex.storage.cache import CacheFile
 from cortex.storage.head import head_mark
+from cortex.storage.lfs import pointed_digest
+from cortex.storage.tree import cannot_read
 
 # In a hook, git sets these relative to the top of the checkout, which need not be the workspace.
 _PATH_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 _PLUMBING = frozenset(
     {"cat-file", "config", "diff-files", "diff-tree", "for-each-ref", "hash-object", "ls-files"}
-    | {"ls-tree", "merge-base", "rev-parse", "symbolic-ref"}
+    | {"ls-tree", "merge-base", "rev-parse", "symbolic-ref", "check-ignore", "rev-list"}
 )
+_BATCH_BYTES = 16 * 1024 * 1024
+_DOCUMENTS = (".md", ".mdc", ".json", ".yml")
+_OWNS_A_FOLDER = r"(?s)(/.+/)(?:SKILL\.md|BLOC\.md|\.[^/]+-plugin/plugin\.json)"
+_LACKING = "this clone lacks its content"
 
 
 class Repository:
@@ -34,6 +42,8 @@ class Repository:
         self.folder = folder
         self._is_own = is_own
         self._commits: set[str] = set()
+        self._expected: list[str] = []
+        self._present: set[str] | None = None
         self._head: tuple[list[str], str] = ([], "")
         self.last_listed: tuple[str, dict[str, str]] = ("", {})
         self._environment = {
@@ -51,6 +61,8 @@ class Repository:
         command = ["git", *arguments]
         if arguments[0] in _PLUMBING:
             pipe, environment = subprocess.PIPE, os.environ | self._environment
+            if arguments[0] == "check-ignore":
+                environment["GIT_LITERAL_PATHSPECS"] = "0"  # It takes no pattern, and refuses this.
             try:
                 process = subprocess.Popen(
                     command, stdin=pipe, stdout=pipe, stderr=pipe, cwd=self.folder, env=environment
@@ -144,53 +156,126 @@ class Repository:
             return base
         raise self._unknown(f'"{first}" and "{second}" have no commit in common', first)
 
-    def default_branch(self) -> str | None:
-        """The one that `origin` names, or else the first that exists of the usual ones."""
-        return self._default_tips()[0] if self.exists else None
+    def ignored(self, paths: Iterable[str]) -> dict[str, str]:
+        """Those that `git add` would pass over, each with the file and line that say so."""
+        names = b"".join(os.fsencode(path) + b"\0" for path in paths)
+        if not names or not self.exists:
+            return {}
+        _, output, _ = self.attempt("check-ignore", "--verbose", "--stdin", "-z", stdin=names)
+        rows = zip(*[iter(os.fsdecode(output).split("\0"))] * 4, strict=False)
+        return {path: f"{file}:{line}" for file, line, rule, path in rows if rule[:1] != "!"}
 
-    def default_base(self) -> str | None:
-        """The merge base with the default branch, or HEAD on it. None before the first commit."""
-        head = self.find_commit("HEAD")
-        tips = self._default_tips()[1] if head else []
-        if head is None or not tips or head in tips:
-            return head
-        return self.ask("merge-base", head, *tips) or head
+    def has_committed(self, *paths: str) -> bool:
+        """Whether any commit that this clone knows of has had one of the files."""
+        return self.exists and bool(self.ask("rev-list", "-1", "--all", "--reflog", "--", *paths))
 
-    def _default_tips(self) -> tuple[str | None, list[str]]:
-        """The default branch's name, with its commit here and its commit at `origin`."""
-        places = ("refs/heads/", "refs/remotes/origin/")
-        listing = self.ask("for-each-ref", "--format=%(refname) %(objectname) %(symref)", *places)
-        refs = {
-            row[0]: row[1:] for line in (listing or "").splitlines() if (row := line.split(" "))
-        }
+    def read_blobs(self, ids: Iterable[str], limit: Limit = FILE) -> dict[str, bytes]:
+        """Those that the repository lacks, and those over the limit, are left out."""
+        wanted = list(dict.fromkeys(ids))
+        found = zip(wanted, self.each_blob(wanted, limit), strict=True)
+        return {blob: data for blob, data in found if isinstance(data, bytes)}
 
-        def names() -> Iterator[str | None]:
-            yield refs.get(f"{places[1]}HEAD", [""])[-1].removeprefix(places[1])
-            yield from ("main", "master")
-            yield self.ask("config", "init.defaultBranch")
-            yield "trunk"
+    def each_blob(self, ids: Sequence[str], limit: Limit = FILE) -> Iterator[bytes | Unreadable]:
+        """A batch at a time. An LFS pointer gives way to its content, if this clone has that."""
+        sizes = self.blob_sizes(ids)
+        for batch in _batches(ids, sizes):
+            found = self._contents([b for b in batch if b in sizes and sizes[b] <= limit.size])
+            for blob in batch:
+                if blob in found:
+                    yield self._from_lfs_store(found[blob], limit)
+                elif blob in sizes:
+                    yield limit.exceeded(self._opening(blob))
+                else:
+                    yield cannot_read(_LACKING)
 
-        for name in names():
-            if tips := [refs[ref][0] for place in places if (ref := f"{place}{name}") in refs]:
-                return name, tips
-        return None, []
+    def _opening(self, blob: str) -> bytes:
+        command, environment = ["git", "cat-file", "blob", blob], os.environ | self._environment
+        pipe, nothing = subprocess.PIPE, subprocess.DEVNULL
+        with subprocess.Popen(
+            command, stdin=nothing, stdout=pipe, stderr=nothing, cwd=self.folder, env=environment
+        ) as process:
+            return process.stdout.read(OPENING_BYTES) if process.stdout else b""
 
-    def read_blobs(self, ids: Iterable[str]) -> dict[str, bytes]:
-        """Many blobs from one process. Those that the repository lacks are left out."""
+    def blob_sizes(self, ids: Iterable[str]) -> dict[str, int]:
         wanted = [blob for blob in dict.fromkeys(ids) if blob.isalnum()]
         if not wanted or not self.exists:
             return {}
-        output = self.run("cat-file", "--batch", "--buffer", stdin="\n".join(wanted).encode())
-        blobs, position = {}, 0
-        for blob in wanted:
-            end = output.index(b"\n", position)
-            _, kind, *size = output[position:end].split()
-            position = end + 1
-            if size:
-                if kind == b"blob":
-                    blobs[blob] = output[position : position + int(size[0])]
-                position += int(size[0]) + 1
+        asked = "\n".join(self._at_hand(wanted)).encode()
+        rows = self.run("cat-file", "--batch-check", "--buffer", stdin=asked).decode().splitlines()
+        return {row[0]: int(row[2]) for row in map(str.split, rows) if row[1] == "blob"}
+
+    def _contents(self, ids: Sequence[str]) -> dict[str, bytes]:
+        asked, blobs, position = "\n".join(ids).encode(), {}, 0
+        output = self.run("cat-file", "--batch", "--buffer", stdin=asked) if ids else b""
+        for blob in ids:
+            start = output.index(b"\n", position) + 1
+            end = start + int(output[position:start].split()[2])
+            blobs[blob], position = output[start:end], end + 1
         return blobs
+
+    def expect(self, commit: str) -> None:
+        """Say that a commit will be read, so that a partial clone fetches for it in good time."""
+        self._expected.append(commit)
+
+    def _at_hand(self, wanted: list[str]) -> list[str]:
+        """One fetch for all that a partial clone lacks. Git would make one for each blob."""
+        if self._promisor is None:
+            return wanted
+        if self._present is None or not self._present.issuperset(wanted):
+            self._present = self._local_objects()
+        absent = set(wanted) - self._present
+        if absent and os.getenv("GIT_NO_LAZY_FETCH", "0").lower() in ("0", "false", ""):
+            absent |= self._likely_wanted() - self._present
+            options = ("--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--stdin")
+            fetch = ("-c", "fetch.negotiationAlgorithm=noop", "fetch", "--filter=blob:none")
+            self.attempt(*fetch, *options, self._promisor, stdin="\n".join(absent).encode())
+            self._present = self._local_objects()
+        return [blob for blob in wanted if blob in self._present]
+
+    def _local_objects(self) -> set[str]:
+        listing = ("--batch-all-objects", "--unordered", "--batch-check=%(objectname)")
+        return set(self.run("cat-file", *listing).decode().split())
+
+    def _likely_wanted(self) -> set[str]:
+        """The expected commits' documents, and all in the folders of skills and plugins."""
+        rows = [row for c in set(self._expected) for row in self.paths("ls-tree", "-r", "-z", c)]
+        files = [(about.split(), f"/{path}") for about, path in (r.split("\t", 1) for r in rows)]
+        self._expected.clear()
+        owners = (re.fullmatch(_OWNS_A_FOLDER, path) for _, path in files)
+        folders = tuple({found[1] for found in owners if found})
+        return {
+            blob
+            for (_, kind, blob), path in files
+            if kind == "blob" and (path.endswith(_DOCUMENTS) or path.startswith(folders))
+        }
+
+    @cached_property
+    def _promisor(self) -> str | None:
+        """The remote that has what a partial clone lacks."""
+        pattern = r"^(remote\..*\.promisor|extensions\.partialclone)$"
+        key, _, value = (self.ask("config", "--get-regexp", pattern) or "").partition(" ")
+        name = key[len("remote.") : -len(".promisor")] if key.startswith("remote.") else value
+        return name.partition("\n")[0] or None
+
+    def _from_lfs_store(self, data: bytes, limit: Limit) -> bytes | Unreadable:
+        if (digest := pointed_digest(data)) is None:
+            return data
+        try:
+            return limit.read_file(self._lfs_store / digest[:2] / digest[2:4] / digest)
+        except OSError:
+            return data
+        except Unreadable as fault:
+            return fault
+
+    @cached_property
+    def _lfs_store(self) -> Path:
+        common = self.folder / (self.ask("rev-parse", "--git-common-dir") or "")
+        return common / (self.ask("config", "lfs.storage") or "lfs") / "objects"
+
+    def download(self, pointer: bytes) -> bytes | None:
+        """The content that an LFS pointer stands for. None if Git LFS cannot get it."""
+        status, output, _ = self.attempt("lfs", "smudge", stdin=pointer)
+        return None if status or pointed_digest(output) else output
 
     def blob_ids(self, paths: Sequence[str]) -> list[str]:
         """The ids that these files would have once added, line-end conversion included."""
@@ -212,6 +297,17 @@ class Repository:
                 "shallow-clone", 409, f"{message}: the clone is shallow", f"Run: {fetch}"
             )
         return Refusal("unknown-ref", 404, message, 'See "git branch --all" and "git tag".')
+
+
+def _batches(ids: Iterable[str], sizes: Mapping[str, int]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    total = 0
+    for blob in ids:
+        if (total := total + sizes.get(blob, 0)) > _BATCH_BYTES and batch:
+            yield batch
+            batch, total = [], sizes.get(blob, 0)
+        batch.append(blob)
+    yield batch
 
 
 def _no_git() -> Refusal:

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
+from cortex.limits import FILE, Limit
 from cortex.problems import Refusal, Unreadable
 from cortex.storage.cache import CacheFile, fingerprint
 from cortex.storage.cores import shared_out
@@ -49,6 +50,7 @@ class Study:
         situation: object,
         examiners: Mapping[str, Examiner],
         like: "Study | None" = None,
+        limits: Mapping[str, Limit] | None = None,
     ) -> None:
         """`situation` is plain data: all that the conclusion rests on, besides files' content.
 
@@ -56,6 +58,7 @@ class Study:
         """
         self._tree = tree
         self._examiners = examiners
+        self._limits = limits or {}
         self._situation = fingerprint(situation)
         self._cache = tree.cache(f"{name}.{self._situation}")
         self._origin, self._kept = self._start(name, like)
@@ -126,7 +129,7 @@ class Study:
         """A few changed files are read again sooner than the cache is written."""
         size = sum(map(len, self._rows.values()))
         if self._cache and size >= WORTH_KEEPING and (self._is_stale or self._reread > size // 200):
-            self._cache.save(self._kept | {"rows": self._earlier | self._rows})
+            self._cache.save(self._kept | {"rows": self._earlier | self._rows}, self._unscreened())
             self._origin, self._is_stale, self._reread = self._cache.name, False, 0
             name, _, ending = self._cache.name.split(".")
             for old in self._cache.others(f"{name}.*.{ending}")[_SITUATIONS_KEPT - 1 :]:
@@ -144,6 +147,11 @@ class Study:
                 message = f"{row[0]} changed while Cortex was reading the workspace"
                 raise Refusal("workspace-busy", 409, message, "Try again.")
             yield data
+
+    def _unscreened(self) -> str:
+        """Examiners redact what they read in files, but not files' names or links' targets."""
+        targets = (self._tree.follow(link) or "" for link in self._tree.links)
+        return "\0".join([self._tree.joined_paths, *targets])
 
     def _start(self, name: str, like: "Study | None") -> tuple[str | None, dict[str, Any]]:
         """The nearest that is kept to this study, after the name of the cache that it came from."""
@@ -206,7 +214,8 @@ class Study:
     def _examine_share(
         self, kind: str, waiting: Sequence[tuple[str, Job, _Row | None]]
     ) -> list[_Row]:
-        contents = self._tree.read_each([job[0] for _, job, _ in waiting])
+        limit = self._limits.get(kind, FILE)
+        contents = self._tree.read_each([job[0] for _, job, _ in waiting], limit)
         examiner, rows = self._examiners[kind], []
         for (path, (file, context), old), data in zip(waiting, contents, strict=True):
             stamp = content = None

@@ -9,6 +9,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from cortex.limits import FILE, OPENING_BYTES, Limit
 from cortex.problems import Unreadable
 
 if TYPE_CHECKING:
@@ -49,10 +50,16 @@ class Tree(ABC):
     def prefetch(self, paths: Iterable[str]) -> None:  # noqa: B027
         """Announce many reads, so that a tree can make them in one go."""
 
-    def read_each(self, paths: Sequence[str]) -> Iterator[bytes | Unreadable]:
+    def opening(self, path: str) -> bytes:
+        """The start of a file that is too large to be read whole."""
+        return self.read(path)[:OPENING_BYTES]
+
+    def read_each(self, paths: Sequence[str], limit: Limit = FILE) -> Iterator[bytes | Unreadable]:
         """Many files in turn, none of which is kept in memory."""
         for path in paths:
             try:
+                if (self.entries[path].size or 0) > limit.size:
+                    raise limit.exceeded(self.opening(path))
                 yield self.read(path)
             except Unreadable as fault:
                 yield fault
@@ -190,8 +197,8 @@ class Subtree(Tree):
     def read(self, path: str) -> bytes:
         return self._whole.read(self._prefix + path)
 
-    def read_each(self, paths: Sequence[str]) -> Iterator[bytes | Unreadable]:
-        return self._whole.read_each([self._prefix + path for path in paths])
+    def read_each(self, paths: Sequence[str], limit: Limit = FILE) -> Iterator[bytes | Unreadable]:
+        return self._whole.read_each([self._prefix + path for path in paths], limit)
 
 
 def cannot_read(cause: str) -> Unreadable:

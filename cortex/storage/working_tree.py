@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, partial
 
+from cortex.limits import FILE, OPENING_BYTES
 from cortex.storage.cache import CacheFile
 from cortex.storage.cores import alongside
 from cortex.storage.git_trees import MODES
@@ -68,10 +69,16 @@ class WorkingTree(Tree):
     def _within(self, paths: Iterable[str]) -> list[str]:
         return [path for path in paths if self._top in ("", path.partition("/")[0])]
 
+    def opening(self, path: str) -> bytes:
+        with contextlib.suppress(OSError), open(self._root + path, "rb") as file:
+            return file.read(OPENING_BYTES)
+        return b""
+
     def read(self, path: str) -> bytes:
         entry = self.entries[path]
         if entry.blob and (found := self.repository.read_blobs([entry.blob])):
             return found[entry.blob]
+        FILE.check(entry.size or 0)
         try:
             if entry.mode is Mode.SYMLINK and os.path.islink(self._root + path):
                 return os.fsencode(os.readlink(self._root + path))

@@ -21,7 +21,7 @@ from cortex.versions.change_files import change_file_findings, notes_by_id, read
 from cortex.versions.eligibility import LeftOut
 from cortex.versions.levels import Level, highest, order, parse_version, spelt_like
 from cortex.versions.manifests import Manifests
-from cortex.versions.places import record_owner, release_path
+from cortex.versions.places import record_files, record_owner, release_path
 from cortex.versions.reasons import FROM_THE_AUTHOR
 from cortex.versions.release import Move, Pin, Release, ReleasedFile, Request
 from cortex.versions.state import State
@@ -122,10 +122,11 @@ class BumpPlanner:
             if records.get(record.record_path) != record:
                 fresh[record.record_path] = record.to_bytes()
         dropped = [records[path] for path in sorted(self.replaced - wanted)]
-        steps: list[Step] = [Write(path, data) for path, data in fresh.items()]
+        files = record_files(self.state.tree)
+        steps: list[Step] = [Write(files.get(path, path), data) for path, data in fresh.items()]
         steps += edits.values()
         steps += self._repeated_versions()
-        steps += [Delete(record.record_path) for record in dropped]
+        steps += [Delete(files[record.record_path]) for record in dropped]
         steps += [Delete(file.path) for file in self.change_files if file.id in self.changes]
         sound = (file for file in self.change_files if file.note)
         self.problems += (*self.manifests.problems, *change_file_findings(self.state, sound))
@@ -178,7 +179,7 @@ class BumpPlanner:
         assert atom is not None and change.to is not None
         heads = self.final.heads(change.id)
         last = heads[-1] if heads else None
-        text = unix_lines(decode(edit.data).text) if edit else atom.source.document.text
+        text = unix_lines(decode(edit.data).text) if edit else atom.source.document.as_written.text
         return Release(
             id=change.id,
             version=change.to,

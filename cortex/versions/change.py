@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from cortex.catalogue.atom import Atom
-from cortex.documents.secrets import redacted
-from cortex.documents.text import as_text
+from cortex.catalogue.source import shown_text
+from cortex.limits import DOCUMENT
 from cortex.problems import Finding
 from cortex.versions.classifier import Classification, FieldChange, field_changes
 from cortex.versions.levels import Level, order, parse_version
@@ -81,29 +81,37 @@ def sides(change: Change) -> tuple[Atom | None, Atom | None]:
 def side_file_texts(change: Change, added: bool = False) -> Iterator[tuple[str, str, str]]:
     """The path, old text and new text of each edited side file whose two texts are to be had.
 
-    With `added`, a new file counts too, as does one whose old text this clone lacks. Credentials
-    are taken out.
+    With `added`, a new file counts too, as does one whose old text this clone lacks.
     """
+    for path, contents in _edited_side_files(change, added):
+        first, second = (shown_text(data, path) for data in contents)
+        if second is not None and (added or first is not None) and not _is_too_large(contents):
+            yield path, first or "", second
+
+
+def too_large_to_show(change: Change) -> list[str]:
+    return [path for path, contents in _edited_side_files(change, True) if _is_too_large(contents)]
+
+
+def _is_too_large(contents: Iterable[bytes | None]) -> bool:
+    return any(len(data or b"") > DOCUMENT.size for data in contents)
+
+
+def _edited_side_files(change: Change, added: bool) -> Iterator[tuple[str, Iterable[bytes | None]]]:
     old, new = sides(change)
-    if new is None:
-        return
     before = {file.path: file for file in old.source.side_files} if old else {}
-    for file in new.source.side_files:
+    for file in new.source.side_files if new else ():
         was = before.get(file.path)
-        if was.sha256 == file.sha256 if was else not added:
-            continue
-        earlier = old.source.read_side_file(was) if old and was else None
-        contents = earlier, new.source.read_side_file(file)
-        first, second = (None if data is None else as_text(data) for data in contents)
-        if second is not None and (added or first is not None):
-            yield new.source.side_path(file), redacted(first or ""), redacted(second)
+        if new and (was.sha256 != file.sha256 if was else added):
+            earlier = old.source.read_side_file(was) if old and was else None
+            yield new.source.side_path(file), (earlier, new.source.read_side_file(file))
 
 
 def changed_texts(change: Change) -> Iterator[tuple[str, str, str]]:
     """The atom's own file and its new or edited side files, as `side_file_texts` gives them."""
     old, new = (atom.source.document.text if atom else "" for atom in sides(change))
     if old != new:
-        yield change.path, redacted(old), redacted(new)
+        yield change.path, old, new
     yield from side_file_texts(change, added=True)
 
 

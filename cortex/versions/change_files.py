@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from cortex.catalogue.screening import Screening
-from cortex.documents.document import read_document
+from cortex.catalogue.screening import screen
+from cortex.documents.document import read_redacted
 from cortex.documents.schemas import check_schema
 from cortex.documents.spelling import did_you_mean
 from cortex.documents.vocabulary import conform
@@ -81,15 +81,14 @@ def _read(tree: Tree, path: str) -> ChangeFile:
     # The name says whose release to hold back when the header cannot.
     named = path.rpartition("/")[2].removesuffix(".md").partition("_")[0]
     try:
-        document = read_document(tree.read(path))
+        document = read_redacted(tree.read(path), path)
         conformed = conform(document.header, "change")
     except Unreadable as fault:
         return ChangeFile(path, named, None, (fault.finding(path),))
     values = conformed.values
     identifier = str(values.get("id") or named)
-    screening = Screening()
-    screening.add(path, document.text)
-    faults = [finding for finding in screening.findings if finding.is_error]
+    found = screen(path, document.text, document.secrets)
+    faults = [finding for finding in found if finding.is_error]
     faults = faults or check_schema("change", values, path, conformed.line)
     if faults:
         return ChangeFile(path, identifier, None, tuple(faults))

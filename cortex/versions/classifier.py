@@ -1,5 +1,6 @@
 """Judges how much a change to one atom matters."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -77,11 +78,27 @@ def _reasons(old: Atom, new: Atom) -> list[Reason]:
         reasons += glob_reasons(old, new)
         reasons += body_reasons(old.body, new.body, partial(side_texts, new))
         reasons += side_file_reasons(old, new)
+        reasons += _credential_reasons(old, new)
     if old.hash != new.hash and not reasons:
         reasons.append(Rule.METADATA_CHANGED.because(None, "says the same in another way"))
     if new.source.document.header.valid and not old.source.document.header.valid:
         reasons.append(Rule.SOURCE_REPAIRED.because(None, "the header is now valid YAML"))
     return reasons
+
+
+def _credential_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
+    """The other rules see every credential as the same mark."""
+    before, after = (atom.source.document for atom in (old, new))
+    if not (before.original and after.original):
+        return
+    written = differences(before.original.fields, after.original.fields)
+    for field in (name for name, *_ in written if name in after.fields):
+        if before.fields.get(field) == after.fields[field]:
+            is_grant = re.search("(?i)server|hook|tools|permission", field)
+            rule = Rule.PRIVILEGE_GAINED if is_grant else Rule.FIELD_CHANGED
+            yield rule.because(field, "changed a credential")
+    if before.body == after.body and before.original.body != after.original.body:
+        yield Rule.CONTENT_CHANGED.because("body", "changed a credential")
 
 
 def _name_reasons(old: Atom, new: Atom) -> Iterator[Reason]:

@@ -3,31 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, cast
 
 from cortex.catalogue.atom import Atom
 from cortex.catalogue.dialects import DIALECTS
-from cortex.catalogue.hashing import SideFile
+from cortex.catalogue.hashing import SideFile, has_digest
 from cortex.catalogue.identity import Known, Past
 from cortex.catalogue.linking import link
 from cortex.catalogue.reading import read_atom
 from cortex.catalogue.source import Source
-from cortex.documents.document import parse_document
+from cortex.documents.document import parse_redacted
 from cortex.documents.records import skim_record
 from cortex.documents.spelling import listed
 from cortex.problems import Finding, Refusal, Unreadable, findings_from, plain
+from cortex.secrets import REDACTED, find_secrets
 from cortex.storage.lazy import LazyMapping
+from cortex.storage.lfs import pointed_digest
 from cortex.storage.study import Examined, Study
 from cortex.storage.tree import Tree
 from cortex.versions.ledger import Standing, Summary, draw_ledger
 from cortex.versions.levels import parse_version
-from cortex.versions.places import missing_record, record_paths, release_path, yank_path
+from cortex.versions.places import missing_record, record_files, release_path, yank_path
+from cortex.versions.reasons import Reason
 
 # `validate` seldom reads a record, so their classes are imported when one is.
 if TYPE_CHECKING:
-    from cortex.versions.release import Move, Record, Release, Yank
+    from cortex.versions.release import Move, Record, Release, ReleasedFile, Yank
 
 ReadBlobs = Callable[[Iterable[str]], Mapping[str, bytes]]
 _RECORD = "record"
@@ -48,7 +52,7 @@ class History:
         """By path. To get one may be to read its file, which `standings` never does."""
         self.faults = tuple(faults)
         self._read_blobs = read_blobs
-        self._atoms: dict[str, Atom] = {}
+        self._atoms: dict[bool, dict[str, Atom]] = {True: {}, False: {}}
         self._summaries = summaries
         self._study = study
         self._ledger = ledger or _ledger(summaries, {fault.path for fault in self.faults})
@@ -71,7 +75,7 @@ class History:
 
     @property
     def past(self) -> Past:
-        return Past(self._ledger["mark"], lambda: self.known)
+        return Past(self._ledger["mark"], lambda: self.known, self._released_digest)
 
     def without(self, paths: Collection[str]) -> History:
         if not paths:
@@ -132,20 +136,31 @@ class History:
     def known(self) -> list[Known]:
         return [Known._make(s[:5]) for s in self.standings.values() if not s.is_tombstone]
 
-    def atom(self, release: Release) -> Atom:
-        """The atom as it was released, linked to the releases that it used."""
-        waiting, opened = [release], set()
+    def atom(self, release: Release, redacted: bool = True) -> Atom:
+        """The atom as it was released, linked to the releases that it used.
+
+        Only what is written for a host may be without redaction.
+        """
+        waiting, opened, atoms = [release], set(), self._atoms[redacted]
         while waiting:
             current = waiting[-1]
             used = {i: r for i, pin in current.uses.items() if (r := self.find(i, pin.version))}
-            if current.record_path not in self._atoms and current.record_path not in opened:
+            if current.record_path not in atoms and current.record_path not in opened:
                 opened.add(current.record_path)
                 waiting += [each for each in used.values() if each.record_path not in opened]
                 continue
-            if waiting.pop().record_path not in self._atoms:
-                targets = {i: self._atoms.get(each.record_path) for i, each in used.items()}
-                self._atoms[current.record_path] = link(self._unlinked(current), targets.get)
-        return self._atoms[release.record_path]
+            if waiting.pop().record_path not in atoms:
+                targets = {i: atoms.get(each.record_path) for i, each in used.items()}
+                atoms[current.record_path] = link(self._unlinked(current, redacted), targets.get)
+        return atoms[release.record_path]
+
+    def reasons(self, release: Release) -> tuple[Reason, ...]:
+        """A reason may quote a credential cut short, so it is not worded if a side held one."""
+        earlier = (self.find(release.id, pin.version) for pin in release.follows)
+        sides = (each for each in (release, *earlier) if each and release.follows)
+        if any(find_secrets(each.source or "", each.path) for each in sides):
+            return tuple(replace(reason, message=REDACTED) for reason in release.reasons)
+        return release.reasons
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
@@ -164,20 +179,32 @@ class History:
         """Free the records read so far, with their texts. Each is read again if it is wanted."""
         self.records.made.clear()
         self.releases.made.clear()
-        self._atoms.clear()
+        self._atoms = {True: {}, False: {}}
+
+    def _released_digest(self, path: str, blob: str | None) -> str | None:
+        holders = (each.id for each in self.known if path.startswith(_folder(each)))
+        files = (file for i in holders if (release := self.current(i)) for file in release.files)
+        # The second test passes over a release that took the pointer itself for the content.
+        found = (f.sha256 for f in files if blob and f.blob == blob and not self._is_pointer(f))
+        return next(found, None)
+
+    def _is_pointer(self, file: ReleasedFile) -> bool:
+        data = self._read_blobs([file.blob or ""]).get(file.blob or "", b"")
+        return bool(pointed_digest(data)) and has_digest(data, file.sha256)
 
     def _releases(self, identifiers: list[str]) -> dict[str, list[Release]]:
         versions = {identifier: self.standings[identifier].versions for identifier in identifiers}
         self.records.some([release_path(i, v) for i, each in versions.items() for v in each])
         return {i: [self.get(i, version) for version in each] for i, each in versions.items()}
 
-    def _unlinked(self, release: Release) -> Atom:
+    def _unlinked(self, release: Release, redacted: bool) -> Atom:
         try:
             if release.dialect not in DIALECTS:
                 message = f'this Cortex does not know the dialect "{release.dialect}"'
                 raise Unreadable("format-too-new", message, 1, "Upgrade Cortex.")
             dialect = DIALECTS[release.dialect]
-            document = parse_document(release.source or "", dialect.syntax)
+            document = parse_redacted(release.source or "", release.path, dialect.syntax)
+            document = document if redacted else document.as_written
             files = tuple(file.side_file for file in release.files)
             read = partial(self._read_side_file, release)
             source = Source(release.path, document, dialect.folder(release.path), files, None, read)
@@ -195,13 +222,18 @@ class History:
 
 def load_history(tree: Tree, read_blobs: ReadBlobs, like: History | None = None) -> History:
     """`like` is a history that has many of the same records."""
-    paths = record_paths(tree)
+    files = record_files(tree)
+    paths = list(files)
     study = Study(
-        tree, "history", "\0".join(paths), {_RECORD: _examine_record}, like._study if like else None
+        tree,
+        "history",
+        "\0".join(files.values()),
+        {_RECORD: _examine_record},
+        like._study if like else None,
     )
 
     def conclude() -> Any:
-        found = study.examine(_RECORD, {path: (path, None) for path in paths})
+        found = study.examine(_RECORD, {path: (files[path], None) for path in paths})
         faults = [fault for each in found.values() if isinstance(each, list) for fault in each]
         sound = {path: each for path, each in found.items() if isinstance(each, tuple)}
         return {"faults": faults, **_ledger(sound, {fault[3] for fault in faults})}
@@ -225,6 +257,11 @@ def load_history(tree: Tree, read_blobs: ReadBlobs, like: History | None = None)
         del sound[fault.path]
     summaries = LazyMapping(sound, lambda wanted: {p: study.outward(_RECORD, p) for p in wanted})
     return History(LazyMapping(sound, read), summaries, faults, read_blobs, ledger, study)
+
+
+def _folder(atom: Known) -> str:
+    folder = DIALECTS[atom.dialect].folder(atom.path) if atom.dialect in DIALECTS else None
+    return atom.path if folder is None else f"{folder}/".lstrip("/")
 
 
 def _examine_record(path: str, data: bytes | Unreadable, _: None) -> Examined:

@@ -57,7 +57,14 @@ def order(version: str) -> "Version":
 
 
 def next_version(version: str, level: Level) -> str:
-    return str(order(version).next_version(level))
+    """A pre-release is followed by another. Only its author declares the stable version."""
+    last = order(version)
+    stable = last.next_version(level)
+    if not last.prerelease:
+        return str(stable)
+    label, count = re.findall(r"^(.*?)(?:(?:^|\.)([0-9]+))?$", last.prerelease)[0]
+    number = int(count or 0) + 1 if stable == last.finalize_version() else 1
+    return f"{stable}-{label}{'.' * bool(label)}{number}"
 
 
 def distance(old: str, new: str) -> Level:

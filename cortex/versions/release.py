@@ -10,6 +10,7 @@ from cortex.catalogue.hashing import SideFile
 from cortex.catalogue.terms import is_id
 from cortex.documents.records import read_record, write_record
 from cortex.jsonable import jsonable
+from cortex.layout import portable
 from cortex.problems import Unreadable
 from cortex.storage.tree import Mode
 from cortex.versions.ledger import Summary
@@ -157,7 +158,7 @@ class Move:
 
     @property
     def record_path(self) -> str:
-        return f"{MOVES}/{self.id}/{self.version}_{self.number}.json"
+        return f"{MOVES}/{portable(self.id)}/{self.version}_{self.number}.json"
 
     def to_bytes(self) -> bytes:
         return write_record(jsonable(self))

@@ -10,7 +10,6 @@ from cortex.catalogue.terms import AtomType, BlocType
 from cortex.documents.markdown import CODE_SPAN, LineKind, scan_lines
 from cortex.versions.change import Change, changed_texts, sides, with_all_used
 from cortex.versions.reasons import Reason, Rule
-from cortex.versions.redaction import without_secrets
 from cortex.versions.rules import grants
 from cortex.versions.rules.side_files import side_file_reasons
 from cortex.versions.rules.uses import grant_content_reasons, use_reasons
@@ -40,8 +39,7 @@ def privilege_changes(change: Change) -> tuple[Reason, ...]:
             if reason.rule == Rule.PRIVILEGE_GAINED or reason.field in _GRANT_FIELDS
         )
     reasons = _granted(new) if new else _lifted(old) if old else ()
-    gains = tuple(dict.fromkeys(r for r in reasons if r.rule == Rule.PRIVILEGE_GAINED))
-    return without_secrets(replace(change, reasons=gains, fields=())).reasons if gains else ()
+    return tuple(dict.fromkeys(r for r in reasons if r.rule == Rule.PRIVILEGE_GAINED))
 
 
 def gains_privilege(change: Change) -> bool:

@@ -1,11 +1,11 @@
 """A workspace at one moment: its settings, releases and atoms, each read when first needed."""
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from cortex.catalogue.catalogue import Catalogue
-from cortex.catalogue.identity import Known, Past
+from cortex.catalogue.identity import Known
 from cortex.catalogue.loading import load_catalogue, load_settings
 from cortex.catalogue.projects import installed_paths
 from cortex.documents.settings import Settings
@@ -46,7 +46,9 @@ class State:
 
     @cached_property
     def history(self) -> History:
-        read_blobs = self.repository.read_blobs if self.repository else lambda _: {}
+        def read_blobs(ids: Iterable[str]) -> Mapping[str, bytes]:
+            return self.repository.read_blobs(ids) if self.repository else {}
+
         return load_history(self.tree, read_blobs, self.like.history if self.like else None)
 
     @cached_property
@@ -60,7 +62,7 @@ class State:
             others = [e for e in self._earlier if e.id not in history.standings]
             if others := [entry for entry in others if entry.path not in paths]:
                 mark = fingerprint((past.mark, list(map(tuple, others))))
-                past = Past(mark, lambda: [*history.known, *others])
+                past = past._replace(mark=mark, atoms=lambda: [*history.known, *others])
         like = self.like.catalogue if self.like else None
         catalogue = load_catalogue(self.tree, self.settings, past, installed, like)
         return catalogue.with_findings(_check_declared_versions(catalogue))

@@ -15,7 +15,7 @@ from cortex.documents.records import FORMAT
 from cortex.documents.schemas import schema
 from cortex.documents.spelling import did_you_mean
 from cortex.documents.vocabulary import choose
-from cortex.layout import SETTINGS_PATH
+from cortex.layout import SETTINGS_PATH, portable
 from cortex.problems import Finding, Refusal
 from cortex.storage import disk, journal
 from cortex.storage.plan import Plan, Write
@@ -80,7 +80,7 @@ def initialise(
     plan = {file: write for file, write in (inner | outer).items() if file not in kept}
     if plan and not dry_run:
         with journal.locked(context.root):
-            journal.apply(context.root, tuple(plan[file] for file in plan if file in inner))
+            context.apply(tuple(plan[file] for file in plan if file in inner))
             for file in (file for file in plan if file in outer):
                 _create(file, plan[file].data)
     catalogue = context.state().catalogue
@@ -130,7 +130,7 @@ def new_atom(context: Context, type_name: str, identifier: str, dry_run: bool) -
             "An id is up to 100 lower-case letters and digits, joined by single hyphens or dots."
         )
         raise Refusal("invalid-value", 422, f'"{identifier}" is not a valid id', hint)
-    path = f"{TYPE_FOLDERS[kind]}/{identifier}.md"
+    path = f"{TYPE_FOLDERS[kind]}/{portable(f'{identifier}.md')}"
     plan = (Write(path, template(kind, identifier, bloc_type).encode()),)
     with context.transaction(dry_run) as apply:
         catalogue = context.state().catalogue

@@ -6,18 +6,18 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache
 
 from cortex.documents.hidden_text import Hidden, find_hidden
-from cortex.documents.secrets import Secret, find_secrets
 from cortex.documents.text import as_text
 from cortex.problems import Finding, Unreadable
+from cortex.secrets import Secret, find_secrets
 from cortex.versions.state import State
 
 # Line numbers and sizes drift with any edit. A number in a name or between quotes does not.
 _FIGURE = re.compile(r'("[^"]*")|(?<![^\s(])[0-9][0-9,]*(?![^\s,:)])')
 _NAME = re.compile(r'[^\s,"]+')
 # These findings do not say what they found, so one must not pass for another.
-_UNQUOTED: dict[str, Callable[[str], Sequence[Secret | Hidden]]] = {
+_UNQUOTED: dict[str, Callable[[str, str], Sequence[Secret | Hidden]]] = {
     "secret": find_secrets,
-    "hidden-text": find_hidden,
+    "hidden-text": lambda text, _: find_hidden(text),
 }
 
 
@@ -43,7 +43,7 @@ class _Side:
         found: dict[int, str] = {}
         if code in _UNQUOTED:
             text = "\n".join(self.lines(path))
-            for each in _UNQUOTED[code](text):
+            for each in _UNQUOTED[code](text, path):
                 found[each.line] = found.get(each.line, "") + text[each.start : each.end]
         return found
 

@@ -93,7 +93,7 @@ def _scope(text: str) -> Scope:
     raise Refusal("invalid-value", 422, f'"scope" cannot be "{text}"', hint)
 
 
-def release_entry(release: Release) -> LogEntry:
+def release_entry(release: Release, reasons: tuple[Reason, ...]) -> LogEntry:
     return LogEntry(
         time=release.time,
         id=release.id,
@@ -103,7 +103,7 @@ def release_entry(release: Release) -> LogEntry:
         bump=release.level if release.previous else None,
         changed_fields=release.changed_fields,
         hash=release.hash,
-        reasons=release.reasons,
+        reasons=reasons,
     )
 
 

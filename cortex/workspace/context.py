@@ -1,6 +1,7 @@
 """What every operation works with: the folder, git, the clock and the lock."""
 
 import contextlib
+import os
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,16 +11,19 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cortex.layout import SETTINGS_PATH
-from cortex.problems import Refusal
+from cortex.layout import SETTINGS_PATH, portable
+from cortex.limits import DOCUMENT
+from cortex.problems import Refusal, Unreadable
+from cortex.secrets import find_secrets
 from cortex.storage import disk, journal
+from cortex.storage.branches import Branches
 from cortex.storage.cache import read_ahead
 from cortex.storage.git_trees import CommitTree
-from cortex.storage.plan import Plan
+from cortex.storage.plan import Plan, Write
 from cortex.storage.repository import Repository
 from cortex.storage.tree import Tree, cannot_read
 from cortex.storage.working_tree import WorkingTree
-from cortex.versions.places import record_paths
+from cortex.versions.places import RECORD_FOLDERS, record_files
 
 if TYPE_CHECKING:
     from cortex.documents.settings import Settings
@@ -48,9 +52,11 @@ class Context:
         from cortex.documents.settings import Settings, read_settings
 
         try:
-            return read_settings(disk.inside(self.root, SETTINGS_PATH).read_bytes())
+            return read_settings(DOCUMENT.read_file(disk.inside(self.root, SETTINGS_PATH)))
         except FileNotFoundError:
             return Settings()
+        except Unreadable as fault:
+            raise fault.refusal(SETTINGS_PATH) from None
         except OSError as fault:
             raise cannot_read(fault.strerror or "").refusal(SETTINGS_PATH) from None
 
@@ -87,16 +93,21 @@ class Context:
 
         return State(tree, self.repository)
 
-    def base_records(self, ref: str | None = None) -> frozenset[str] | None:
+    def base_records(self, state: "State", ref: str | None = None) -> frozenset[str] | None:
         """The paths of the records that are final. None without a repository, where all are."""
-        if ref is None and not self.repository.exists:
+        git = self.repository
+        if ref is not None:
+            commit = git.merge_base(ref, "HEAD") if git.find_commit("HEAD") else ref
+            return frozenset(record_files(CommitTree(git, commit)))
+        if not git.exists:
             return None
-        commit = ref or self.repository.default_base()
-        if commit is None:
-            return frozenset()
-        if ref is not None and self.repository.find_commit("HEAD"):
-            commit = self.repository.merge_base(ref, "HEAD")
-        return frozenset(record_paths(CommitTree(self.repository, commit)))
+        branches = Branches(git)
+        final = {path for base in branches.bases() for path in record_files(CommitTree(git, base))}
+        if branches.default is None and (others := record_files(state.tree).keys() - final):
+            # A record can reach a remote branch by a squash, with none of this branch's commits.
+            trees = (CommitTree(git, tip, RECORD_FOLDERS) for tip in branches.published)
+            final.update(path for tree in trees for path in others & record_files(tree).keys())
+        return frozenset(final)
 
     @contextlib.contextmanager
     def transaction(
@@ -104,14 +115,51 @@ class Context:
     ) -> Iterator[Callable[[Plan], None]]:
         """Holds the lock round a check and its write. Gives the function that applies a plan."""
         if dry_run:
-            yield lambda plan: None
+            yield self.check
             return
         if needs_settings and not (self.root / SETTINGS_PATH).exists():
             message = f"there is no {SETTINGS_PATH} in {self.root}"
             raise Refusal("not-initialised", 409, message, 'Run "cortex init" first.')
         self.settings()
         with journal.locked(self.root):
-            yield lambda plan: journal.apply(self.root, plan)
+            yield self.apply
+
+    def apply(self, plan: Plan) -> None:
+        """The caller holds the lock."""
+        self.check(plan)
+        journal.apply(self.root, plan)
+
+    def check(self, plan: Plan) -> None:
+        """Refuses a plan with a file that git would ignore, since no other clone would get it."""
+        for path in (step.path for step in plan if isinstance(step, Write)):
+            self._check_portable(path)
+        paths = (s.path for s in plan if isinstance(s, Write) and not s.may_be_ignored)
+        for path, place in self.repository.ignored(paths).items():
+            top = path.partition("/")[0]
+            lines = f'"!{top}"' if top == path else f'"!/{top}/" and "!/{top}/**"'
+            message = f"git ignores {path} ({place}), so it would never be committed"
+            hint = f"Add {lines} to the end of the .gitignore beside {SETTINGS_PATH}."
+            raise Refusal("ignored-record", 409, message, hint)
+
+    def _check_portable(self, path: str) -> None:
+        """A project, a mission and a task each name a file or a folder."""
+        parts = path.split("/")
+        for depth, name in enumerate(parts if parts[0] == "projects" else (), 1):
+            if portable(name) != name and not self.root.joinpath(*parts[:depth]).exists():
+                message = f'Windows keeps "{name}" for a device, so it could not check out {path}'
+                raise Refusal("invalid-value", 422, message, "Choose another id.")
+
+    def check_new_files(self, plan: Plan) -> None:
+        """For records of what someone typed: none may have a credential, or replace a file."""
+        for write in (step for step in plan if isinstance(step, Write)):
+            # In a record a line end is written as \n, which would join it to the next word.
+            for secret in find_secrets(write.data.decode().replace("\\n", "\n")):
+                message = f"what you gave holds a credential ({secret.kind})"
+                hint = "Take it out, and say where it is kept. These files stay in git history."
+                raise Refusal("secret", 422, message, hint)
+            if os.path.lexists(self.root / write.path):
+                hint = 'Run "cortex validate": it may be a damaged record, or a leftover.'
+                raise Refusal("path-taken", 409, f"{write.path} is in the way", hint)
 
 
 def find_root(start: Path) -> Path:

@@ -15,9 +15,9 @@ from cortex.instances.losses import Loss
 from cortex.instances.pinning import text_of
 from cortex.instances.supplier import Supplier
 from cortex.instances.targets import Target, find_target
+from cortex.secrets import redact
 from cortex.versions.history import History
 from cortex.versions.levels import parse_version
-from cortex.versions.redaction import undisclosed
 from cortex.versions.state import State
 from cortex.workspace.views import resolve
 
@@ -55,11 +55,10 @@ def deliver(state: State, reference: str, host: str, project: str | None = None)
             return _as_installed(best, identifier, target)
     atom, release = resolve(state, reference)
     if release is None:
-        # No agent receives a credential: an atom that holds one is not released.
-        return undisclosed(deliver_atom(state, atom, host, project), state.catalogue)
+        return deliver_atom(state, atom, host, project)
     supplier = Supplier(Provenance(), state)
     rules = governance_for([supplier], _packs(state, project), installed)
-    compiled = supplier.compile(release, target, rules)
+    compiled = supplier.compile(release, target, rules, redacted=True)
     return _delivery(identifier, target, compiled.files, compiled.losses)
 
 
@@ -89,7 +88,9 @@ def _as_installed(instance: Instance, identifier: str, target: Target) -> Delive
     files = [file for file in instance.files if identifier in (instance.id, file.atom)]
     if instance.target == target.name and files:
         texts = [
-            DeliveredFile(f.path, f.atom, None if f.side_file else text_of(instance, f))
+            DeliveredFile(
+                f.path, f.atom, None if f.side_file else redact(text_of(instance, f), f.path)
+            )
             for f in files
         ]
         losses = [loss for loss in instance.losses if identifier in (instance.id, loss.atom)]

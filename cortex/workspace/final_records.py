@@ -7,6 +7,7 @@ from functools import cache
 from cortex.documents.records import read_record
 from cortex.documents.text import as_text
 from cortex.problems import Finding, Unreadable, error
+from cortex.storage.branches import Branches
 from cortex.storage.git_trees import CommitTree
 from cortex.storage.repository import Repository
 from cortex.storage.tree import Tree
@@ -17,13 +18,10 @@ _EVENT = re.compile(r"(projects/[^/]+)/events/.+\.json")
 
 def changed_records(repository: Repository, ref: str, tree: Tree) -> Iterator[Finding]:
     """A record that was final at `ref` counts too, or a change would pass once it was committed."""
-    base = repository.default_base()
-    if base is None:
-        return
-    tip = repository.find_commit(ref)
-    earlier = base if tip == base else repository.ask("merge-base", base, ref)
+    bases, tip = Branches(repository).bases(), repository.find_commit(ref)
+    earlier = [base if tip == base else repository.ask("merge-base", base, ref) for base in bases]
     seen: set[str] = set()
-    for commit in dict.fromkeys(filter(None, (earlier, base))):
+    for commit in dict.fromkeys(filter(None, (*earlier, *bases))):
         final = CommitTree(repository, commit)
         paths = [path for path in _records(final, tree) if path not in seen]
         seen.update(paths)

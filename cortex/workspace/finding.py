@@ -22,7 +22,7 @@ from cortex.storage.lazy import LazyMapping
 from cortex.workspace.context import Context
 from cortex.workspace.indexes import cache_folder, shared_index
 
-_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(?:@[\w.-]+)?")
 # A task and a description seldom use the same words.
 _ATOM_WEIGHTS = Weights(meaning=0.7, coverage=0)
 _OPENING = 600
@@ -54,9 +54,13 @@ class AtomHit:
 
 
 def search_method(
-    context: Context, settings: Settings | None = None, progress: Progress | None = None
+    context: Context,
+    settings: Settings | None = None,
+    progress: Progress | None = None,
+    *,
+    wait: bool = False,
 ) -> SearchMethod:
-    """The model that the settings name, downloaded if need be; or the reason that there is none."""
+    """The model that the settings name, or the reason that there is none as yet."""
     name = (settings or context.settings()).section("search").get("model", DEFAULT_MODEL)
     if name.lower() in ("none", "off", "false"):
         cause = f'"search.model" is {name} in {SETTINGS_PATH}'
@@ -64,7 +68,7 @@ def search_method(
         folder = context.root / os.path.expanduser(name)
         try:
             model = load_model(
-                name if _HUB_NAME.fullmatch(name) and not folder.is_dir() else folder
+                name if _HUB_NAME.fullmatch(name) and not folder.is_dir() else folder, wait
             )
         except NoModel as fault:
             cause = str(fault)

@@ -10,6 +10,7 @@ from cortex.governance.events import EVENTS, TOOL_CALL
 from cortex.governance.reading import read_rule
 from cortex.governance.rulebook import Rule
 from cortex.problems import Refusal
+from cortex.secrets import redact
 from cortex.versions.state import State
 from cortex.workspace.context import Context
 from cortex.workspace.enforcement import enforce_at, rules_in_force
@@ -95,7 +96,7 @@ def _view(rule: Rule, status: Status = Status.ACTIVE) -> RuleView:
         label=rule.label,
         axis=rule.axis,
         event=rule.event,
-        deny=rule.deny,
+        deny=rule.deny and redact(rule.deny),
         message=rule.message,
         enforced_by=places,
         enforcement=words if status is Status.ACTIVE else f"not in force ({status})",

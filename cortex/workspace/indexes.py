@@ -4,12 +4,12 @@ import contextlib
 import os
 import shutil
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from cortex.layout import SETTINGS_PATH
+from cortex.layout import SETTINGS_PATH, STATE_FOLDER
 from cortex.problems import Refusal
 from cortex.search import FolderIndex, Index
 from cortex.search.folder_index import Read
@@ -58,6 +58,20 @@ def cache_folder(context: Context) -> Path | None:
     except (OSError, Refusal):
         return None
     return folder
+
+
+def drop_caches_with(context: Context, texts: Iterable[str]) -> None:
+    """Deletes each index and cache that has one of the texts. A database keeps deleted rows."""
+    wanted = [text.encode(errors="surrogatepass") for text in texts]
+    state = disk.inside(context.root, STATE_FOLDER)
+    with _lock:
+        _open.cache_clear()
+        for pattern in ("search-*/*-*.db*", "cache/*", "hook/*"):
+            for file in state.glob(pattern):
+                with contextlib.suppress(OSError, Refusal):
+                    data = disk.inside(state, file.relative_to(state).as_posix()).read_bytes()
+                    if any(text in data for text in wanted):
+                        file.unlink()
 
 
 def _index_file(folder: Path, name: str) -> Path:

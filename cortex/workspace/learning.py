@@ -6,6 +6,7 @@ from typing import Any
 from cortex.catalogue.projects import PROJECTS
 from cortex.catalogue.terms import is_id
 from cortex.documents.forms import Submission
+from cortex.layout import portable
 from cortex.learning.errors import CordisValidationError, read_request
 from cortex.learning.facts import Criterion
 from cortex.learning.feedback import feedback
@@ -20,7 +21,6 @@ from cortex.versions.places import RELEASES
 from cortex.workspace.context import Context
 from cortex.workspace.pins import instances_pinning
 from cortex.workspace.projects import project_ids, project_to_read, project_to_write
-from cortex.workspace.recording import check_new_files
 from cortex.workspace.requests import current_request
 
 
@@ -48,7 +48,7 @@ class Learning:
             tree = self._context.working_tree(PROJECTS)
             records = load_records(tree)
             write, result = plan_preflight(self._context, tree, records, values, Origin(project))
-            check_new_files(self._context, (write,))
+            self._context.check_new_files((write,))
             apply((*creation, write))
         return result
 
@@ -75,7 +75,7 @@ class Learning:
             _, creation = project_to_write(
                 self._context, records.origins[values["task_id"]].project
             )
-            check_new_files(self._context, (write,))
+            self._context.check_new_files((write,))
             apply((*creation, write))
         return result
 
@@ -120,7 +120,8 @@ def _versioned(context: Context, tree: Tree, project: str, strategy: str) -> str
         return strategy
     instances = (i for i in instances_pinning(tree, strategy) if i.project == project)
     releases = [each for i in instances for each in i.records if each.id == strategy]
-    if not releases and (state := context.state()).tree.under(f"{RELEASES}/{strategy}"):
-        releases = list(filter(None, [state.history.current(strategy)]))
+    folders = (context.root / RELEASES / name for name in (strategy, portable(strategy)))
+    if not releases and any(folder.is_dir() for folder in folders):
+        releases = list(filter(None, [context.state().history.current(strategy)]))
     versions = [each.version for each in releases if str(each.type).startswith("bloc/")]
     return f"{strategy}@{max(versions, key=order)}" if versions else strategy

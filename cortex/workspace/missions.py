@@ -22,7 +22,6 @@ from cortex.workspace.context import Context
 from cortex.workspace.enforcement import rules_in_force
 from cortex.workspace.moves import MissionChange
 from cortex.workspace.projects import project_to_read, project_to_write
-from cortex.workspace.recording import check_new_files
 
 
 class Missions:
@@ -53,7 +52,7 @@ class Missions:
             if written.problems:
                 raise refusal_of(written.problems)
             plan = tuple(Write(path, data) for path, data in files.items())
-            check_new_files(self._context, plan)
+            self._context.check_new_files(plan)
             apply(creation + plan)
         return MissionChange.of(written, written.subjects[written.id], creation + plan)
 

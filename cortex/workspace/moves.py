@@ -28,7 +28,6 @@ from cortex.workspace.context import Context
 from cortex.workspace.enforcement import enforce
 from cortex.workspace.learning import plan_feedback, plan_preflight
 from cortex.workspace.projects import project_to_write
-from cortex.workspace.recording import check_new_files
 from cortex.workspace.requests import current_request
 
 _MAX_REASON = 10_000
@@ -156,7 +155,7 @@ class Act:
         # The replay's own check, so that no door can write what `validate` would reject.
         check_event(mission.progress, event, report)
         plan = (Write(event.path(mission.place), event.to_bytes()), *self._steps)
-        check_new_files(self._context, plan)
+        self._context.check_new_files(plan)
         self._apply(plan)
         mission.progress.apply(event, report)
         return MissionChange.of(mission, self._subject, plan, event=event, **self._results)

@@ -1,20 +1,21 @@
 """The one way that a note comes to be stored, with every check that it must pass."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
 from cortex.documents.header import MAX_DEPTH, Header, too_deep
-from cortex.documents.secrets import find_secrets
 from cortex.jsonable import jsonable
-from cortex.memory.fields import conform_note, field_errors
+from cortex.memory.fields import conform_note, field_errors, misspelt_keys
 from cortex.memory.files import write_note
 from cortex.memory.kinds import Kind, Tier
 from cortex.memory.note import Note
 from cortex.memory.places import new_id, note_path
 from cortex.memory.thresholds import settings_in
 from cortex.memory.times import write_time
-from cortex.problems import Refusal, Unreadable
+from cortex.problems import Finding, Refusal, Unreadable
+from cortex.secrets import find_secrets
 from cortex.storage.plan import Plan, Write
 from cortex.workspace.context import Context
 from cortex.workspace.enforcement import enforce_each
@@ -60,6 +61,11 @@ def checked_fields(draft: Mapping[str, Any]) -> dict[str, Any]:
     if "verbatim" in conformed.values:
         raise Refusal("invalid-value", 422, '"verbatim" is written by Cortex', "Leave it out.")
     return conformed.values
+
+
+def misspelt(fields: Mapping[str, Any], path: str, line: int = 1) -> tuple[Finding, ...]:
+    found = misspelt_keys(conform_note(Header(fields)), path)
+    return tuple(replace(finding, line=line) for finding in found)
 
 
 def completed(project: str, fields: Mapping[str, Any], now: datetime) -> Note:

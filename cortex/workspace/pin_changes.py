@@ -9,7 +9,6 @@ from cortex.instances.instance import HERE, load_instances
 from cortex.storage.tree import Tree
 from cortex.versions.change import Change, ProjectPin, describe
 from cortex.versions.classifier import detect_change_type
-from cortex.versions.redaction import without_secrets
 
 
 class _Held(NamedTuple):
@@ -27,7 +26,7 @@ def pin_changes(old: Tree, new: Tree) -> Iterator[Change]:
         reasons = detect_change_type(*atoms).reasons
         if change := describe(*atoms, reasons, was.pin.version if was else None):
             to = now.pin.version if now else None
-            yield without_secrets(replace(change, path=held.path, to=to, projects=(held.pin,)))
+            yield replace(change, path=held.path, to=to, projects=(held.pin,))
 
 
 def _held(tree: Tree) -> dict[tuple[str | None, ...], _Held]:

@@ -15,6 +15,7 @@ from cortex.documents.document import read_document
 from cortex.documents.spelling import did_you_mean, fold, listed
 from cortex.documents.splice import splice
 from cortex.documents.writing import write_document
+from cortex.limits import DOCUMENT
 from cortex.problems import Refusal, Unreadable, refusal_for
 from cortex.storage import disk, journal
 from cortex.storage.plan import Plan, Write
@@ -140,7 +141,7 @@ def _read(context: Context, identifier: str) -> Project:
 
 def _document(context: Context, identifier: str) -> bytes:
     try:
-        return disk.inside(context.root, project_path(identifier)).read_bytes()
+        return DOCUMENT.read_start(disk.inside(context.root, project_path(identifier)))
     except FileNotFoundError:
         raise _unknown(identifier, project_ids(context)) from None
 

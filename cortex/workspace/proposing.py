@@ -1,16 +1,16 @@
 """An edit to one atom's own text, made in the working tree for a person to review."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from cortex.catalogue.atom import Atom
 from cortex.catalogue.projects import HOST_SETTINGS
 from cortex.catalogue.terms import AtomType
 from cortex.documents.marked_blocks import BEGIN, END, unmarked_lines
-from cortex.documents.secrets import redacted
 from cortex.documents.spelling import did_you_mean, fold
 from cortex.documents.text import decode, unix_lines
 from cortex.problems import Finding, Refusal, Unreadable, refusal_for
+from cortex.secrets import REDACTED
 from cortex.storage import disk
 from cortex.storage.plan import Plan, Write
 from cortex.storage.tree import AmendedTree
@@ -56,6 +56,8 @@ def propose(
             message = f'"{identifier}" has changed since it was read'
             raise Refusal("edit-conflict", 409, message, "Read it again.")
         path = _own_path(context, before, atom, file)
+        if REDACTED in text and REDACTED.encode() not in before.tree.read(path):
+            raise _protected(f"the edit would write {REDACTED} in place of a credential")
         write = Write(path, _edited(path, before.tree.read(path), text, old))
         after = State(AmendedTree(before.tree, {path: write.data}), before.repository)
         problems = _new_warnings(before, after)
@@ -114,7 +116,6 @@ def _marked(text: str) -> list[str]:
 def _new_warnings(before: State, after: State) -> tuple[Finding, ...]:
     """A new error is refused."""
     found = new_problems(before, before.catalogue.findings, after, after.catalogue.findings)
-    found = [replace(each, message=redacted(each.message)) for each in found]
     for finding in (each for each in found if each.is_error):
         raise refusal_for(finding)
     return tuple(found)
@@ -127,7 +128,7 @@ def _enforce_rules(context: Context, before: State, after: State) -> None:
         known = {(each.path, each.message) for each in rule_findings(head, before)}
         broken += (f for f in rule_findings(head, after) if (f.path, f.message) not in known)
     for finding in (each for each in broken if each.is_error):
-        raise Refusal(finding.code, 403, redacted(finding.message), finding.hint, path=finding.path)
+        raise Refusal(finding.code, 403, finding.message, finding.hint, path=finding.path)
 
 
 def _same_atom(before: State, after: State, atom: Atom) -> Atom:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cortex.catalogue.projects import instance_paths
-from cortex.documents.secrets import redacted
 from cortex.documents.spelling import did_you_mean
 from cortex.documents.vocabulary import choose
 from cortex.problems import Refusal
@@ -15,7 +14,6 @@ from cortex.versions.bump import Bump, BumpPlanner
 from cortex.versions.change import Change, Diff, ProjectPin, in_review_order
 from cortex.versions.comparison import compare_states, paired_states
 from cortex.versions.levels import Level
-from cortex.versions.redaction import without_secrets
 from cortex.versions.state import State
 from cortex.workspace.context import Context
 
@@ -26,13 +24,14 @@ def diff(context: Context, old: str | None, new: str | None) -> Diff:
 
 
 def unreleased(context: Context, state: State) -> Diff:
-    return _shown(BumpPlanner(_with_rule_faults(state), context.base_records()).diff(), state, [])
+    return _shown(
+        BumpPlanner(_with_rule_faults(state), context.base_records(state)).diff(), state, []
+    )
 
 
 def _shown(found: Diff, state: State, installed: list[Change]) -> Diff:
-    problems = tuple(replace(each, message=redacted(each.message)) for each in found.problems)
     changes = (*as_shown(found.changes, state), *in_review_order(installed))
-    return replace(found, changes=changes, problems=problems)
+    return replace(found, changes=changes)
 
 
 def _installed(old: Tree, new: Tree) -> list[Change]:
@@ -44,12 +43,9 @@ def _installed(old: Tree, new: Tree) -> list[Change]:
 
 
 def as_shown(changes: Sequence[Change], state: State) -> tuple[Change, ...]:
-    """Changes as every door gives them: with the projects that they affect, and no credential."""
+    """Changes as every door gives them: with the projects that they affect."""
     pins = _project_pins(state) if changes else {}
-    return tuple(
-        replace(without_secrets(change), projects=tuple(pins.get(change.id, ())))
-        for change in changes
-    )
+    return tuple(replace(change, projects=tuple(pins.get(change.id, ()))) for change in changes)
 
 
 def _project_pins(state: State) -> dict[str, list[ProjectPin]]:
@@ -88,7 +84,9 @@ def bump(
     with context.transaction(dry_run) as apply:
         state = _with_rule_faults(context.state())
         levels = dict.fromkeys(ids or state.catalogue.atoms, forced) if forced else {}
-        result = BumpPlanner(state, context.base_records(base), ids, levels).plan(context.clock())
+        result = BumpPlanner(state, context.base_records(state, base), ids, levels).plan(
+            context.clock()
+        )
         result = replace(result, changes=as_shown(result.changes, state))
         _enforce(context, result.changes)
         apply(result.plan)

@@ -11,12 +11,12 @@ from cortex.divergence.ancestry import Ancestor, common_ancestor, is_shallow
 from cortex.divergence.exports import Export, read_export
 from cortex.divergence.side import Lesson, Side
 from cortex.documents.records import canonical_json, digest
-from cortex.documents.secrets import redacted
 from cortex.instances.instance import load_instances
 from cortex.layout import SETTINGS_PATH
 from cortex.learning.views import world_patterns
 from cortex.memory.kinds import Kind
 from cortex.problems import Refusal
+from cortex.secrets import redact
 from cortex.storage.git_trees import CommitTree
 from cortex.storage.remotes import Address, open_remote
 from cortex.storage.repository import Repository
@@ -161,10 +161,10 @@ def _lessons(tree: Tree) -> Iterator[tuple[str, Lesson]]:
             fields = {key: value for key, value in note.fields.items() if key not in _CIRCUMSTANCES}
             yield (
                 note.project,
-                Lesson(note.id, kind, redacted(note.content), digest(canonical_json(fields))),
+                Lesson(note.id, kind, note.content, digest(canonical_json(fields))),
             )
     for pattern in world_patterns(tree):
-        text = redacted(pattern.statement)
+        text = redact(pattern.statement)
         yield (
             pattern.project_id,
             Lesson(pattern.id, "world pattern", text, digest(pattern.domain.encode())),

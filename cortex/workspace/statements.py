@@ -4,14 +4,15 @@ import os
 from dataclasses import dataclass
 
 from cortex.documents.hidden_text import find_hidden
-from cortex.documents.secrets import find_secrets
 from cortex.documents.text import unix_lines
+from cortex.layout import portable
 from cortex.problems import Refusal
+from cortex.secrets import find_secrets
 from cortex.storage.plan import Plan, Write
 from cortex.versions.change_files import change_file_text, is_releasable
 from cortex.versions.history import History
 from cortex.versions.levels import Level
-from cortex.versions.places import CHANGES, release_path
+from cortex.versions.places import CHANGES, record_files, release_path
 from cortex.versions.release import AuthorNote, Yank
 from cortex.workspace.context import Context
 
@@ -52,7 +53,7 @@ def note_change(
         state = context.state()
         if not is_releasable(state, identifier):
             state.catalogue.get(identifier)
-        path = f"{CHANGES}/{identifier}_{os.urandom(5).hex()}.md"
+        path = f"{CHANGES}/{portable(identifier)}_{os.urandom(5).hex()}.md"
         plan = (Write(path, change_file_text(identifier, note).encode()),)
         apply(plan)
     return NotedChange(identifier, level, note.message, path, plan)
@@ -75,7 +76,7 @@ def yank(context: Context, reference: str, reason: str, dry_run: bool) -> Yanked
             raise Refusal("invalid-value", 422, message, "Restore the file, and bump.")
         record = Yank(identifier, release.version, release.hash, context.clock(), reason)
         plan: Plan = (Write(record.record_path, record.to_bytes()),)
-        if record.record_path in state.tree.entries:
+        if record.record_path in record_files(state.tree):
             earlier = history.yanked(identifier, release.version)
             if earlier is None or reason not in ("", earlier.reason):
                 hint = f"A record is written once. See {record.record_path}."

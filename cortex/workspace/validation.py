@@ -1,11 +1,10 @@
 """Gathers every finding of a workspace."""
 
 import posixpath
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from cortex.documents.secrets import redacted
 from cortex.documents.spelling import did_you_mean, listed
 from cortex.layout import SETTINGS_PATH
 from cortex.problems import Finding, Refusal, in_order
@@ -64,7 +63,7 @@ def validate_state(
     context: Context, state: State, paths: Sequence[str | Path], since: str | None
 ) -> Validation:
     atoms, places = _selection(context, state, paths)
-    found = _findings(state, context.base_records())
+    found = _findings(state, context.base_records(state))
     reported = found if since is None else in_order(_since(context, state, found, since))
     problems = tuple(f for f in reported if _is_within(f.path, places)) if paths else reported
     old = () if reported is found else set(found).difference(reported)
@@ -74,14 +73,9 @@ def validate_state(
 
 def _findings(state: State, base: Collection[str] | None) -> tuple[Finding, ...]:
     others = (*state.history.findings_against(base), *further_findings(state))
-    if further := list(_discreet(state, state.settings.audible(others))):
+    if further := list(state.settings.audible(others)):
         return in_order((*state.catalogue.findings, *further))
     return state.catalogue.findings
-
-
-def _discreet(state: State, findings: Iterable[Finding]) -> Iterator[Finding]:
-    for finding in state.catalogue.scrubbed(findings):
-        yield replace(finding, message=redacted(finding.message), hint=redacted(finding.hint))
 
 
 def _since(context: Context, state: State, found: Sequence[Finding], ref: str) -> Sequence[Finding]:
@@ -99,7 +93,7 @@ def _since(context: Context, state: State, found: Sequence[Finding], ref: str) -
     return [
         *found,
         *(finding for finding in changed if (finding.code, finding.path) not in named),
-        *_discreet(state, rule_findings(states, state)),
+        *rule_findings(states, state),
     ]
 
 

@@ -1,4 +1,5 @@
 import contextlib
+import io
 import json
 import re
 import shutil
@@ -28,7 +29,7 @@ def event(repo, tool, given, name="PreToolUse", **more):
 
 
 def ask(repo, *arguments, **more):
-    said = answer(event(repo, *arguments, **more).encode(), repo.root)
+    said = answer(io.BytesIO(event(repo, *arguments, **more).encode()), repo.root)
     assert said.trouble is None
     return said
 
@@ -225,7 +226,7 @@ def test_damaged_tables_start_afresh(repo):
 def test_notes_never_block(repo):
     store(repo, "Mind the pool", "src/db.py")
     repo.write({".cortex/hook": "in the way"})
-    said = answer(event(repo, "Read", {"file_path": "src/db.py"}).encode(), repo.root)
+    said = answer(io.BytesIO(event(repo, "Read", {"file_path": "src/db.py"}).encode()), repo.root)
     assert (said.denial, bool(said.trouble)) == (None, True)
 
 

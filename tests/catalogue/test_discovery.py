@@ -50,11 +50,11 @@ def test_other_markdown_is_left_alone(repo):
 
 def test_an_unreadable_file_is_named_and_the_others_load(repo):
     repo.write({"a/good.md": agent("good"), "a/bad.md": "---\nname: bad\ntools: Read\n\nBody"})
-    repo.write({"a/wide.md": agent("wide").encode("utf-16-le")})
+    repo.write({"a/wide.md": agent("wide") + "\0"})
     assert found(repo) == {"a/good.md": "claude-agent"}
     assert repo.problems() == [
         ("unclosed-header", "a/bad.md", 1),
-        ("unreadable-file", "a/wide.md", 1),
+        ("unreadable-file", "a/wide.md", agent("wide").count("\n") + 1),
     ]
 
 

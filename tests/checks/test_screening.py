@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cortex.documents.hidden_text import find_hidden
-from cortex.documents.secrets import find_secrets, redacted
+from cortex.secrets import find_secrets, redact
 from tests.support import agent, bloc, profile, skill
 
 
@@ -48,12 +48,12 @@ BEGIN, END = (f"-----{word} RSA PRIVATE KEY-----" for word in ("BEGIN", "END"))
 def test_a_credential_is_found_and_redacted(kind, label, secret):
     text = f"One.\nUse {label}{secret} now."
     assert [(each.kind, each.line) for each in find_secrets(text)] == [(kind, 2)]
-    assert redacted(text) == f"One.\nUse {label}[redacted] now."
+    assert redact(text) == f"One.\nUse {label}[redacted] now."
 
 
 def test_a_private_key_is_redacted_whole_and_lines_keep_their_numbers():
     text = f"{BEGIN}\n{noise(64)}\n{noise(63)}\n{noise(9)}=\n{END}\nAfter"
-    assert redacted(text) == f"[redacted]\n\n\n\n{END}\nAfter"
+    assert redact(text) == f"[redacted]\n\n\n\n{END}\nAfter"
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_a_placeholder_is_no_secret(text):
 
 @given(st.text(), st.text())
 def test_no_text_round_a_credential_hides_it(before, after):
-    assert TOKEN not in redacted(f"{before} {TOKEN} {after}")
+    assert TOKEN not in redact(f"{before} {TOKEN} {after}")
 
 
 @pytest.mark.parametrize(

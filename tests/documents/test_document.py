@@ -161,7 +161,7 @@ def test_aliases_and_merges_are_expanded():
         ("---\nname: x\nstray words\n---\n", "invalid-yaml", 3),
         ("---\n- a\n---\n", "invalid-yaml", 2),
         ("---\nname: x\n---\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> other\n", "conflict-markers", 4),
-        (CLEAN.encode("utf-16-le"), "unreadable-file", 1),
+        (b"PK\x03\x04\x14\x00\x06\x00\xff", "unreadable-file", 1),
     ],
 )
 def test_an_unclear_file_is_refused_with_its_line(text, code, line):

@@ -20,7 +20,17 @@ def test_a_limit_takes_its_own_value_and_refuses_one_more(runner, tmp_path, name
     assert endings == [(0, False), (1, True)]
 
 
-@pytest.mark.parametrize("name", ["values in a call", "page bytes", "hook's path", "rule steps"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "values in a call",
+        "page bytes",
+        "hook's path",
+        "hook's event",
+        "rule steps",
+        "rule's growth",
+    ],
+)
 @pytest.mark.parametrize("over", [0, 1])
 def test_a_limit_of_the_servers_or_the_hook_is_where_the_manual_says(tmp_path, name, over):
     most, check, _ = LIMITS[name]
@@ -36,9 +46,9 @@ def test_an_awkward_input_gets_its_usual_answer(tmp_path, name):
     assert awkward.INPUTS[name](trial), trial.said[:500]
 
 
-def test_running_out_of_memory_is_one_line(runner, repo):
+def test_a_huge_import_is_refused_unread(runner, repo):
     with (repo.root.parent / "notes.jsonl").open("wb") as file:
         file.truncate(2 * MEMORY)
     ended = runner.run(repo.root, ["memory", "import", "../notes.jsonl"], memory=MEMORY)
     assert ended.status == 1
-    assert ended.err.startswith("error system-error: there is not enough memory\n")
+    assert ended.err.startswith("error limit-exceeded: ") and "32 MiB" in ended.err

@@ -1,11 +1,14 @@
 """Every file that people write, as Windows and editors save it."""
 
+import json
+
 import pytest
 
-from cortex import Refusal
 from cortex.documents.text import as_text, decode
 from cortex.problems import Unreadable
 from tests.faults import example
+from tests.server.support import MISSION
+from tests.support import skill
 
 MISSIONS = "projects/default/missions"
 SAVINGS = {
@@ -58,13 +61,9 @@ def test_how_a_file_was_saved_changes_no_answer(shop, expected, saving):
 @pytest.mark.parametrize(
     ("data", "cause", "line"),
     [
-        (b"PK\x03\x04\x14\x00\x06\x00\xff", "a spreadsheet", 1),
-        ("name: a\n".encode("utf-16-le"), "UTF-16 with no byte-order mark", 1),
-        ("name: a\n".encode("utf-16-be"), "UTF-16 with no byte-order mark", 1),
+        (b"PK\x03\x04\x14\x00\x06\x00\xff", "binary", 1),
         (b"A line of ordinary text.\n" * 3 + b"Padded\0\n", "a NUL character", 4),
-        ("a: b\nc: проверка\n".encode("cp1251"), "another code page", 2),
-        ("a: 检查代码\n".encode("gbk"), "another code page", 1),
-        ("café\n".encode() + "thé\n".encode("cp1252"), "it mixes them", 1),
+        ("café\n".encode() + "thé\n".encode("cp1252"), "mixes", 2),
     ],
 )
 def test_a_file_that_would_be_misread_is_refused_with_its_cause(data, cause, line):
@@ -79,8 +78,24 @@ def test_western_text_is_read_and_any_code_page_is_still_screened():
     assert "token" in as_text("проверка token".encode("cp1251"))
 
 
-def test_an_import_in_another_code_page_stores_nothing(shop):
-    before = shop.write({"inbox/notes.jsonl": '{"content": "проверка"}'.encode("cp1251")}).files()
-    with pytest.raises(Refusal, match=r"notes\.jsonl:1: .* code page"):
-        shop.workspace.memory.import_notes(shop.root / "inbox/notes.jsonl")
-    assert shop.files() == before
+FOREIGN = [
+    ("Proszę usunąć błędy.", "cp1250"),
+    ("Değişiklikleri gözden geçirin ve hataları düzeltin.", "cp1254"),
+    ("確認する", "shift_jis"),
+    ("Проверьте изменения.", "cp1251"),
+    ("Vérifiez « déjà » à côté.", "cp1252"),
+    ("From 25°C and 0°C to 32°F", "cp1252"),
+    ("Proszę usunąć błędy.", "utf-16-le"),
+]
+
+
+@pytest.mark.parametrize(("text", "encoding"), FOREIGN)
+def test_text_in_any_code_page_is_the_same_text(repo, text, encoding):
+    clean = repo.write({"skills/a/SKILL.md": skill("a", body=text)}).json("hash", "a")
+    repo.write({"skills/a/SKILL.md": skill("a", body=text).encode(encoding)})
+    assert repo.json("hash", "a") == clean
+    repo.workspace.memory.import_notes(f'{{"content": "{text}"}}'.encode(encoding))
+    assert [view.content for view in repo.workspace.memory.list()] == [text]
+    mission = json.dumps({**MISSION, "cadrage": {"summary": text}}, ensure_ascii=False)
+    repo.workspace.missions.create(mission.encode(encoding))
+    assert text in repo.run("mission", "show", "quick").stdout

@@ -42,7 +42,7 @@ def ours(expression, v=V):
 
 def shown(expression):
     """An expression for the text and the type of another's value."""
-    return f'cel.bind(r, dyn({expression}), "%s %s".format([r, type(r)]))'
+    return f'cel.bind(r, dyn({expression}\n), "%s %s".format([r, type(r)]))'
 
 
 EXAMPLES = r"""
@@ -79,7 +79,8 @@ int(1e30)
 int("1_0")
 [b"\xff\377é" == b"\xff\xff\xc3\xa9", "\xe9\351\u00e9\U0001F600\`\?", r'\d', '''a'b''', size(b"é")]
 {"a": 1, "a": 2}
-[true in {1: 2}, 1 in {true: 2}, 1.0 in {1: 2}, {1: "a"}[dyn(1u)], [1, [2]] == [1.0, [dyn(2u)]]]
+[dyn(true) in {1: 2}, dyn(1) in {true: 2}, dyn(1.0) in {1: 2}, {1: "a"}[dyn(1u)]]
+dyn([1, [2]]) == dyn([1.0, [dyn(2u)]])
 v.l.exists(x, x > 1) // a comment
 v.l.all(x, x < 2)
 [v.s.substring(1, 3), v.s.substring(2, 2)]
@@ -108,6 +109,12 @@ FORMS += ["(!#)", "(-#)", "(# ? # : #)", "#[#]", "#[?#].orValue(9)", "#.?a.orVal
 FORMS += ["#.replace(#, #, #)", "[#, #]", "#.a", "#.exists(x, x > #)"]
 
 
+def in_any_order(answer):
+    """The reference goes through a map's keys in another order at each run."""
+    is_list = answer and answer.endswith("] list")
+    return sorted(answer[1:-6].split(", ")) if is_list else answer
+
+
 def filled(form, parts):
     parts = iter(parts)
     return re.sub("#", lambda _: f"dyn({next(parts)})", form)
@@ -126,13 +133,13 @@ def test_each_operation_agrees_on_every_type(form):
         for second in LEAVES if form.count("#") > 1 else [""]:
             for rest in (["1", "1"], ['"-"', "2"])[: 1 + (form.count("#") > 2)]:
                 expression = shown(filled(form, [first, second, *rest]))
-                assert ours(expression) == reference(expression), expression
+                assert in_any_order(ours(expression)) == in_any_order(reference(expression))
 
 
 @settings(max_examples=300)
 @given(EXPRESSIONS)
 def test_nested_operations_agree(expression):
-    assert ours(shown(expression)) == reference(shown(expression))
+    assert in_any_order(ours(shown(expression))) == in_any_order(reference(shown(expression)))
 
 
 def test_a_substring_may_reach_the_end_as_the_specification_says():

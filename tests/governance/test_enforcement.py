@@ -146,10 +146,10 @@ def test_an_unchanged_workspace_is_judged_without_git_yaml_or_the_catalogue(repo
 @pytest.mark.parametrize(
     ("files", "cause"),
     [
-        (rule(deny="tool.input.path == 'x'"), 'Key not found in map : "path"'),
+        (rule(deny="tool.input.path == 'x'"), 'there is no key "path"'),
         (rule(deny="tool.name"), "not true or false"),
-        (rule(deny="tool.name.matches('(')"), "invalid regular expression"),
-        (rule(deny="tool.name =="), "Syntax error"),
+        (rule(deny="tool.name.matches('(')"), "regular expression"),
+        (rule(deny="tool.name =="), "expression"),
         (rule(deny="note.content == ''"), "undeclared reference"),
         (rule(event="tool.cal"), "tool.cal"),
         ({PATH: rule()[PATH].replace("deny:", "denny:")}, '"deny" is missing'),

@@ -54,11 +54,11 @@ def test_drift_and_update_do_not_print_a_credential(repo, publish, install):
     assert KEY[:8] not in shown
 
 
-def test_show_as_hides_a_credential_unless_it_is_silenced(repo):
+def test_show_as_hides_a_credential_even_if_it_is_silenced(repo):
     text = agent(body=f"Use {TOKEN}.")
     repo.write({SOURCE: text})
     assert repo.workspace.show_as("reviewer", "claude").text == text.replace(TOKEN, "[redacted]")
-    assert repo.write(SILENCED).workspace.show_as("reviewer", "claude").text == text
+    assert repo.write(SILENCED).workspace.show_as("reviewer", "claude").text != text
 
 
 @pytest.mark.parametrize("text", ["Fine \u202e.", "Fine.\U000e0041\U000e0042"])

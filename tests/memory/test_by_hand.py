@@ -23,8 +23,6 @@ def test_of_two_files_with_one_id_the_first_is_the_note(plain, memory, order):
 def test_a_credential_written_by_hand_is_not_handed_out(plain, memory):
     key = "AKIA" + "Q7XK2M9PLW4ZR8TB"
     plain.write({f"{NOTES}/key.md": f"---\nfiles: [src/]\n---\nThe bucket takes {key}"})
-    hits = memory.search("bucket")
-    assert hits == []
-    assert [(each.code, each.line) for each in hits.problems] == [("secret", 4)]
-    assert key not in repr(hits.problems)
-    assert plain.workspace.file_notes("src/a.py") == {"src/a.py": []}
+    assert [hit.content for hit in memory.search("bucket")] == ["The bucket takes [redacted]"]
+    assert key not in repr([plain.workspace.file_notes("src/a.py"), memory.export()])
+    assert plain.problems() == [("secret", f"{NOTES}/key.md", 4)]

@@ -4,6 +4,7 @@ from tests.support import skill
 
 def test_the_log_tells_a_notes_life(plain, memory):
     stored = memory.store("The queue is slow", agent_id="ada")
+    plain.commit()
     for change in (
         memory.claim,
         lambda id: memory.reclassify(id, "ARCHIVE", "Mended"),

@@ -274,7 +274,9 @@ python:
     needs: [query]
     takes: {limit: 5}
     gives: workspace.AtomHit
-  cortex.Workspace.search_method: {gives: workspace.SearchMethod}
+  cortex.Workspace.search_method:
+    takes: {wait: true}
+    gives: workspace.SearchMethod
   cortex.Workspace.sessions: {}
   cortex.Workspace.sessions.brief:
     order: [agent_id]
@@ -742,12 +744,13 @@ commands:
     gives: cortex-promote
   cortex search:
     needs: [argument 1]
-    takes: {argument 1: values, --limit: value, --format: value}
+    takes: {argument 1: values, --limit: value, --wait-for-model: flag, --format: value}
     choices:
       --format: [text, json]
     gives: cortex-search
   cortex serve:
-    takes: {--port: value, --host: value, --allow-host: values, --require-token: flag, --tools: values}
+    takes: {--port: value, --host: value, --allow-host: values, --require-token: flag, --no-token: flag,
+      --tools: values}
   cortex session: {}
   cortex session end:
     needs: [argument 1]
@@ -1198,14 +1201,14 @@ others:
         move-blocked, name-changed, no-git, no-repository, not-initialised, not-installed, not-utf8,
         nothing-to-install, obligation-changed, path-taken, pin-conflict, privilege-gained, project-inactive,
         project-required, promotion-conflict, protected-edit, read-only-token, record-altered, record-missing,
-        release-fork, restriction-lost, routing-changed, rule-changed, rule-example-failed,
-        secret, session-closed, several-workspaces, shallow-clone, snapshot-exists, source-repaired,
-        stray-marker, system-error, target-required, task-closed, task-reused, token-required, type-changed,
-        unclosed-block, unclosed-header, uncommitted-changes, unfinished-merge, unknown-atom, unknown-code,
-        unknown-famille, unknown-key, unknown-note, unknown-path, unknown-project, unknown-ref, unknown-resource,
-        unknown-session, unknown-snapshot, unknown-subject, unknown-target, unknown-task, unknown-token,
-        unknown-tool, unknown-version, unreachable-source, unreadable-file, unsafe-link, unsafe-path,
-        unused-change, uses-left-out, wording-fixed, workspace-busy, wrong-actor, yaml-retyped, yaml-surprise]
+        release-fork, restriction-lost, routing-changed, rule-changed, rule-example-failed, secret,
+        session-closed, several-workspaces, shallow-clone, snapshot-exists, source-repaired, stray-marker,
+        system-error, target-required, task-closed, task-reused, token-required, type-changed, unclosed-block,
+        unclosed-header, uncommitted-changes, unfinished-merge, unknown-atom, unknown-code, unknown-famille,
+        unknown-key, unknown-note, unknown-path, unknown-project, unknown-ref, unknown-resource, unknown-session,
+        unknown-snapshot, unknown-subject, unknown-target, unknown-task, unknown-token, unknown-tool,
+        unknown-version, unreachable-source, unreadable-file, unsafe-link, unsafe-path, unused-change,
+        uses-left-out, wording-fixed, workspace-busy, wrong-actor, yaml-retyped, yaml-surprise]
   mkdocs plugin:
     takes: {workspace: ., path: catalogue, title: Catalogue}
   pre-commit hook cortex-validate: {}
@@ -1289,7 +1292,8 @@ results:
     results.hallType, results.id, results.kind, results.lastReferencedAt, results.metadata, results.path,
     results.project, results.recalls, results.salience, results.score, results.sessionId, results.supersededBy,
     results.sweptTier, results.tags, results.tier, results.title, results.validUntil, results.warning]
-  cortex-knowledge-store: [id, kind, notice, path, plan, plan.action, plan.path, project, tier, understood]
+  cortex-knowledge-store: [id, kind, notice, path, plan, plan.action, plan.path, problems, project,
+    tier, understood]
   cortex-learn-feedback: [event, event.at, event.attribution, event.attribution_source, event.difference,
     event.evidence, event.evidence.acceptance_id, event.evidence.kind, event.evidence.passed, event.evidence.summary,
     event.expected_success_probability, event.id, event.lesson, event.outcome, event.outcome_score,
@@ -1335,7 +1339,7 @@ results:
   cortex-memory-delete: [event, event.action, event.createdAt, event.id, event.note, event.time, id,
     note, plan, plan.action, plan.path]
   cortex-memory-export: [exported, path]
-  cortex-memory-import: [events, ids, imported, project, skipped]
+  cortex-memory-import: [events, ids, imported, problems, project, skipped]
   cortex-memory-list: [problems, results, results.agentId, results.associations, results.associations.content,
     results.associations.id, results.associations.strength, results.associations.tier, results.associations.title,
     results.associations.type, results.associations.warning, results.branch, results.cause, results.claims,
@@ -1381,7 +1385,8 @@ results:
   cortex-memory-show: [agentId, associations, branch, claims, content, createdAt, deprecated, files,
     id, kind, lastReferencedAt, metadata, path, project, recalls, salience, sessionId, sweptTier,
     tags, tier, title, warning]
-  cortex-memory-store: [id, kind, notice, path, plan, plan.action, plan.path, project, tier, understood]
+  cortex-memory-store: [id, kind, notice, path, plan, plan.action, plan.path, problems, project, tier,
+    understood]
   cortex-memory-sweep: [demoted, demoted.after, demoted.before, demoted.id, demoted.salience, notes,
     promoted, promoted.after, promoted.before, promoted.id, promoted.salience, thresholds, thresholds.ACTIVE_CONTEXT,
     thresholds.ACTIVE_CONTEXT.demotion, thresholds.ACTIVE_CONTEXT.promotion, thresholds.ARCHIVE, thresholds.ARCHIVE.demotion,
@@ -1465,7 +1470,7 @@ results:
   cortex-session-end: [id, session, session.agentId, session.branch, session.endedAt, session.ending,
     session.id, session.lastHeartbeatAt, session.mindType, session.project, session.startedAt, summary,
     summary.id, summary.kind, summary.notice, summary.path, summary.plan, summary.plan.action, summary.plan.path,
-    summary.project, summary.tier, summary.understood]
+    summary.problems, summary.project, summary.tier, summary.understood]
   cortex-session-heartbeat: [agentId, branch, endedAt, ending, id, lastHeartbeatAt, mindType, project,
     startedAt]
   cortex-session-list: [sessions, sessions.agentId, sessions.branch, sessions.endedAt, sessions.ending,
@@ -1595,7 +1600,7 @@ results:
   memory.AssociationType: [=TEMPORAL, =CAUSAL, =THEMATIC, =EMOTIONAL, =PERSON]
   memory.Deed: [=claim, =associate, =reclassify, =deprecate, =delete, =restore]
   memory.Ending: [=explicit, =timeout, =crash]
-  memory.Event: [project, id, time, action -> memory.Deed, note, details]
+  memory.Event: [project, id, time, action -> memory.Deed, note, details, notes]
   memory.Gap: [promotion, demotion]
   memory.Kind: [=memory, =knowledge, =MemoryDecision, =MemoryErreur, =MemoryPattern, =MemoryFeedback,
     =MemoryBlocage, =MemoryBesoin, =MemoryProjectDecision, =MemoryProjectRisque, =MemoryProjectConvention,
@@ -1651,7 +1656,7 @@ results:
   show_walk: [results, results.content, results.id, results.score]
   storage.Delete: [path]
   storage.Mode: [=100644, =100755, =120000]
-  storage.Write: [path, data, executable]
+  storage.Write: [path, data, executable, may_be_ignored]
   store_memory: [id]
   versions.Action: [=CREATE, =UPDATE, =DELETE]
   versions.Bump: [changes -> versions.Change, moves -> versions.Moved, withdrawn, left_out -> versions.LeftOut,
@@ -1695,14 +1700,14 @@ results:
   workspace.Exported: [path, commit, hash]
   workspace.GitHook: [path, action]
   workspace.HostSetup: [host, plan -> storage.Write storage.Delete, notices]
-  workspace.Imported: [project, imported, skipped, events, ids]
+  workspace.Imported: [project, imported, skipped, events, ids, problems -> problems.Finding]
   workspace.Installation: [instances -> workspace.Pinned, merged, kept, warnings, plan -> storage.Write
       storage.Delete]
   workspace.LogEntry: [time, id, action -> versions.Action, version, previous, bump -> versions.Level,
     changed_fields, hash, reasons -> versions.Reason, scope -> workspace.Scope, project, actor, summary]
   workspace.MissionChange: [id, kind -> missions.Kind, project, mission, status -> missions.Status,
     path, plan -> storage.Write storage.Delete, event -> missions.Event, preflight, feedback, notes]
-  workspace.NearDuplicate: [a -> memory.NoteView, b -> memory.NoteView, similarity]
+  workspace.NearDuplicate: [a -> memory.NoteView, b -> memory.NoteView, similarity, size, others]
   workspace.NewAtom: [id, path, plan -> storage.Write storage.Delete]
   workspace.NotedChange: [id, level -> versions.Level, message, path, plan -> storage.Write storage.Delete]
   workspace.Pinned: [id, version, project, target, source -> instances.Provenance, files, losses ->
@@ -1720,7 +1725,7 @@ results:
   workspace.SnapshotView: [name, commit, hash, time, message, dialects, counts, atoms]
   workspace.Started: [id, session -> memory.Session, brief -> workspace.Brief, closed -> memory.Session]
   workspace.Stored: [id, path, project, kind, tier -> memory.Tier, understood -> memory.Setting, notice,
-    plan -> storage.Write storage.Delete]
+    plan -> storage.Write storage.Delete, problems -> problems.Finding]
   workspace.Sweep: [notes, promoted -> workspace.TierMove, demoted -> workspace.TierMove, thresholds
       -> memory.Tier memory.Gap]
   workspace.TierMove: [id, before -> memory.Tier, after -> memory.Tier, salience]

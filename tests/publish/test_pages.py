@@ -215,7 +215,7 @@ def test_a_credential_in_an_old_release_is_not_published(repo):
     unreleased = pages_of(repo)
     repo.release()
     for site in (unreleased, pages_of(repo)):
-        assert "holds a credential" in text(site, "atoms/reviewer/history/")
+        assert "[redacted]" in text(site, "atoms/reviewer/history/")
         assert not any(TOKEN[4:14].lower() in content.lower() for content in site.values())
 
 

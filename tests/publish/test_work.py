@@ -131,6 +131,7 @@ def test_each_private_part_is_only_in_its_own_section_and_only_if_published(
 def test_deleted_archived_and_leaky_notes_stay_off_the_site(repo):
     memory = repo.write({"cortex.yml": "format: 1\nsite:\n  publish: memory\n"}).workspace.memory
     deleted, archived, _ = (memory.store(f"A {w}.").id for w in ("marmot", "lemur", "quokka"))
+    repo.commit()
     before = repo.files()
     memory.delete(deleted)
     memory.reclassify(archived, "ARCHIVE", "It is over.")

@@ -5,7 +5,7 @@ import pytest
 from huggingface_hub import hf_hub_download
 
 from cortex import Refusal
-from cortex.search.model_files import DEFAULT_MODEL
+from cortex.search.model_files import DEFAULT_MODEL, DEFAULT_REVISION
 from tests.support import document, profile
 
 SKILLS = {
@@ -53,7 +53,8 @@ def test_a_model_can_come_from_a_folder(repo):
     repo.write({"models/mini/model.onnx": "damaged", "models/mini/tokenizer.json": "{}"})
     assert "cannot be loaded" in repo.workspace.search_method().notice
     for source, name in [("onnx/model_quantized.onnx", "model.onnx"), ("tokenizer.json",) * 2]:
-        shutil.copyfile(hf_hub_download(DEFAULT_MODEL, source), repo.root / "models/mini" / name)
+        file = hf_hub_download(DEFAULT_MODEL, source, revision=DEFAULT_REVISION)
+        shutil.copyfile(file, repo.root / "models/mini" / name)
     assert repo.workspace.search("postgres is sluggish")[0].id == "sql-tuning"
 
 

@@ -20,7 +20,7 @@ NOTES = {
 
 @pytest.fixture(scope="module")
 def model():
-    return Embedder(load_model(DEFAULT_MODEL))
+    return Embedder(load_model(DEFAULT_MODEL, wait=True))
 
 
 @pytest.fixture(scope="module", params=["model", "keywords"])

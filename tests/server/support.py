@@ -82,7 +82,12 @@ def serving(repo, *arguments):
             line = process.stderr.readline()
             address = re.search(r"http://127\.0\.0\.1:\d+", line)
             assert address, line
-            with httpx2.Client(base_url=address[0], trust_env=False, timeout=60) as http:
+            headers = {}
+            if not {"--no-token", "--require-token"} & set(arguments):
+                token = process.stderr.readline().strip().partition("?token=")[2]
+                headers["Authorization"] = f"Bearer {token}"
+            options = {"headers": headers, "trust_env": False, "timeout": 60}
+            with httpx2.Client(base_url=address[0], **options) as http:
                 yield http
         finally:
             process.terminate()

@@ -25,7 +25,7 @@ async def test_one_rule_refuses_alike_through_every_door(team):
     text, before = "Ask ops@example.com.", team.files()
     expected = team.json("memory", "store", text, status=1)["error"]
     assert (expected["code"], expected["rule"]) == ("governance-violation", "no-mail")
-    with serving(team) as http:
+    with serving(team, "--no-token") as http:
         response = http.post("/api/memory", json={"content": text})
         assert (response.status_code, response.json()["error"]) == (403, expected)
         address = str(http.base_url.join("/mcp"))
@@ -97,10 +97,39 @@ async def test_a_token_fixes_the_actor_and_whether_it_may_write(team, tmp_path):
     assert [token["actor"] for token in team.json("token", "list")["tokens"]] == ["tv"]
 
 
+def test_by_default_no_route_opens_without_a_token(team):
+    before = team.files()
+    with serving(team) as http:
+        token = http.headers.pop("authorization").split()[1]
+        for path in ("/", "/api/atoms", "/mcp", "/openapi.json", "/?token=cortex_guess"):
+            assert code(http.get(path)) == (401, "token-required")
+        for path, body in (
+            ("/api/atoms/reviewer/proposals", {"fields": {"tools": ["Bash"]}}),
+            ("/api/missions/quick/moves", {"to": "VALIDATED", "actor": "pm"}),
+        ):
+            assert code(http.post(path, json=body)) == (401, "token-required")
+        assert team.files() == before
+        signed_in = http.get(f"/missions/?token={token}&project=a")
+        assert signed_in.headers["location"] == "/missions/?project=a"
+        assert "httponly" in signed_in.headers["set-cookie"].lower()
+        assert http.get("/api/atoms").status_code == 200
+        forged = http.post("/api/memory", json={}, headers={"origin": "http://localhost:1"})
+        assert code(forged) == (403, "foreign-request")
+        away = http.get(f"{http.base_url}//example.com/?token={token}")
+        assert away.headers["location"] == "/example.com/"
+    assert not any(token.encode() in f.read_bytes() for f in team.root.rglob("*") if f.is_file())
+
+
+@pytest.mark.parametrize("exposure", [("--host", "0.0.0.0"), ("--allow-host", "cortex.example")])
+def test_only_loopback_can_do_without_tokens(team, exposure):
+    team.run("token", "create", "ci")
+    assert "always needs a token" in team.run("serve", "--no-token", *exposure, status=1).stderr
+
+
 def test_schemathesis_finds_no_server_error(team, tmp_path):
     command = [program("schemathesis"), "run", "--checks", "not_a_server_error", "--seed", "1"]
     command += ["--max-examples", "4", "--phases", "fuzzing", "--generation-database", "none"]
-    with serving(team) as http:
+    with serving(team, "--no-token") as http:
         address = str(http.base_url.join("/openapi.json"))
         done = subprocess.run([*command, address], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
@@ -115,7 +144,8 @@ def test_chromium_creates_and_exports_a_note_and_sees_a_move(team):
     with serving(team) as http, sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
         expect.set_options(timeout=20_000)
-        page.goto(str(http.base_url))
+        page.goto(f"{http.base_url}?token={http.headers['authorization'].split()[1]}")
+        assert "token" not in page.url
         page.get_by_role("link", name="Knowledge", exact=True).click()
         page.locator("#project").select_option("shop")
         page.get_by_label("Title").fill("SQLite")

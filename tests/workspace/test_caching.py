@@ -173,7 +173,7 @@ def test_the_index_and_a_commit_share_what_is_known_of_the_disk(stocked, keeps_a
 def test_a_cache_that_arrives_with_a_clone_is_not_trusted(stocked, keeps_all, monkeypatch):
     stocked.edit("kit/agents/a0.md", "Read the change.", TOKEN)
     with monkeypatch.context() as patch:
-        patch.setattr(examining.Screening, "add", lambda *_: None)
+        patch.setattr(examining, "screen", lambda *_: [])
         assert stocked.problems() == []
     assert stocked.problems() == [], "the forged cache is believed where it was made"
     stocked.git("add", "--force", ".cortex")

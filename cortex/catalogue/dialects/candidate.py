@@ -5,10 +5,11 @@ from enum import IntEnum
 from functools import cached_property
 
 from cortex.documents.document import header_text, late_header
-from cortex.documents.text import as_text, unix_lines
+from cortex.documents.text import decode, unix_lines
+from cortex.problems import Unreadable
 
 _KEY = re.compile(r"""^([ \t]*)["']?([\w-]+)["']?[ \t\xa0]*:[ \t\xa0]*(.*)$""", re.MULTILINE)
-_GLANCE_BYTES = 256 * 1024
+_GLANCE_CHARACTERS = 256 * 1024
 # Keys of site generators and issue templates, which also have a name or a description.
 _PAGE_KEYS = frozenset({"title", "layout", "about", "permalink", "slug", "sidebar_position"})
 
@@ -39,18 +40,20 @@ class Candidate:
 
     @cached_property
     def text(self) -> str | None:
-        return as_text(self.data)
+        try:
+            return unix_lines(decode(self.data).text)
+        except Unreadable:
+            return None
 
     @cached_property
     def keys(self) -> dict[str, str]:
         """The header's top-level keys with their first lines. It works on broken headers too."""
-        data = self.data[:_GLANCE_BYTES]
-        end = data.find(b"\n---\n") if data.startswith(b"---\n") else -1
-        if end > 0 and data[:end].isascii():
-            data = data[: end + 5]  # No encoding of the body can change what this header says.
-        text = as_text(data) or unix_lines(
-            data.replace(b"\0", b"").decode(errors="ignore").lstrip("\ufeff")
-        )
+        end = self.data.find(b"\n---\n") if self.data.startswith(b"---\n") else -1
+        if end > 0 and self.data[:end].isascii():
+            # No encoding of the body can change what this header says.
+            text = unix_lines(self.data[: end + 5].decode())
+        else:
+            text = (self.text or "")[:_GLANCE_CHARACTERS]
         late = late_header(text)
         found = _KEY.findall(late[1] if late else header_text(text) or "")
         margin = len(found[0][0]) + 1 if found else 0

@@ -52,8 +52,8 @@ class Own(Dialect):
         known = known_keys(kind)
         findings = [r.finding(source.path) for r in header.remarks if r.code != "yaml-retyped"]
         findings += check_schema(kind, conformed.values, source.path, conformed.line)
-        if source.document.encoding == "cp1252":
-            message = "the file is not UTF-8, so it is read as Windows-1252, which is a guess"
+        if not (encoding := source.document.encoding).startswith("utf"):
+            message = f"the file is not UTF-8, so it is read as {encoding}, which is a guess"
             findings.append(warning("not-utf8", message, source.path, 1, "Save it as UTF-8."))
         faulty = faulty_keys(kind, conformed.values) if any(f.is_error for f in findings) else set()
         values = {k: v for k, v in conformed.values.items() if k in known and k not in faulty}

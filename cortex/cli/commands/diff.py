@@ -4,7 +4,7 @@ import click
 
 from cortex.cli.options import format_option, open_workspace
 from cortex.cli.render.findings import finding_lines
-from cortex.cli.terminal import notice, one_line, print_json, show, show_lines
+from cortex.cli.terminal import notice, one_line, print_json, show, show_lines, show_text
 from cortex.versions.levels import Level
 
 
@@ -35,7 +35,7 @@ def command(old: str | None, new: str | None, fail_on: str | None, form: str) ->
     elif form == "markdown":
         from cortex.cli.render.review import review_comment
 
-        show(review_comment(result))
+        show_text(review_comment(result))
     else:
         from cortex.cli.render.changes import change_lines, tally, yank_text
 

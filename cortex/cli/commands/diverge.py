@@ -6,7 +6,7 @@ from cortex.cli.options import format_option, open_workspace
 from cortex.cli.render.divergence import divergence_lines, divergence_markdown
 from cortex.cli.render.findings import finding_lines
 from cortex.cli.sides import side_argument
-from cortex.cli.terminal import notice, print_json, show, show_lines, working
+from cortex.cli.terminal import notice, print_json, show_lines, show_text, working
 
 _MOST_SHOWN = 25
 
@@ -36,7 +36,7 @@ def command(a: str, b: str | None, fail_above: float | None, everything: bool, f
     if form == "json":
         print_json(report)
     elif form == "markdown":
-        show(divergence_markdown(report))
+        show_text(divergence_markdown(report))
     else:
         show_lines(divergence_lines(report, None if everything else _MOST_SHOWN))
     show_lines(finding_lines(report.problems if form != "json" else ()), err=True)

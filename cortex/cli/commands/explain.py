@@ -5,7 +5,7 @@ import textwrap
 import click
 
 from cortex.cli.options import format_option
-from cortex.cli.terminal import print_json, show, styled
+from cortex.cli.terminal import print_json, show, show_text, styled
 from cortex.workspace.explanations import explain
 
 
@@ -25,7 +25,7 @@ def command(code: str, form: str) -> None:
         return
     show(f"{styled(result.code, 'bold')} ({result.kind})")
     for paragraph in filter(None, (result.summary, result.fix)):
-        show("\n" + textwrap.fill(paragraph, 88))
+        show_text("\n" + textwrap.fill(paragraph, 88))
     for title, example in (("Before:", result.before), ("After:", result.after)):
         if example:
-            show(f"\n{title}\n{textwrap.indent(example.rstrip(), '    ')}")
+            show_text(f"\n{title}\n{textwrap.indent(example.rstrip(), '    ')}")

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cortex.cli.options import format_option, open_workspace, project_option
+from cortex.cli.options import format_option, open_workspace, project_option, standard_input
 from cortex.cli.terminal import notice, one_line, print_json, show, show_lines, styled, table
 from cortex.documents.spelling import counted
 from cortex.governance.events import EVENTS, TOOL_CALL, hook_call
+from cortex.limits import DOCUMENT
 from cortex.problems import Refusal, Unreadable
 
 if TYPE_CHECKING:
@@ -100,7 +101,7 @@ def _piped() -> dict[str, Any]:
     from cortex.documents.text import decode_document
 
     try:
-        given = _object(decode_document(sys.stdin.buffer.read()).text, "standard input")
+        given = _object(decode_document(standard_input(DOCUMENT)).text, "standard input")
     except Unreadable as fault:
         raise fault.refusal("standard input") from None
     return hook_call(given) if "tool_name" in given else given

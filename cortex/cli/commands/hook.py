@@ -38,7 +38,7 @@ def command(ctx: click.Context, host: str, project: str | None, form: str) -> No
     except OSError:
         # The agent has deleted the folder that it was in.
         start = Path(os.sep)
-    said = answer(sys.stdin.buffer.read(), start, project)
+    said = answer(sys.stdin.buffer, start, project)
     if said.trouble:
         notice(said.trouble)
     if said.denial or said.context:

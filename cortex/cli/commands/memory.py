@@ -1,15 +1,21 @@
 """Store and recall what agents have done and learned."""
 
-import sys
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from cortex.cli import note_options as shared
-from cortex.cli.options import format_option, from_start, open_workspace, project_option
+from cortex.cli.options import (
+    format_option,
+    from_start,
+    open_workspace,
+    project_option,
+    standard_input,
+)
 from cortex.cli.render import notes as render
-from cortex.cli.render.findings import plan_lines
+from cortex.cli.render.findings import finding_lines, plan_lines
 from cortex.cli.terminal import print_json, show_lines, working
+from cortex.limits import IMPORT
 
 if TYPE_CHECKING:
     from cortex.workspace.memory.changes import Recorded
@@ -108,7 +114,7 @@ def show_note(identifier: str, project: str | None, form: str) -> None:
 @click.argument("identifier", metavar="ID")
 @shared.records
 def delete(identifier: str, **options: Any) -> tuple["Recorded", str]:
-    """Delete a note. If it was committed, it stays in git history.
+    """Delete a note. If it was committed, it stays in git history; if not, nothing is left.
 
     \b
     Example:
@@ -237,11 +243,12 @@ def import_notes(file: str, form: str, **options: Any) -> None:
     Example:
       cortex memory import notes.jsonl --project shop
     """
-    source = sys.stdin.buffer.read() if file == "-" else from_start(file)
+    source = standard_input(IMPORT) if file == "-" else from_start(file)
     with working("Importing notes"):
         result = open_workspace().memory.import_notes(source, **options)
     if form == "json":
         return print_json(result)
+    show_lines(finding_lines(result.problems), err=True)
     return show_lines(
         plan_lines(result.plan) if options["dry_run"] else [render.imported_line(result)]
     )

@@ -6,7 +6,7 @@ import click
 
 from cortex.cli.options import dry_run_option, format_option, open_workspace, project_option
 from cortex.cli.render.instances import drift_lines
-from cortex.cli.terminal import one_line, print_json, show, show_lines, styled, table
+from cortex.cli.terminal import one_line, print_json, show, show_lines, show_text, styled, table
 from cortex.jsonable import jsonable
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ def show_project(id: str | None, project: str | None, form: str) -> None:
         return
     show(f"{styled(found.id, 'bold')}  {found.status}  {one_line(found.label)}")
     if found.description:
-        show(found.description)
+        show_text(found.description)
     if found.governance:
         show(f"Governance: {', '.join(found.governance)}")
     show_lines(drift_lines(pins) if pins else ["It has no pins."])

@@ -14,19 +14,20 @@ from cortex.jsonable import jsonable
 @click.option(
     "--limit", type=click.IntRange(min=1), default=5, show_default=True, help="The most to list."
 )
+@click.option("--wait-for-model", is_flag=True, help="Download the model first, if it is not here.")
 @format_option()
-def command(words: tuple[str, ...], limit: int, form: str) -> None:
+def command(words: tuple[str, ...], limit: int, wait_for_model: bool, form: str) -> None:
     """Find the atoms that suit a task, by its words and by its meaning.
 
-    The first search downloads the embedding model (23 MB). Without it, search uses keywords.
+    The first search starts a download of the embedding model (23 MB), and uses keywords.
 
     \b
     Example:
       cortex search "find out why a query is slow"
     """
     workspace = open_workspace()
+    method = workspace.search_method(wait=wait_for_model)
     hits = workspace.search(" ".join(words), limit=limit)
-    method = workspace.search_method()
     if method.notice:
         notice(method.notice)
     if form == "json":

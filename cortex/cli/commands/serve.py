@@ -4,7 +4,7 @@ import click
 
 from cortex.cli.options import open_workspace
 from cortex.cli.server_options import require_agents, tools_option
-from cortex.cli.terminal import notice
+from cortex.cli.terminal import reveal
 
 
 @click.command("serve")
@@ -23,20 +23,37 @@ from cortex.cli.terminal import notice
     metavar="NAME",
     help="A host name to answer to, such as a proxy's. It needs tokens.",
 )
-@click.option("--require-token", is_flag=True, help="Ask for a token on 127.0.0.1 too.")
+@click.option(
+    "--require-token", is_flag=True, help='Accept only tokens from "cortex token create".'
+)
+@click.option("--no-token", is_flag=True, help="Let in every program on this machine.")
 @tools_option
 def command(
-    port: int, host: str, names: tuple[str, ...], require_token: bool, sets: tuple[str, ...]
+    port: int,
+    host: str,
+    names: tuple[str, ...],
+    require_token: bool,
+    no_token: bool,
+    sets: tuple[str, ...],
 ) -> None:
     """Serve the API under /api, MCP at /mcp, and the site with its live pages.
+
+    Every request needs a token. The link that it prints signs a browser in.
 
     \b
     Example:
       cortex serve --port 8080
     """
+    if require_token and no_token:
+        raise click.UsageError("--no-token cannot go with --require-token.")
     require_agents()
     from cortex.server.serving import access_for, application, serve_http
 
     workspace = open_workspace()
-    app = application(workspace, sets, access_for(workspace, host, names, require_token))
-    serve_http(app, host, port, lambda address: notice(f"Serving on {address} (Ctrl-C stops it)"))
+    access = access_for(workspace, host, names, named_only=require_token, no_token=no_token)
+
+    def announce(address: str) -> None:
+        link = f"\nSign in: {address}?token={access.run_secret}" if access.run_secret else ""
+        reveal(f"Serving on {address} (Ctrl-C stops it){link}", err=True)
+
+    serve_http(application(workspace, sets, access), host, port, announce)

@@ -110,5 +110,5 @@ def _brief_lines(brief: "Brief") -> Iterator[str]:
     }
     for title, views in parts.items():
         if views:
-            yield "\n" + styled(title, "bold")
+            yield from ("", styled(title, "bold"))
             yield from (line for view in views for line in excerpt_lines(view, "  "))

@@ -8,8 +8,9 @@ from cortex.cli.options import complete_id, format_option, open_workspace, proje
 from cortex.cli.pin_options import HOSTS
 from cortex.cli.render.atoms import atom_lines
 from cortex.cli.render.instances import loss_lines
-from cortex.cli.terminal import notice, print_json, show, show_lines
+from cortex.cli.terminal import notice, print_json, show_lines, show_text
 from cortex.documents.spelling import listed
+from cortex.secrets import redact
 
 
 @click.command("show")
@@ -41,10 +42,10 @@ def _show_delivery(reference: str, host: str, project: str | None, form: str) ->
         print_json(delivery)
         return
     if sys.stdout.isatty():
-        show(delivery.text.removesuffix("\n"))
+        show_text(delivery.text.removesuffix("\n"))
     else:
         # A file or a pipe gets the very bytes. Only a terminal needs hidden characters marked.
-        click.echo(delivery.text.encode(errors="replace"), nl=False)
+        click.echo(redact(delivery.text).encode(errors="replace"), nl=False)
     paths = list(dict.fromkeys(file.path for file in delivery.files))
     if len(paths) != 1:
         notice(f"An install writes {listed(paths, 10) or 'no file for it'}.")

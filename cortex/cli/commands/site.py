@@ -30,7 +30,7 @@ def command() -> None:
 @dry_run_option
 @format_option()
 def build(out: str | None, dry_run: bool, form: str) -> None:
-    """Build the site. It needs no mkdocs.yml, and clears only a folder that it made.
+    """Build the site. It needs no mkdocs.yml, and deletes only its own files.
 
     \b
     Example:
@@ -79,7 +79,7 @@ def serve(port: int) -> None:
 
     def report(result: "Built | Refusal") -> None:
         if isinstance(result, Refusal):
-            notice(f"Not rebuilt: {result.message}\n  {result.hint}")
+            show_lines([f"Not rebuilt: {result.message}", f"  {result.hint}"], err=True)
         else:
             _name_left_out(result)
             atoms = counted(result.atoms, "atom")

@@ -1,12 +1,13 @@
 """Create, list and revoke the tokens that "cortex serve" accepts."""
 
+import json
 from typing import TYPE_CHECKING
 
 import click
 
 from cortex.cli.options import dry_run_option, format_option, open_workspace
 from cortex.cli.server_options import require_agents
-from cortex.cli.terminal import notice, print_json, show, show_lines, styled, table
+from cortex.cli.terminal import notice, print_json, reveal, show, show_lines, styled, table
 from cortex.jsonable import jsonable
 
 if TYPE_CHECKING:
@@ -37,12 +38,12 @@ def create(actor: str, write: bool, dry_run: bool, form: str) -> None:
     """
     token, secret = _tokens().create(actor, write, dry_run)
     if form == "json":
-        return print_json({**jsonable(token), "token": secret})
+        return reveal(json.dumps({**jsonable(token), "token": secret}, indent=2))
     about = f"a token for {token.actor}, which may {'write' if write else 'only read'}"
     if secret is None:
         return show(f"Would create {about}")
     notice(f"Created {token.id}, {about}. Copy it now:")
-    return show(secret)
+    return reveal(secret)
 
 
 @command.command("list")

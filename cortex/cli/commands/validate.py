@@ -5,7 +5,7 @@ import click
 from cortex.cli.options import dry_run_option, format_option, from_start, open_workspace
 from cortex.cli.render.findings import finding_lines, plan_lines, tally
 from cortex.cli.render.reports import annotation_lines, sarif_log
-from cortex.cli.terminal import one_line, print_json, show, show_lines
+from cortex.cli.terminal import one_line, print_json, show, show_lines, show_text
 from cortex.documents.spelling import counted
 
 
@@ -49,7 +49,8 @@ def command(
     elif form == "sarif":
         print_json(sarif_log(result.problems, result.prefix))
     elif form == "github":
-        show_lines([*annotation_lines(result.problems, result.prefix), summary])
+        lines = [*annotation_lines(result.problems, result.prefix), summary]
+        show_text("\n".join(lines), is_for_runner=True)
     else:
         done = (f"Fixed {f.code} at {one_line(f.path)}:{f.line}" for f in result.fixed)
         show_lines(plan_lines(result.plan) if dry_run else done)

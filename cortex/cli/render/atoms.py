@@ -19,7 +19,7 @@ def atom_lines(atom: AtomView) -> Iterator[str]:
     yield f"{styled(atom.id, 'bold')}  {version}"
     yield from table([(styled(name, "dim"), text) for name, text in _rows(atom)], "  ")
     if atom.markdown:
-        yield f"\n{atom.markdown}"
+        yield from ("", *atom.markdown.split("\n"))
 
 
 def _rows(atom: AtomView) -> Iterator[tuple[str, str]]:

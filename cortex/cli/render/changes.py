@@ -7,7 +7,7 @@ from cortex.cli.terminal import has_colour, one_line, styled, table
 from cortex.documents.spelling import counted
 from cortex.documents.word_diff import Edit, Piece, word_diff
 from cortex.documents.writing import write_yaml
-from cortex.versions.change import Change, Diff, side_file_texts
+from cortex.versions.change import Change, Diff, side_file_texts, too_large_to_show
 from cortex.versions.levels import Level
 from cortex.versions.reasons import FROM_THE_AUTHOR, Reason
 from cortex.versions.release import Action, Yank
@@ -93,6 +93,7 @@ def _word_lines(change: Change) -> Iterator[str]:
         *((change.path, f.old or "", f.new or "") for f in change.fields if f.field == "body"),
         *side_file_texts(change),
     ]
+    yield from (f"  {one_line(path)} is too large to show" for path in too_large_to_show(change))
     shown = None
     for path, old, new in texts:
         for hunk in word_diff(str(old), str(new)):

@@ -39,7 +39,8 @@ _ADVICE_COLOURS = {"promote_to_souche": "green", "investigate": "yellow", "ignor
 
 def divergence_lines(report: Divergence, most: int | None) -> Iterator[str]:
     since = f"common ancestor {report.ancestor[:12]}" if report.ancestor else "no common ancestor"
-    yield f"A is {one_line(report.a)}, and B is {one_line(report.b)} ({since}).\n"
+    yield f"A is {one_line(report.a)}, and B is {one_line(report.b)} ({since})."
+    yield ""
     shown, lessons = report.differences[:most], _lessons(report)
     rows = [
         (
@@ -59,7 +60,8 @@ def divergence_lines(report: Divergence, most: int | None) -> Iterator[str]:
     if report.differences or report.version_clashes:
         yield ""
     yield from table(_axis_rows(report))
-    yield f"\nDivergence: {styled(f'{report.score:g}', 'bold')} of 100"
+    yield ""
+    yield f"Divergence: {styled(f'{report.score:g}', 'bold')} of 100"
     yield from (f"{title}: {names}" for title, names in _details(report, one_line))
 
 

@@ -61,7 +61,7 @@ def status_lines(status: Mapping[str, Any]) -> Iterator[str]:
         yield ""
         yield from table([[styled(title, "bold") for title in titles], *rows])
     if status["recent_failures"]:
-        yield styled("\nNewest failures", "bold")
+        yield from ("", styled("Newest failures", "bold"))
         yield from table([_failure(event) for event in status["recent_failures"]], "  ")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from cortex.documents.hidden_text import find_hidden
+from cortex.secrets import redact
 
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
@@ -87,7 +88,7 @@ def fitted(head: str, sections: Sequence[Section], apology: str) -> str:
 
 
 def _inert(text: str, most: int) -> str:
-    shown = text[: most + 1]
+    shown = text if len(text) <= most else redact(text[: 2 * most])[: most + 1]
     for hidden in reversed(find_hidden(shown)):
         run = shown[hidden.start : hidden.end]
         shown = shown[: hidden.start] + _spelt_out(run) + shown[hidden.end :]

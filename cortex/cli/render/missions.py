@@ -60,10 +60,10 @@ def subject_lines(view: SubjectView) -> Iterator[str]:
     }
     for title, entries in sections.items():
         if entries:
-            yield styled(f"\n{title}", "bold")
+            yield from ("", styled(title, "bold"))
             yield from table([[one_line(cell) for cell in row] for row in entries], "  ")
     if view.markdown:
-        yield f"\n{view.markdown}"
+        yield from ("", *view.markdown.split("\n"))
 
 
 def list_lines(missions: Sequence[MissionSummary]) -> Iterable[str]:

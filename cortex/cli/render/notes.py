@@ -26,6 +26,7 @@ _LINKS_SHOWN = 3
 def print_stored(stored: "Stored", form: str, dry_run: bool) -> None:
     if form == "json":
         return print_json(stored)
+    show_lines(finding_lines(stored.problems), err=True)
     show_lines(plan_lines(stored.plan) if dry_run else [f"Stored {stored.id} in {stored.path}"])
     return show_lines([stored.notice or ""])
 
@@ -43,8 +44,8 @@ def print_results(results: "Results[Any]", form: str, nothing: str = "No note ma
         notice("The branch has nothing, so these come from the whole project.")
     if not hasattr(results[0], "score"):
         return show_lines(_note_table(results))
-    blocks = ("\n".join(excerpt_lines(hit, f"{hit.score:.2f}  ")) for hit in results)
-    return show("\n\n".join(blocks))
+    lines = [line for hit in results for line in ("", *excerpt_lines(hit, f"{hit.score:.2f}  "))]
+    return show_lines(lines[1:])
 
 
 def name_unreadable(workspace: "Workspace", project: str | None) -> None:
@@ -61,7 +62,9 @@ def deliver(
     """An export goes to standard output, or to a file, and then only its size is printed."""
     if file is None or file == "-":
         return print_json(entries) if form == "json" else click.echo(encode(entries), nl=False)
-    from_start(file).write_bytes(encode(entries))
+    from cortex.memory.exchange import write_export
+
+    write_export(from_start(file), encode(entries))
     if form == "json":
         return print_json({"exported": len(entries), "path": file})
     return show(f"Exported {counted(len(entries), 'note')} to {file}")
@@ -115,7 +118,7 @@ def note_lines(view: "NoteView") -> Iterator[str]:
     yield from _association_lines(view, "  ", len(view.associations))
     if view.warning:
         yield styled(f"Warning: {one_line(view.warning)}", "yellow")
-    yield f"\n{note.content}"
+    yield from ("", *note.content.split("\n"))
 
 
 def reflection_lines(result: "Reflection") -> Iterator[str]:
@@ -126,8 +129,11 @@ def reflection_lines(result: "Reflection") -> Iterator[str]:
         if total and key in lists:
             yield from _note_table(lists[key], "  ")
         elif total:
-            pairs = result.near_duplicates
-            yield from table([(f"{p.similarity:.2f}", p.a.id, p.b.id) for p in pairs], "  ")
+            rows = [
+                (f"{g.similarity:.2f}", g.a.id, g.b.id, f"and {g.size - 2:,} more" * (g.size > 2))
+                for g in result.near_duplicates
+            ]
+            yield from table(rows, "  ")
 
 
 def sweep_lines(result: "Sweep") -> Iterator[str]:

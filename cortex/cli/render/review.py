@@ -1,13 +1,13 @@
 """A diff as a pull request's review comment."""
 
-import difflib
 from collections.abc import Callable, Iterator, Sequence
 from html import escape
 
 from cortex.cli.render.changes import affected, reason_text, tally, versions_text, yank_text
 from cortex.cli.render.markdown import Section, code, fenced, fitted
+from cortex.documents.alignment import unified_diff
 from cortex.documents.spelling import counted
-from cortex.versions.change import Change, Diff, changed_texts, sides
+from cortex.versions.change import Change, Diff, changed_texts, sides, too_large_to_show
 from cortex.versions.reasons import FROM_THE_AUTHOR, Rule
 from cortex.versions.release import Action
 from cortex.versions.review import new_commands, new_urls, privilege_changes, reading_size
@@ -60,6 +60,7 @@ def _version(change: Change) -> str:
     # The author's own words come first, since no rule could have found them.
     reasons = sorted(change.reasons, key=lambda reason: reason.rule not in FROM_THE_AUTHOR)
     lines += [f"  - {r.rule} {code(reason_text(r), 1000)}" for r in reasons[:_MOST_REASONS]]
+    lines += [f"  - {code(path)} is too large to show" for path in too_large_to_show(change)]
     if (left := len(reasons) - _MOST_REASONS) > 0:
         lines.append(f"  - and {counted(left, 'more reason')}")
     return "\n".join(lines)
@@ -101,7 +102,7 @@ def _folded(change: Change) -> str | None:
     lines = [
         line
         for path, old, new in changed_texts(change)
-        for line in difflib.unified_diff(_lines(old), _lines(new), path, path, n=2, lineterm="")
+        for line in unified_diff(_lines(old), _lines(new), path)
     ]
     if not lines:
         return None

@@ -107,6 +107,8 @@ def _find(budget: Budget, holder: Any, key: Any) -> Optional:
         if key != int(key):
             raise ValueError("an index is a whole number")
         return Optional(True, holder[int(key)]) if 0 <= key < len(holder) else Optional()
+    if isinstance(key, list | dict):
+        return Optional()
     # To Python, true is the key 1.
     if key in (0, 1):
         budget.spend(weight(holder))
@@ -289,7 +291,8 @@ def _define_operators() -> None:
     _define("in", (_KEYS, dict), bool, lambda b, x, xs: _find(b, xs, x).is_present, spends=True)
     for takes in ((list, NUMBERS), (dict, _KEYS), (Optional, object)):
         _define("[]", takes, object, _index, spends=True)
-        _define("[?]", (list, int) if takes[0] is list else takes, Optional, _find, spends=True)
+    for holder, key in ((list, int), (dict, object), (Optional, object)):
+        _define("[?]", (holder, key), Optional, _find, spends=True)
 
 
 def _define_conversions() -> None:

@@ -11,6 +11,7 @@ from cortex.jsonable import camel_case, jsonable
 from cortex.publish.addresses import atom_folder
 from cortex.publish.page import Asset, brief
 from cortex.publish.site import Site
+from cortex.secrets import redact, redact_values
 from cortex.workspace.views import view
 
 AT_ROOT = ("catalogue.json", "llms.txt")
@@ -42,7 +43,7 @@ def _catalogue(site: Site) -> bytes:
 
 
 def _compact(value: object) -> bytes:
-    return json.dumps(value, separators=(",", ":")).encode()
+    return json.dumps(redact_values(value), separators=(",", ":")).encode()
 
 
 def _entry(site: Site, atom: Atom) -> object:
@@ -72,7 +73,7 @@ def _llms(site: Site) -> bytes:
         for atom in atoms:
             link = f"- [{_line(atom.label)}]({_address(site, atom)})"
             lines.append(f"{link}: {_line(atom.description)}" if atom.description else link)
-    return "\n".join([*lines, ""]).encode(errors="replace")
+    return redact("\n".join([*lines, ""])).encode(errors="replace")
 
 
 def _line(text: str) -> str:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from cortex.documents.secrets import redacted
 from cortex.missions.lifecycle import CLOSED
 from cortex.missions.mission import load_mission
 from cortex.missions.places import Place, places
@@ -21,7 +20,7 @@ def pages(site: Site) -> Iterator[Page]:
     yield Page("missions/", "Missions", "missions.html", partial(_all, site), about)
     for place in places(site.state.tree):
         folder = _folder(place.project, place.mission)
-        yield Page(folder, redacted(place.mission), "mission.html", partial(_one, site, place))
+        yield Page(folder, place.mission, "mission.html", partial(_one, site, place))
 
 
 def _all(site: Site) -> Mapping[str, Any]:

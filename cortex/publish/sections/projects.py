@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from cortex.catalogue.projects import Project, read_projects
-from cortex.documents.secrets import redacted
 from cortex.instances.drift import InstanceDrift
 from cortex.instances.instance import HERE, load_instances
 from cortex.problems import Finding
@@ -21,7 +20,7 @@ def pages(site: Site) -> Iterator[Page]:
 
 def project_label(site: Site, identifier: str) -> str:
     project = site.once(_read)[0].get(identifier)
-    return redacted(project.label if project else identifier)
+    return project.label if project else identifier
 
 
 def _read(site: Site) -> tuple[dict[str, Project], list[Finding]]:

@@ -108,9 +108,4 @@ def _lives_on(old: Sentence, counterparts: list[Sentence], revision: Revision) -
     subject = stems(old.words)
     if any(share_in(subject, set(stems(new.words))) >= _SAME_SUBJECT for new in counterparts):
         return True
-    for text in (revision.new, *revision.side_outlines):
-        for sentence in text.sentences:
-            negates = sentence.lead is Lead.BAN or stance(sentence.words).negations
-            if negates and share_in(subject, set(stems(sentence.words))) >= _OTHERWISE_SAME:
-                return True
-    return False
+    return any(share_in(subject, each) >= _OTHERWISE_SAME for each in revision.negations_like(old))

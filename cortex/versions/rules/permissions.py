@@ -6,7 +6,6 @@ from typing import Any
 
 from cortex.catalogue.hashing import canonical_value
 from cortex.catalogue.privileges import covered
-from cortex.documents.secrets import redacted
 from cortex.versions.reasons import Reason, Rule, quoted
 
 FIELDS = frozenset({"askedTools", "additionalDirectories", "disableBypassPermissionsMode"})
@@ -38,7 +37,7 @@ def permission_reasons(old: Values, new: Values) -> Iterator[Reason]:
         (removed, folders, "removed", reach - new_reach),
     ):
         if entries:
-            names = redacted(", ".join(sorted(set(entries))))
+            names = ", ".join(sorted(set(entries)))
             yield rule.because(f"permissions.{key}", f"{verb} {names}")
 
     lock = "disableBypassPermissionsMode"
@@ -62,7 +61,7 @@ def _hooks(events: Values) -> Iterator[tuple[str, str]]:
                 matcher = f" on {scope['matcher']}" if scope.get("matcher") else ""
                 yield (
                     json.dumps([event, scope, handler], sort_keys=True),
-                    f"the {event} hook{matcher} {quoted(redacted(str(action)), 80)}",
+                    f"the {event} hook{matcher} {quoted(str(action), 80)}",
                 )
 
 

@@ -3,13 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from functools import cached_property
 
+from cortex.documents.alignment import Alignment
+from cortex.versions.rules.modality import Lead, stance
 from cortex.versions.rules.outline import Outline, Sentence, outline
 from cortex.versions.rules.words import Words, is_cosmetic, stems
 
 _RUN = 3
+_MOST_ALIKE = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +34,7 @@ class Revision:
         if _flat(old) == _flat(new):
             return []
         keys = [sentence.words for sentence in old], [sentence.words for sentence in new]
-        opcodes = SequenceMatcher(None, *keys, autojunk=len(new) > 2000).get_opcodes()
+        opcodes = Alignment(*keys).get_opcodes()
         hunks = (Hunk(old[a:b], new[c:d]) for tag, a, b, c, d in opcodes if tag != "equal")
         return [hunk for hunk in hunks if not is_cosmetic(_flat(hunk.old), _flat(hunk.new))]
 
@@ -65,6 +67,22 @@ class Revision:
         ranked = sorted(shared, key=lambda n: (-shared[n], len(self.added[n].words), n))
         return [self.added[number] for number in ranked[:5]]
 
+    def negations_like(self, sentence: Sentence) -> Iterator[set[str]]:
+        """The stems of the negative sentences that still stand, and have a rare one of its own."""
+        holders = sorted((self._negations.get(s, []) for s in set(stems(sentence.words))), key=len)
+        # One that has most of its stems must have one of the rarest few.
+        for found in holders[: len(holders) // 5 + 1]:
+            yield from found[:_MOST_ALIKE]
+
+    @cached_property
+    def _negations(self) -> dict[str, list[set[str]]]:
+        index = defaultdict(list)
+        for sentence in (s for text in (self.new, *self.side_outlines) for s in text.sentences):
+            if sentence.lead is Lead.BAN or stance(sentence.words).negations:
+                for stem in (subject := set(stems(sentence.words))):
+                    index[stem].append(subject)
+        return index
+
     @cached_property
     def _index(self) -> dict[str, list[int]]:
         index = defaultdict(list)
@@ -72,7 +90,7 @@ class Revision:
             for stem in set(stems(sentence.words)):
                 index[stem].append(number)
         # A word that is everywhere says nothing of which sentence is which.
-        return {stem: numbers for stem, numbers in index.items() if len(numbers) <= 200}
+        return {stem: numbers for stem, numbers in index.items() if len(numbers) <= _MOST_ALIKE}
 
     @cached_property
     def _standing_runs(self) -> set[Words]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from cortex.catalogue.atom import Atom
 from cortex.catalogue.dialects.claude_plugin import listed_paths
 from cortex.catalogue.hashing import SideFile
-from cortex.documents.text import as_text, composed
+from cortex.documents.text import composed
 from cortex.storage.tree import Mode
 from cortex.versions.reasons import Reason, Rule
 
@@ -34,8 +34,7 @@ def side_file_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
 
 def side_texts(atom: Atom) -> Iterator[str]:
     for file in atom.source.side_files:
-        data = atom.source.read_side_file(file)
-        if data and len(data) < 1_000_000 and (text := as_text(data)):
+        if (text := atom.source.side_text(file)) and len(text) < 1_000_000:
             yield text
 
 

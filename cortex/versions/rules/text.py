@@ -58,8 +58,8 @@ def _changed_literal(revision: Revision) -> str | None:
     """Putting backticks round a word is layout; changing what is between them is not."""
     old, new = revision.old.literals, revision.new.literals
     for literals, prose in ((old - new, revision.new.prose), (new - old, revision.old.prose)):
-        if changed := sorted(literal for literal in literals if literal not in prose):
-            return changed[0]
+        if changed := next((each for each in sorted(literals) if each not in prose), None):
+            return changed
     return None
 
 

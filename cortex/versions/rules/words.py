@@ -1,10 +1,10 @@
 """Prose as words: what is only a slip of the pen, and how alike two sentences are."""
 
 import re
-from collections.abc import Iterable, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Iterable, Sequence, Set
 from functools import lru_cache
 
+from cortex.documents.alignment import Alignment
 from cortex.documents.spelling import unaccented
 from cortex.versions.rules.modality import MODAL_WORDS, NEAR_MODALS
 
@@ -54,7 +54,7 @@ def stems(words: Iterable[str]) -> Words:
     return tuple(word.removesuffix("s")[:5] for word in meaningful)
 
 
-def share_in(part: Iterable[object], whole: set[object] | frozenset[object]) -> float:
+def share_in(part: Iterable[object], whole: Set[object]) -> float:
     distinct = set(part)
     return len(distinct & whole) / len(distinct) if distinct else 0.0
 
@@ -63,7 +63,7 @@ def edits(old: Sequence[str], new: Sequence[str]) -> list[tuple[Words, Words]]:
     """The runs of words that differ."""
     if max(len(old), len(new)) > _MAX_ALIGNED:
         return [] if old == new else [(tuple(old), tuple(new))]
-    opcodes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    opcodes = Alignment(old, new).get_opcodes()
     return [(tuple(old[a:b]), tuple(new[c:d])) for tag, a, b, c, d in opcodes if tag != "equal"]
 
 

@@ -3,10 +3,12 @@
 import json
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
+from cortex.documents.text import decode
 from cortex.governance.events import hook_profile
-from cortex.problems import Refusal
+from cortex.limits import HOOK_EVENT
+from cortex.problems import Refusal, Unreadable
 from cortex.workspace.agents import gate
 from cortex.workspace.agents.event import Event
 from cortex.workspace.agents.scratch import forget_old
@@ -35,11 +37,15 @@ class Answer(NamedTuple):
         return {"hookSpecificOutput": {"hookEventName": self.event, **said}}
 
 
-def answer(data: bytes, start: Path, project: str | None = None) -> Answer:
+def answer(stream: BinaryIO, start: Path, project: str | None = None) -> Answer:
     """Never raises: a hook that fails lets the call through."""
-    name = BEFORE_CALL if BEFORE_CALL.encode() in data else ""
+    data = stream.read(HOOK_EVENT.size + 1)
+    # The host expects all that it writes to be taken.
+    rest = [BEFORE_CALL.encode() in piece for piece in iter(lambda: stream.read(1 << 20), b"")]
+    name = BEFORE_CALL if BEFORE_CALL.encode() in data or any(rest) else ""
     try:
-        fields = json.loads(data.decode("utf-8-sig", "replace"))
+        HOOK_EVENT.check(len(data))
+        fields = json.loads(decode(data).text)
         if not isinstance(fields, dict):
             raise ValueError("the event is not a JSON object")
         event = Event(fields, start)
@@ -101,7 +107,9 @@ def _known(root: Path, project: str | None) -> str | None:
 
 
 def _cause(fault: Exception) -> str:
-    return f"{fault.message}. {fault.hint}" if isinstance(fault, Refusal) else str(fault)
+    return (
+        f"{fault.message}. {fault.hint}" if isinstance(fault, Refusal | Unreadable) else str(fault)
+    )
 
 
 _HANDLERS = {"SessionStart": _at_start, BEFORE_CALL: _before_call, "PostToolUse": _after_call}

@@ -3,12 +3,13 @@
 import contextlib
 import os
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cortex.documents.spelling import did_you_mean, listed
 from cortex.documents.text import Decoded, decode_document
 from cortex.layout import STATE_FOLDER
+from cortex.limits import DOCUMENT
 from cortex.problems import Refusal, Unreadable
 from cortex.storage import disk
 from cortex.storage.plan import Delete, Plan, Step, Write
@@ -45,7 +46,7 @@ def set_up(context: Context, host: str, gate: bool, undo: bool, dry_run: bool) -
             except Unreadable as fault:
                 raise fault.refusal(edit.path) from None
             steps += changes
-        apply(tuple(steps))
+        apply(tuple(replace(s, may_be_ignored=True) if isinstance(s, Write) else s for s in steps))
     if not undo and shutil.which("cortex") is None:
         notices.append('"cortex" is not on the PATH. Until it is, the host cannot run it.')
     plan = tuple(step for step in steps if not step.path.startswith(STATE_FOLDER))
@@ -88,7 +89,7 @@ def _is_foreign(edit: Edit, file: Decoded | None) -> bool:
 
 def _read(root: Path, path: str) -> Decoded | None:
     try:
-        return decode_document(disk.inside(root, path).read_bytes())
+        return decode_document(DOCUMENT.read_file(disk.inside(root, path)))
     except FileNotFoundError:
         return None
     except OSError as fault:

@@ -3,7 +3,9 @@
 import re
 from pathlib import Path
 
+from cortex.documents.text import decode
 from cortex.layout import SETTINGS_PATH
+from cortex.limits import DOCUMENT
 from cortex.storage import disk
 from cortex.workspace.agents.event import EDITORS, Event
 from cortex.workspace.agents.scratch import remembered, scratch_file
@@ -56,10 +58,10 @@ def objection(root: Path, event: Event) -> str | None:
 
 def is_on(root: Path) -> bool:
     try:
-        data = disk.inside(root, SETTINGS_PATH).read_bytes()
+        data = DOCUMENT.read_file(disk.inside(root, SETTINGS_PATH))
     except FileNotFoundError:
         return False
-    if b"gate" not in data.replace(b"\0", b"").lower():
+    if "gate" not in decode(data).text.lower():
         return False
     return remembered(root, "gate", data, _says_on)
 

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from sqlite3 import Connection
 
+from cortex.limits import DOCUMENT
 from cortex.memory.brief import may_brief
 from cortex.memory.events import Event, Story, replay
 from cortex.memory.items import event_item, note_item
@@ -82,6 +83,6 @@ def _end(note: Note) -> float:
 def _content(file: Path) -> tuple[bytes, datetime]:
     """Whatever brings a file back, or makes it readable, changes its mark."""
     try:
-        return file.read_bytes(), datetime.fromtimestamp(file.stat().st_mtime, UTC)
+        return DOCUMENT.read_start(file), datetime.fromtimestamp(file.stat().st_mtime, UTC)
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError):
         return b"", UNDATED

@@ -12,6 +12,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Any, NamedTuple, TypeVar
 
+from cortex.limits import DOCUMENT
 from cortex.problems import Refusal
 from cortex.storage import disk
 from cortex.storage.cache import code_mark
@@ -141,7 +142,7 @@ def _is_live(root: Path, project: str) -> bool:
         return found is not None and found.status is not ProjectStatus.ARCHIVED
 
     try:
-        document = disk.inside(root, f"projects/{project}/project.md").read_bytes()
+        document = DOCUMENT.read_start(disk.inside(root, f"projects/{project}/project.md"))
     except (OSError, Refusal):
         return False
     return remembered(root, f"is-live-{project}", document, ask)

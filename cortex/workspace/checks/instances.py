@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from cortex.catalogue.projects import installed_paths, instance_paths, is_host_path
-from cortex.catalogue.screening import Screening
+from cortex.catalogue.screening import screen
 from cortex.documents.text import as_text
 from cortex.problems import Finding, Unreadable, error
 from cortex.versions.state import State
@@ -35,10 +35,11 @@ def _screen_edits(state: State, instances: Sequence["Instance"]) -> list[Finding
     pinned = {tree.follow(file.path) or file.path for file in files}
     paths = sorted(pinned.union(filter(is_host_path, installed_paths(tree))) & tree.entries.keys())
     tree.prefetch(paths)
-    screening, as_released = Screening(), {file.hash for file in files}
+    as_released = {file.hash for file in files}
+    findings: list[Finding] = []
     for path in paths:
         with contextlib.suppress(Unreadable):
             if file_hash(data := tree.read(path)) not in as_released:
-                screening.add(path, as_text(data) or "")
+                findings += screen(path, as_text(data) or "")
     reported = set(state.catalogue.findings)
-    return [finding for finding in screening.findings if finding not in reported]
+    return [finding for finding in findings if finding not in reported]

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from cortex.catalogue.screening import Screening
+from cortex.catalogue.screening import screen
 from cortex.catalogue.terms import is_reserved
 from cortex.documents.text import as_text
 from cortex.problems import Finding
@@ -25,6 +25,4 @@ def _screen_all(tree: Tree, paths: Paths) -> tuple[None, list[Finding]]:
 
 
 def _screen(path: str, data: bytes) -> tuple[None, list[Finding]]:
-    screening = Screening()
-    screening.add(path, as_text(data) or "")
-    return None, screening.findings
+    return None, list(screen(path, as_text(data) or ""))

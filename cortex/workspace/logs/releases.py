@@ -12,4 +12,4 @@ SCOPE = Scope.CATALOGUE
 def entries(context: Context, state: State, about: str | None) -> Iterator[LogEntry]:
     every = state.history.releases
     for _, releases in sorted(every.items()) if about is None else [(about, every.get(about, []))]:
-        yield from map(release_entry, reversed(releases))
+        yield from (release_entry(r, state.history.reasons(r)) for r in reversed(releases))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cortex.versions.places import YANKS
+from cortex.versions.places import YANKS, record_owner
 from cortex.versions.release import Action, Yank
 from cortex.versions.state import State
 from cortex.workspace.changelog import LogEntry, Scope
@@ -12,7 +12,8 @@ SCOPE = Scope.CATALOGUE
 
 
 def entries(context: Context, state: State, about: str | None) -> Iterator[LogEntry]:
-    for path in state.tree.under(YANKS if about is None else f"{YANKS}/{about}"):
-        if isinstance(yank := state.history.records.get(path), Yank):
+    for path in state.history.records:
+        is_wanted = path.startswith(YANKS) and about in (None, record_owner(path))
+        if is_wanted and isinstance(yank := state.history.records[path], Yank):
             summary = "yanked" + (yank.reason and f": {yank.reason}")
             yield LogEntry(yank.time, yank.id, Action.UPDATE, yank.version, summary=summary)

@@ -1,6 +1,6 @@
 """Stores a note, and records what is done to one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -13,12 +13,13 @@ from cortex.memory.selection import moment
 from cortex.memory.thresholds import Setting, settings_in
 from cortex.memory.times import write_time
 from cortex.memory.views import NoteView
-from cortex.problems import Refusal
+from cortex.problems import Finding, Refusal
 from cortex.storage.plan import Delete, Plan, Step
 from cortex.workspace.context import Context
+from cortex.workspace.indexes import drop_caches_with
 from cortex.workspace.memory.recall import from_root
 from cortex.workspace.memory.shelf import Shelf
-from cortex.workspace.new_notes import enforce_rules, plan_notes, refuse_credentials
+from cortex.workspace.new_notes import enforce_rules, misspelt, plan_notes, refuse_credentials
 from cortex.workspace.projects import project_to_write
 from cortex.workspace.requests import current_request
 
@@ -35,6 +36,7 @@ class Stored:
     notice: str | None
     """The same in words, or why a note that speaks of a threshold sets none."""
     plan: Plan
+    problems: tuple[Finding, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,11 +63,13 @@ def store(
         if "id" in draft and note.id in shelf.names:
             raise Refusal("duplicate-id", 409, f'the note "{note.id}" exists', "Choose another id.")
         steps += writes
+        if "id" in draft and (start := fresh_start(shelf, note)):
+            steps.append(start.step())
         if supersedes is not None:
             steps.append(_deprecation(shelf, shelf.get(supersedes), note, None, None).step())
     understood = tuple(settings_in(note)) if note.tier is Tier.IDENTITY_CORE else ()
     about = note.id, note.path, note.project, note.kind, note.tier
-    return Stored(*about, understood, _notice(note), tuple(steps))
+    return Stored(*about, understood, _notice(note), tuple(steps), misspelt(note.fields, note.path))
 
 
 def claim(context: Context, project: str | None, identifier: str, dry_run: bool) -> Recorded:
@@ -137,10 +141,37 @@ def delete(context: Context, project: str | None, identifier: str, dry_run: bool
     with _writing(context, project, dry_run) as (shelf, steps):
         note = shelf.get(identifier)
         event = new_event(shelf, Deed.DELETE, note, createdAt=write_time(note.created_at))
-        steps += [Delete(note.path), event.step()]
+        erasure = _erasure(shelf, note)
+        steps += [Delete(note.path), *([event.step()] if erasure is None else erasure)]
     if not dry_run:
         shelf.counters.forget(note.path)
+        if erasure is not None:
+            drop_caches_with(context, [note.id, note.path])
     return Recorded(note.id, event, None, tuple(steps))
+
+
+def _erasure(shelf: Shelf, note: Note) -> list[Step] | None:
+    """The steps that leave no mention of a note. None if it is in git's history, and so stays."""
+    events = [event for event in shelf.events if note.id in event.notes]
+    if shelf.context.repository.has_committed(note.path, *(event.path for event in events)):
+        return None
+    steps: list[Step] = []
+    for event in events:
+        # The note that it superseded is still deprecated.
+        stays = event.action is Deed.DEPRECATE and event.note != note.id
+        details = {key: value for key, value in event.details.items() if key != "other"}
+        steps.append(replace(event, details=details).step() if stays else Delete(event.path))
+    return steps
+
+
+def fresh_start(shelf: Shelf, note: Note, own: Set[str] = frozenset()) -> Event | None:
+    """The event that keeps a new note clear of an earlier one with its id. `own` are its events."""
+    story = shelf.stories.get(note.id)
+    if story is None or (story.deletions and not (own or story.events or story.links)):
+        return None
+    if all(event.id in own for event in shelf.events if note.id in event.notes):
+        return None
+    return new_event(shelf, Deed.DELETE, note, spares=sorted(own) or None)
 
 
 @contextmanager

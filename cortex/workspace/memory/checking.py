@@ -10,7 +10,7 @@ from cortex.memory.files import duplicate_id, read_note
 from cortex.problems import Finding, Unreadable, warning
 from cortex.storage.memo import each_examined
 from cortex.storage.tree import Tree
-from cortex.workspace.memory.survey import scrubbed, survey
+from cortex.workspace.memory.survey import survey
 
 _LOOKS_LIKE_A_NOTE = re.compile(r"projects/[^/]+/notes/[^.].*\.(?i:md|markdown|txt)")
 
@@ -34,8 +34,8 @@ def _event(path: str, data: bytes) -> tuple[None, list[Finding]]:
 
 def _duplicate(tree: Tree, path: str, other: str) -> Iterator[Finding]:
     with contextlib.suppress(Unreadable):
-        if note := read_note(path, data := tree.read(path))[0]:
-            yield from scrubbed(path, data, [duplicate_id(note.id, path, other)])
+        if note := read_note(path, tree.read(path))[0]:
+            yield duplicate_id(note.id, path, other)
 
 
 def _project(path: str) -> str:

@@ -1,8 +1,10 @@
 """Takes a project's notes out, and brings notes in: all of them, or none."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -11,15 +13,16 @@ from cortex.memory.events import Deed, Event, replay
 from cortex.memory.exchange import EVENTS_KEY, read_lines
 from cortex.memory.note import Note
 from cortex.memory.times import write_time
-from cortex.problems import Refusal, Unreadable, refusal_for
+from cortex.problems import Finding, Refusal, Unreadable, refusal_for
 from cortex.storage.plan import Plan, Step
 from cortex.workspace.context import Context
-from cortex.workspace.memory.changes import new_event
+from cortex.workspace.memory.changes import fresh_start, new_event
 from cortex.workspace.memory.shelf import Shelf, newest_first
 from cortex.workspace.new_notes import (
     checked_fields,
     completed,
     enforce_rules,
+    misspelt,
     refuse_credentials,
     write_step,
 )
@@ -36,6 +39,8 @@ class Imported:
     ids: tuple[str, ...]
     """The id of each line's note, in order."""
     plan: Plan = field(repr=False)
+    problems: tuple[Finding, ...] = ()
+    """Keys that look misspelt, each at its first line."""
 
 
 def export(shelf: Shelf) -> list[dict[str, Any]]:
@@ -65,11 +70,12 @@ def import_notes(
                     batch.add_event(record)
             except (Refusal, Unreadable) as fault:
                 raise _located(fault, source, line) from None
+        batch.part_from_earlier_notes()
         _enforce(batch, source, [line for line, _, _ in entries])
         plan = (*creation, *batch.steps) if batch.steps else ()
         apply(plan)
     counts = len(batch.notes), len(batch.ids) - len(batch.notes), batch.new_events
-    return Imported(identifier, *counts, tuple(batch.ids), plan)
+    return Imported(identifier, *counts, tuple(batch.ids), plan, _misspelt(entries, source))
 
 
 class _Batch:
@@ -79,6 +85,8 @@ class _Batch:
         self.notes: dict[str, Note] = {}
         self.events = {event.id: event for event in shelf.events}
         self.new_events = 0
+        self.events_given: defaultdict[str, set[str]] = defaultdict(set)
+        self.restored: set[str] = set()
         self.steps: list[Step] = []
 
     def add_note(self, fields: Mapping[str, Any]) -> None:
@@ -92,6 +100,9 @@ class _Batch:
                 raise Refusal("duplicate-id", 409, message, "Change the id, or delete that note.")
             self.ids.append(known.id)
             return
+        if "id" not in fields and (twin := self._take_twin(fields)):
+            self.ids.append(twin)
+            return
         # Undated lines keep their order.
         note = completed(shelf.project, fields, shelf.now + timedelta(microseconds=len(self.ids)))
         self.steps.append(write_step(shelf.context, note))
@@ -99,17 +110,49 @@ class _Batch:
             # The very note that was deleted is back, and so is what had been done to it.
             if deletion.details.get("createdAt") == write_time(note.created_at):
                 self._add(new_event(shelf, Deed.RESTORE, note))
+                self.restored.add(note.id)
         self.notes[note.id] = note
         self.ids.append(note.id)
 
     def add_event(self, record: Mapping[str, Any]) -> None:
         """An event of the note that was added last."""
         event = Event.from_json(self.shelf.project, {**record, "note": self.ids[-1]})
+        for identifier in event.notes:
+            self.events_given[identifier].add(event.id)
         if event.id not in self.events:
             self._add(event)
         elif event != self.events[event.id]:
             message = f'the id "{event.id}" is taken by a different event'
             raise Refusal("duplicate-id", 409, message, "Change its id.")
+
+    def part_from_earlier_notes(self) -> None:
+        """A note whose file was removed by hand has left its events behind."""
+        for note in (note for note in self.notes.values() if note.id not in self.restored):
+            if start := fresh_start(self.shelf, note, self.events_given[note.id]):
+                self._add(start)
+
+    def _take_twin(self, fields: Mapping[str, Any]) -> str | None:
+        """The id of a note that such a line made before. Each note stands for one line."""
+        twins = self._stored.get(fields["content"], [])
+        for place, twin in enumerate(twins):
+            there = _whole(twin)
+            made = {"id": twin.id, "createdAt": there["createdAt"], **fields}
+            if canonical_json(
+                completed(twin.project, made, self.shelf.now).fields
+            ) == canonical_json(there):
+                return twins.pop(place).id
+        return None
+
+    @cached_property
+    def _stored(self) -> dict[str, list[Note]]:
+        """By content, oldest first."""
+        notes = newest_first(
+            self.shelf.written(*e) for e in self.shelf.snapshot.items.items() if e[1].id
+        )
+        stored = defaultdict(list)
+        for note in reversed(notes):
+            stored[note.content].append(note)
+        return stored
 
     def _add(self, event: Event) -> None:
         self.events[event.id] = event
@@ -161,6 +204,19 @@ def _checked_entries(
                 raise _located(refusal, source, line) from None
     except Unreadable as fault:
         raise _located(fault, source, fault.line) from None
+
+
+def _misspelt(
+    entries: Iterable[tuple[int, dict[str, Any], Any]], source: str
+) -> tuple[Finding, ...]:
+    seen: set[tuple[object, ...]] = set()
+    found: dict[str, Finding] = {}
+    for line, fields, _ in entries:
+        if (shape := (fields.get("kind"), *fields)) not in seen:
+            seen.add(shape)
+            for finding in misspelt(fields, source, line):
+                found.setdefault(finding.message, finding)
+    return tuple(found.values())
 
 
 def _whole(note: Note) -> dict[str, Any]:

@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from cortex.limits import IMPORT
 from cortex.memory.kinds import Tier
 from cortex.memory.selection import MEMORY_KINDS
 from cortex.memory.thresholds import Gap
 from cortex.memory.views import NoteView, Reached, Results
-from cortex.problems import Refusal
+from cortex.problems import Refusal, Unreadable
 from cortex.workspace.memory import changes, exchange, recall, reflection
 from cortex.workspace.memory.collection import Collection
 from cortex.workspace.memory.shelf import Shelf
@@ -116,7 +117,9 @@ class Memory(Collection):
         if isinstance(source, bytes):
             return exchange.import_notes(self._context, project, source, "input", dry_run)
         try:
-            data = Path(source).read_bytes()
+            data = IMPORT.read_file(source)
+        except Unreadable as fault:
+            raise fault.refusal(str(source)) from None
         except OSError as fault:
             message = f"cannot read {source}: {fault.strerror}"
             raise Refusal("unknown-path", 404, message, "Check the path.") from None

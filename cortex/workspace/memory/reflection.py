@@ -1,5 +1,6 @@
 """Looks over a whole project's notes: what needs tending, and what has faded."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -22,14 +23,20 @@ _SCOPE_ALIASES = {
 }
 _WEAK = 0.3
 _ALIKE = {"hybrid": 0.9, "keywords": 0.8}
+_MOST_OTHERS = 20
 _DAY = 86_400
 
 
 @dataclass(frozen=True, slots=True)
 class NearDuplicate:
+    """A group of notes that are each much like `a`. The closest is `b`."""
+
     a: NoteView
     b: NoteView
     similarity: float
+    size: int
+    others: tuple[str, ...]
+    """The ids of the next closest."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,11 +109,16 @@ def sweep(shelf: Shelf, dry_run: bool) -> Sweep:
 
 def _near_duplicates(shelf: Shelf, views: list[NoteView]) -> list[NearDuplicate]:
     method, by_id = shelf.search_method(), {view.id: view for view in views}
-    within = shelf.subset(Selection())
-    pairs = shelf.snapshot.similar_pairs(_ALIKE[method.mode], method.embedder, within=within)
     # A note and the one that supersedes it are meant to be alike.
+    deprecated = {view.id for view in views if view.deprecated}
+    groups: defaultdict[str, list[tuple[str, float]]] = defaultdict(list)
+    for first, other, similarity in shelf.snapshot.similar_pairs(
+        _ALIKE[method.mode], method.embedder, within=shelf.subset(Selection()), without=deprecated
+    ):
+        groups[first.id].append((other.id, similarity))
     return [
-        NearDuplicate(by_id[a.id], by_id[b.id], similarity)
-        for a, b, similarity in pairs
-        if not (by_id[a.id].deprecated or by_id[b.id].deprecated)
+        NearDuplicate(
+            by_id[a], by_id[b], similarity, len(rest) + 2, tuple(i for i, _ in rest[:_MOST_OTHERS])
+        )
+        for a, ((b, similarity), *rest) in groups.items()
     ]

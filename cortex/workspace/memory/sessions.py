@@ -14,6 +14,7 @@ from cortex.memory.sessions import Ending, Session, SessionFiles
 from cortex.memory.thresholds import Gap
 from cortex.memory.views import NoteView
 from cortex.problems import Refusal
+from cortex.secrets import redact, redact_values
 from cortex.workspace.context import Context
 from cortex.workspace.memory import changes
 from cortex.workspace.memory.shelf import Shelf, newest_first
@@ -83,6 +84,7 @@ class Sessions:
             closed, now = self.expire(), self._context.clock()
             self._files.tidy(now)
             identifier = f"session-{now:%Y%m%d}-{os.urandom(5).hex()}"
+            agent_id, mind_type, branch = redact_values([agent_id, mind_type, branch])
             session = Session(identifier, brief.project, agent_id, mind_type, branch, now, now)
             session = replace(session, owner=self._files.own() if attached else None)
             return Started(identifier, self._files.write(session), brief, tuple(closed))
@@ -141,7 +143,7 @@ class Sessions:
 
     def show(self, id: str) -> Session:
         sessions = self.list()
-        own = [session for session in sessions if session.agent_id == id]
+        own = [session for session in sessions if session.agent_id == redact(id)]
         named = [session for session in sessions if session.id == id]
         for session in (*named, *sorted(own, key=lambda each: each.ending is not None)):
             return session

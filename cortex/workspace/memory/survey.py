@@ -3,9 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from cortex.catalogue.screening import Screening
 from cortex.documents.records import canonical_json, digest
-from cortex.documents.text import as_text
 from cortex.memory.files import note_paths, read_note, read_notes
 from cortex.memory.kinds import Kind, Tier
 from cortex.memory.note import Note
@@ -35,21 +33,14 @@ def notes_where(tree: Tree, keep: Callable[[Kind, str], bool]) -> list[Note]:
     return read_notes(tree, [p for p, s in sketches if s and keep(Kind(s.kind), s.category)])[0]
 
 
-def scrubbed(path: str, data: bytes, findings: Iterable[Finding]) -> Iterable[Finding]:
-    """The check of all projects' texts reports a credential. These findings must not quote it."""
-    screening = Screening()
-    screening.add(path, as_text(data) or "")
-    return screening.scrubbed(findings)
-
-
 def _examine(path: str, data: bytes) -> tuple[tuple[str, ...], Iterable[Finding]]:
     note, findings = read_note(path, data)
     if note is None:
-        return (), scrubbed(path, data, findings)
+        return (), findings
     if note.tier is Tier.IDENTITY_CORE:
         hint = "Until it is mended, it is ignored."
         faults = filter(None, (setting.fault for setting in settings_in(note)))
         findings += [warning("invalid-value", fault, path, 1, hint) for fault in faults]
     category = str(note.fields.get("category", "")) if note.kind is Kind.KNOWLEDGE else ""
     sketch = digest(canonical_json(note.id))[-24:], note.kind.value, category
-    return sketch, findings and scrubbed(path, data, findings)
+    return sketch, findings

@@ -49,8 +49,11 @@ class MemoryOperations(Operations):
 
         return search_atoms(self._context, query, limit)
 
-    def search_method(self) -> "SearchMethod":
-        """Whether searches have the model, which this loads; and if they do not, why."""
+    def search_method(self, *, wait: bool = True) -> "SearchMethod":
+        """Whether searches have the model, which this loads; and if they do not, why.
+
+        No search waits for the model's download. This does, unless `wait` is false.
+        """
         from cortex.workspace.finding import search_method
 
-        return search_method(self._context)
+        return search_method(self._context, wait=wait)

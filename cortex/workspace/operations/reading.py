@@ -32,22 +32,20 @@ class ReadingOperations(Operations):
         profile: str | None = None,
     ) -> "builtins.list[AtomSummary]":
         """The atoms that pass every filter, by id. `profile` keeps those that it uses."""
-        from cortex.versions.redaction import undisclosed
         from cortex.workspace import views
 
         state = self._context.listed_state()
         tags = [tag] if isinstance(tag, str) else tag
         atoms = views.select(state, type, famille, tags, status, profile)
-        return undisclosed([views.summarise(state, atom) for atom in atoms], state.catalogue)
+        return [views.summarise(state, atom) for atom in atoms]
 
     def show(self, reference: str) -> "AtomView":
         """An atom as it is now (`ID`), or as it was released (`ID@VERSION`)."""
-        from cortex.versions.redaction import undisclosed
         from cortex.workspace import views
 
         state = self._context.state()
         atom, release = views.resolve(state, reference)
-        return undisclosed(views.view(state, atom, self._context.clock(), release), state.catalogue)
+        return views.view(state, atom, self._context.clock(), release)
 
     def hash(self, *references: str) -> dict[str, str]:
         """The content hash of each of these atoms, or of all."""

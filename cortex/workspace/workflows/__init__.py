@@ -9,10 +9,10 @@ from pathlib import Path
 
 from cortex.catalogue.naming import short_digest, slug
 from cortex.problems import Refusal
+from cortex.storage.branches import Branches
 from cortex.storage.plan import Write
 from cortex.storage.remotes import Address
 from cortex.storage.repository import Repository
-from cortex.workspace.branches import main_branch
 
 _NAMES = ("check", "bump", "site")
 _DISTRIBUTION = "cortex-catalogue"
@@ -37,7 +37,7 @@ def github_workflows(repository: Repository, cortex_url: str | None) -> Workflow
     values = {
         "URL": _literal(url) if url else _VARIABLE,
         "FOLDER": _literal(folder or "."),
-        "BRANCH": _literal(main_branch(repository)),
+        "BRANCH": _literal(_release_branch(repository)),
         "SUFFIX": name and f" in {name}",
         "INSTALL": textwrap.indent(_template("install"), " " * 6).strip(),
     }
@@ -50,6 +50,18 @@ def github_workflows(repository: Repository, cortex_url: str | None) -> Workflow
     )
     top = repository.folder.parents[folder.count("/")] if folder else repository.folder
     return Workflows(top, writes, url)
+
+
+def _release_branch(repository: Repository) -> str:
+    """A wrong branch would release from the wrong place, or never, so the remote is asked."""
+    branches = Branches(repository)
+    if branches.default or not branches.published:
+        return branches.for_links() if repository.exists else "main"
+    answer = repository.ask("ls-remote", "--symref", "origin", "HEAD") or ""
+    if named := re.match(r"ref: refs/heads/(\S+)", answer):
+        return named[1]
+    message = "git does not know which branch is the remote's default"
+    raise Refusal("unknown-ref", 404, message, "Name it: git remote set-head origin BRANCH")
 
 
 def _template(name: str) -> str:

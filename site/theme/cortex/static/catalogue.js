@@ -112,7 +112,9 @@ window.cortexIndex = {};
   // The same markup as the `row` macro's.
   function row(atom, tool) {
     const link = make("a", "", atom.label);
-    link.href = `${root}atoms/${atom.id}/index.html`;
+    // Windows takes these names for devices, so their folders have an underscore.
+    const folder = atom.id.replace(/^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)/, "$1_");
+    link.href = `${root}atoms/${folder}/index.html`;
     return make("li", "",
       make("span", `tile k-${atom.kind}`, make("i", `i i-${atom.kind}`)),
       make("div", "",

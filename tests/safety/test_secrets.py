@@ -1,0 +1,137 @@
+"""A credential is found wherever it is typed, and is in nothing that Cortex prints or writes."""
+
+import json
+
+import pytest
+
+from cortex.secrets import find_secrets, redact
+from tests.server.support import MISSION, serving
+from tests.support import agent, skill
+
+VALUE = "Wq7" + "hunter-Zebra9"
+TOKEN = "ghp_" + "aZ3kQ9vB7mX2Lr8TnW4cYe6HuD1sJf5GpK0o"
+SERVERS = [
+    {"command": "db", "env": {"DB_PASSWORD": VALUE}},
+    {"command": "db", "env": {"apiKey": VALUE}},
+    {"command": "db", "args": [f"postgres://admin:{VALUE}@db/app"]},
+    {"command": "db", "args": ["--token", VALUE]},
+    {"command": "db", "args": [f"--password={VALUE}"]},
+    {"url": "https://db.test/mcp", "headers": {"Authorization": f"Bearer {VALUE}"}},
+    {"url": "https://db.test/mcp", "headers": {"X-Api-Key": VALUE}},
+    {"url": f"https://db.test/mcp?region=eu&api_key={VALUE}"},
+]
+
+
+def servers(server):
+    return json.dumps({"mcpServers": {"db": server}}, indent=2)
+
+
+def printed(repo, *commands):
+    answers = (repo.run(*line.split(), status=None) for line in commands)
+    text = "".join(each.stdout + each.stderr for each in answers)
+    assert "bug in Cortex" not in text and "Usage:" not in text
+    return text
+
+
+def holders(repo, value):
+    """The files that have the value in any letter case, git's own aside."""
+    files = (f for f in repo.root.rglob("*") if f.is_file() and ".git" not in f.parts)
+    found = (f for f in files if value.lower().encode() in f.read_bytes().lower())
+    return sorted(file.relative_to(repo.root).as_posix() for file in found)
+
+
+@pytest.mark.parametrize("server", SERVERS)
+def test_a_value_is_known_by_its_place(server):
+    assert redact(servers(server), ".mcp.json") == servers(server).replace(VALUE, "[redacted]")
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["${DB_PASSWORD}", "$PASS", "${{ secrets.PW }}", "<password>", "your-key-here", "changeme", ""],
+)
+def test_a_reference_or_a_placeholder_is_no_secret(value):
+    server = {"env": {"DB_PASSWORD": value}, "args": [f"postgres://a:{value}@db", "--token", value]}
+    assert find_secrets(servers(server), ".mcp.json") == []
+    assert find_secrets(f"SMTP_PASS={value}\n", "skills/a/.env") == []
+
+
+def test_a_setting_about_a_credential_is_no_secret():
+    env = {
+        "MAX_TOKENS": "4096",
+        "TOKEN_FILE": "/run/t",
+        "AUTH_MODE": "oauth2",
+        "SORT_KEY": "id_2024",
+    }
+    assert find_secrets(servers({"env": env}), ".mcp.json") == []
+
+
+@pytest.mark.parametrize("server", SERVERS[::2])
+def test_a_password_of_a_server_goes_nowhere(repo, server):
+    repo.write({".mcp.json": servers({"command": "db"})}).release()
+    repo.write({".mcp.json": servers(server)})
+    assert [(code, path) for code, path, _ in repo.problems()] == [("secret", ".mcp.json")]
+    forms = [f"diff --format {form}" for form in ("text", "markdown", "json")]
+    identifier = repo.json("list")[0]["id"]
+    said = printed(repo, *forms, "validate", f"show {identifier}", "bump", "site build")
+    assert VALUE not in said
+    assert holders(repo, VALUE) == [".mcp.json"]
+
+
+def test_a_skills_env_file_goes_nowhere(repo):
+    repo.write({"skills/mail/SKILL.md": skill("mail"), "skills/ok/SKILL.md": skill("ok")}).release()
+    repo.write({"skills/mail/.env": f"SMTP_HOST=mail\nSMTP_PASS={VALUE}\n"})
+    assert repo.problems() == [("secret", "skills/mail/.env", 2)]
+    commands = "diff --format markdown", "bump", "site build", "export --marketplace out"
+    assert VALUE not in printed(repo, *commands)
+    with serving(repo) as http:
+        for path in ("/api/atoms/mail", "/api/diff", "/atoms/mail/"):
+            assert VALUE not in http.get(path).text
+    assert holders(repo, VALUE) == ["skills/mail/.env"]
+
+
+def test_a_record_that_holds_one_opens_and_is_shown_redacted(repo):
+    silenced = "format: 1\nsilence:\n  secret: [.mcp.json]\n"
+    (identifier,) = repo.write({"cortex.yml": silenced, ".mcp.json": servers(SERVERS[0])}).release()
+    safe = {"command": "db", "env": {"DB_PASSWORD": "${DB_PASSWORD}"}}
+    repo.write({"cortex.yml": "format: 1\n", ".mcp.json": servers(safe)})
+    shown = printed(repo, f"show {identifier}@1.0.0", "diff", "diff --format markdown", "bump")
+    shown += printed(repo, f"log {identifier} --format json", "site build")
+    assert "[redacted]" in shown and VALUE not in shown
+    assert holders(repo, VALUE) == [f"catalogue/releases/{identifier}/1.0.0.json"]
+
+
+@pytest.mark.parametrize("token", [TOKEN, TOKEN.upper(), TOKEN.lower()])
+def test_a_token_typed_as_a_name_is_redacted(repo, token):
+    repo.write({"skills/a/SKILL.md": skill("a"), "agents/r.md": agent()}).release()
+    repo.write({"skills/b/SKILL.md": skill(token)})
+    repo.run("session", "start", token)
+    said = printed(repo, "diff --format markdown", "status", "graph", "list", "session list")
+    assert token[4:].lower() not in said.lower()
+    assert holders(repo, token[4:]) == ["skills/b/SKILL.md"]
+
+
+def test_a_token_in_a_tasks_summary_is_redacted(repo):
+    repo.workspace.missions.create(MISSION)
+    (path,) = holders(repo, "Index the names.")
+    repo.edit(path, "Index the names.", f"Use {TOKEN}")
+    said = printed(repo, "status", "mission show quick", "mission show quick/index --format json")
+    with serving(repo) as http:
+        said += http.get("/api/missions").text + http.get("/api/missions/quick").text
+    assert "[redacted]" in said and TOKEN[4:] not in said
+    assert holders(repo, TOKEN[4:]) == [path]
+
+
+def test_a_note_that_was_never_committed_leaves_nothing(repo):
+    memory = repo.write({"cortex.yml": "search: {model: none}\n"}).workspace.memory
+    kept = memory.store("The queue is slow", files=["a.py"]).id
+    gone = memory.store("Quokka rehearsals begin at dawn", files=["a.py"]).id
+    memory.claim(gone)
+    memory.associate(kept, gone)
+    event = {"hook_event_name": "PreToolUse", "tool_name": "Read", "session_id": "s"}
+    event |= {"tool_input": {"file_path": "a.py"}}
+    assert "Quokka" in repo.run("hook", "claude", stdin=json.dumps(event)).stdout
+    printed(repo, "memory search quokka", "validate", "status", f"memory delete {gone}")
+    assert holders(repo, "quokka") == []
+    assert [name for name in map(str, repo.root.rglob("*")) if "quokka" in name] == []
+    assert [view.id for view in memory.list()] == [kept]
+    assert repo.problems() == []
