@@ -10,6 +10,8 @@ from sqlite3 import Connection
 from typing import TYPE_CHECKING, TypeVar
 
 from cortex.search.database import Database, sealed, unsealed
+from cortex.search.item import Item
+from cortex.search.words import name_in_words
 
 if TYPE_CHECKING:
     from cortex.search.model import Halves, Model, Vectors
@@ -80,8 +82,28 @@ class Embedder:
         return [found[keys[text]] for text in texts]
 
     def _key(self, text: str) -> bytes:
-        data = f"{_METHOD} {self.model.fingerprint}\0{text}".encode(errors="surrogatepass")
-        return hashlib.blake2b(data, digest_size=16).digest()
+        return _digest(text, 16) + _digest(f"{_METHOD} {self.model.fingerprint}", 6)
+
+
+def embedded_texts(item: Item) -> tuple[str, ...]:
+    text, title = item.text.strip(), item.title.strip()
+    return (text, name_in_words(title)) if text and title else (text or title,)
+
+
+def forget_vectors(cache: Path, item: Item) -> None:
+    """Those of every model, none of which need be at hand."""
+
+    def delete(db: Connection) -> None:
+        db.execute("PRAGMA secure_delete = ON")
+        spans = [(start := _digest(text, 16), start + b"\xff" * 7) for text in embedded_texts(item)]
+        db.executemany("DELETE FROM vectors WHERE key BETWEEN ? AND ?", spans)
+
+    if cache.is_file():
+        Database(cache, _SCHEMA).run(delete)
+
+
+def _digest(text: str, size: int) -> bytes:
+    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=size).digest()
 
 
 def _saved(keys: list[bytes], kept: Callable[[bytes], T], db: Connection) -> dict[bytes, T]:

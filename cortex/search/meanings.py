@@ -8,10 +8,9 @@ from operator import is_
 import numpy as np
 from numpy.typing import NDArray
 
-from cortex.search.embedder import Embedder
+from cortex.search.embedder import Embedder, embedded_texts
 from cortex.search.model import Halves, Vectors, centre
 from cortex.search.tables import Entry
-from cortex.search.words import name_in_words
 
 # A title is embedded apart: among the words of its text, it would count for next to nothing.
 _TITLE_WEIGHT = 0.6
@@ -51,7 +50,9 @@ class Meanings:
     def _append(
         self, entries: Mapping[int, Entry], embedder: Embedder, known: Mapping[str, Halves]
     ) -> None:
-        texts = {row: _texts(entry) for row, entry in entries.items() if entry.lengths[0]}
+        texts = {
+            row: embedded_texts(entry.item) for row, entry in entries.items() if entry.lengths[0]
+        }
         wanted = dict.fromkeys(text for each in texts.values() for text in each)
         new = [text for text in wanted if text not in known]
         self._texts |= texts
@@ -114,8 +115,3 @@ class Meanings:
             known = among, np.flatnonzero(np.isin(self._rows, list(among)))
             self._places = dict([*self._places.items()][-15:]) | {id(among): known}
         return known[1]
-
-
-def _texts(entry: Entry) -> tuple[str, ...]:
-    text, title = entry.item.text.strip(), entry.item.title.strip()
-    return (text, name_in_words(title)) if text and title else (text or title,)

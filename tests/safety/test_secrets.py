@@ -1,6 +1,8 @@
 """A credential is found wherever it is typed, and is in nothing that Cortex prints or writes."""
 
+import contextlib
 import json
+import sqlite3
 
 import pytest
 
@@ -135,3 +137,13 @@ def test_a_note_that_was_never_committed_leaves_nothing(repo):
     assert [name for name in map(str, repo.root.rglob("*")) if "quokka" in name] == []
     assert [view.id for view in memory.list()] == [kept]
     assert repo.problems() == []
+
+
+def test_a_deleted_note_leaves_no_vector(repo):
+    memory = repo.workspace.memory
+    gone = memory.store("Rehearsals begin at dawn", title="Quokka").id
+    assert memory.search("morning practice").mode == "hybrid"
+    with contextlib.closing(sqlite3.connect(*repo.root.glob(".cortex/*/vectors.db"))) as vectors:
+        assert len(vectors.execute("SELECT * FROM vectors").fetchall()) == 2
+        memory.delete(gone)
+        assert vectors.execute("SELECT * FROM vectors").fetchall() == []

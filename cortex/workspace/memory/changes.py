@@ -14,9 +14,10 @@ from cortex.memory.thresholds import Setting, settings_in
 from cortex.memory.times import write_time
 from cortex.memory.views import NoteView
 from cortex.problems import Finding, Refusal
+from cortex.search.embedder import forget_vectors
 from cortex.storage.plan import Delete, Plan, Step
 from cortex.workspace.context import Context
-from cortex.workspace.indexes import drop_caches_with
+from cortex.workspace.indexes import cache_folder, drop_caches_with
 from cortex.workspace.memory.recall import from_root
 from cortex.workspace.memory.shelf import Shelf
 from cortex.workspace.new_notes import enforce_rules, misspelt, plan_notes, refuse_credentials
@@ -145,6 +146,8 @@ def delete(context: Context, project: str | None, identifier: str, dry_run: bool
         steps += [Delete(note.path), *([event.step()] if erasure is None else erasure)]
     if not dry_run:
         shelf.counters.forget(note.path)
+        if cache := cache_folder(context):
+            forget_vectors(cache / "vectors.db", shelf.snapshot.items[shelf.names[note.id]])
         if erasure is not None:
             drop_caches_with(context, [note.id, note.path])
     return Recorded(note.id, event, None, tuple(steps))
