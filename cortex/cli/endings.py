@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import signal
 import sys
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from collections.abc import Iterator
 import click
 
 from cortex.cli import is_interruption, stop_at_once
-from cortex.cli.terminal import notice, print_json, show_text, styled
+from cortex.cli.terminal import notice, print_json, show_lines, show_text, styled
 from cortex.problems import Refusal
 
 FORMAT_KEY = "cortex.format"
@@ -68,7 +69,9 @@ def _refuse(ctx: click.Context, refusal: Refusal) -> None:
     if ctx.meta.get(FORMAT_KEY) == "json":
         print_json(refusal)
     else:
-        notice(f"{styled('error', 'red')} {refusal.code}: {refusal.message}")
+        # A message may list things, on indented lines. Any other line end is from a name in it.
+        text = f"{styled('error', 'red')} {refusal.code}: {refusal.message}"
+        show_lines(re.split(r"\n(?=  )", text), err=True)
         if refusal.hint:
             notice(f"  {refusal.hint}")
     ctx.exit(1)
