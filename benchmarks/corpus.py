@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cortex import Workspace
-from cortex.shipped import shipped
+from cortex.layout import shipped
 
 _NAME = re.compile(r"""^(name: *["']?[^"'\n]*?)(["']?) *$""", re.MULTILINE)
 

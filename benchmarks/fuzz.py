@@ -21,7 +21,7 @@ except ImportError:
 with atheris.instrument_imports(include=["cortex"]):
     from cortex.catalogue.hashing import content_hash
     from cortex.documents.document import Syntax, read_document
-    from cortex.documents.splice import splice
+    from cortex.documents.writing import splice
     from cortex.problems import Unreadable
 
 

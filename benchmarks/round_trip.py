@@ -23,7 +23,7 @@ from cortex import Workspace
 from cortex.catalogue.atom import Atom
 from cortex.catalogue.loading import load_catalogue
 from cortex.documents.settings import Settings
-from cortex.instances.compiling import compile_atom
+from cortex.install.compiler import compile_atom
 from cortex.instances.targets import TARGETS
 from cortex.storage.tree import MemoryTree
 from cortex.workspace.workspace import context_of

@@ -19,18 +19,16 @@ from cortex.documents.forms import read_form
 from cortex.learning.facts import Attribution, Evidence, Feedback, Outcome, Task
 from cortex.learning.records import Origin, Records
 from cortex.memory import events as note_events
+from cortex.missions.documents import Paper, Report, paper_bytes, read_paper, split_mission
 from cortex.missions.events import Action, Event
-from cortex.missions.lifecycle import ENDS_AN_ATTEMPT, Status
+from cortex.missions.lifecycle import ENDS_AN_ATTEMPT, Place, Status
 from cortex.missions.mission import load_mission
-from cortex.missions.papers import Paper, paper_bytes, read_paper, split_mission
-from cortex.missions.places import Place
-from cortex.missions.reports import Report
+from cortex.releases.ledger import RELEASES
+from cortex.releases.levels import Level
+from cortex.releases.release import Action as ReleaseAction
+from cortex.releases.release import Pin, Release
 from cortex.storage.plan import Write
 from cortex.storage.tree import MemoryTree
-from cortex.versions.levels import Level
-from cortex.versions.places import RELEASES
-from cortex.versions.release import Action as ReleaseAction
-from cortex.versions.release import Pin, Release
 
 PROJECT = "shop"
 DELIVERY = {"kind": "task", "summary": "It is done."}

@@ -110,7 +110,7 @@ def timed(root: Path) -> Timing:
 
 def fetched(root: Path) -> tuple[int, int]:
     """Compressed bytes: before the first result, and in the largest part of the bodies' words."""
-    from cortex.publish.building import read_site
+    from cortex.publish.build import read_site
     from cortex.publish.pages import Pages
 
     pages = Pages(read_site(Workspace.open(root)))

@@ -56,8 +56,9 @@ _LONG_WORD = b"a" * 20
 
 _SETTINGS_FILE = (
     r"(?i)(?:^|/)(?:\.env[^/]*|[^/]*\.env|\.(?:npmrc|pypirc|netrc|git-credentials)|\.dev\.vars"
-    r"|credentials|(?:[^/]*[._-])?(?:mcp|lsp|hooks|plugin|config|settings|secrets?|credentials)"
-    r"(?:[._-][^/]*)?\.(?:jsonc?|ya?ml|toml|ini|cfg|conf|properties))$"
+    r"|credentials|\.pgpass|[^/]*\.(?:ini|cfg|cnf|conf|config|properties|tfvars)"
+    r"|(?:[^/]*[._-])?(?:mcp|lsp|hooks|plugin|config|(?:app)?settings|secrets?|credentials|compose"
+    r"|application|database|values)(?:[._-][^/]*)?\.(?:jsonc?|ya?ml|toml|xml))$"
 )
 _SAMPLE_FILE = r"(?i)(?:example|sample|template|\.dist)[^/]*$|(?:^|/)(?:examples|fixtures|evals)/"
 _SERVERS_IN_A_HEADER = r"(?im)^\W{0,3}(?:(?:mcp|lsp).?servers|hooks)\W{0,3}:.*(?:\n(?!\w|---).*)*"
@@ -77,6 +78,16 @@ _OPTION = (
     rf"""(?=["']?,?\s{{0,80}}(?:- +)?(?<=[\s,])(?!["']?-){_QUOTED_OR_BARE})"""
 )
 _NETRC = rf"(?<!\S)(?P<name>password)(?=[ \t]+{_QUOTED_OR_BARE})"
+# A name beside its value, as in Kubernetes and .NET; an XML element; a YAML block.
+_NAME_THEN_VALUE = (
+    r"""(?i)\b(?:name|key)["']?[ \t]{0,9}[:=][ \t]{0,9}["']?(?P<name>[\w.-]{2,80}+)"""
+    rf"""["']?,?\s{{1,80}}["']?value["']?[ \t]{{0,9}}[:=][ \t]{{0,9}}{_QUOTED_OR_BARE}"""
+)
+_ELEMENT = r"<(?P<name>[\w.:-]{2,80}+)>\s{0,80}(?P<double>[^<\s]{1,4000}+)\s{0,80}</"
+_BLOCK = rf"{_NAME}:[ \t]+[|>][+-]?[ \t]*\n[ \t]+(?P<double>\S[^\n]{{0,4000}}+)"
+_PGPASS = r"(?m)^[^#:\n]*(?::[^:\n]*){3}:(?P<value>[^\n]+)"
+_JOINED_PASSWORD = r"""(?<![^\s"'])-p(?P<value>[^\s"']{8,200}+)"""
+_PATH_TOKEN = r"""://(?=[^\s"']{0,300}(?:mcp|sse|hook))[^\s"']{1,300}?/(?P<value>[\w=-]{24,300}+)"""
 _URL_PASSWORD = r"""://[^\s/:@"'<>]{0,200}+:(?!\d+/)(?P<value>[^\s"'\\]{1,200})@[\w\[$]"""
 _URL_TOKEN = r"""://(?P<value>[\w-]{20,200}+)@"""
 _BEARER = r"earer (?P<value>[\w.~+/=-]{8,4000}+)"
@@ -92,13 +103,15 @@ _ABOUT = (
     r"|\b(?:public|publishable|project|cache|primary|partition|sort|idempotency|page) (?:key|token)"
 )
 _REFERENCE = (
-    r"\$\{|\$\(|`|\{\{|^\$[\w:]+$|^%\w+%$|^[<\[{(].*[>\]})]$|^[<\[{|>]$|^[{\[]|<[^>]+>"
+    r"\$\{|\$\(|^`|\{\{|^\$(?:[A-Z\d_]+|[a-z\d_]+|[A-Za-z_]+|env:\w+)$|^%\w+%$|^[<\[{(].*[>\]})]$"
+    r"|^[<\[{|>][+-]?$|^[{\[]|<[A-Za-z][\w .-]{2,}>"
     r"|^(?:\.{1,2}|~|[A-Za-z]:)[/\\]|^/(?:[a-z_.-]+/)+[\w.-]+$|^[a-z][a-z0-9+]*://|^(?:env|file|input):"
     r"|^[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$|^[\w/.-]+\.(?:pem|key|json|txt|p12)$|^\d{1,5}$"
 )
 _STAND_IN = (
     r"(?i:example|sample|placeholder|redacted|dummy|change[_ -]?(?:me|it|this)|replace|insert)"
-    r"|(?i:x{5}|0{8})|your|YOUR|Your|fake|FAKE|[_ -](?:here|HERE)\b|\.\.\.|…|\*{3}"
+    r"|[Yy]our(?:[^a-z]|pass|key|token|api|secret|db|own)"
+    r"|(?i:x{5}|0{8})|YOUR|fake|FAKE|[_ -](?:here|HERE)\b|\.\.\.|…|\*{3}"
     # The published key of Azure's local emulator.
     r"|^Eby8vdM02xNO"
 )
@@ -109,7 +122,11 @@ _PLAIN_WORDS = frozenset(
     root same secret set some string tbd test the this to todo token true unset user username value
     x xx xxx xxxx yes""".split()  # noqa: SIM905
 )
-_TEST_DATA = r"(?i)pass|secret|test|token|key|demo|mock|invalid|123|abc|^[a-z]+\d{1,2}$|[()\s{}]"
+_TEST_DATA = (
+    r"(?i:pass|secret|test|token|key|demo|mock|invalid|123|abc)|^[a-z]+\d{1,2}$"
+    # Code, and the markup of a page.
+    r"|[()\s{}`]|^<|</|&#|&quot"
+)
 
 
 class Secret(NamedTuple):
@@ -205,6 +222,9 @@ def _by_place(text: str, path: str) -> Iterator[_Match]:
         yield from _in_settings(text, 0, len(text))
         if path.endswith(".netrc"):
             yield from _named(_NETRC, text, 0, len(text), _is_filled_in)
+        for line in re.finditer(_PGPASS, text) if path.endswith(".pgpass") else ():
+            if _is_filled_in(line["value"]):
+                yield *line.span("value"), "password"
         return
     if is_prose and path and (header := _header(text)):
         for block in re.finditer(_SERVERS_IN_A_HEADER, header):
@@ -235,8 +255,16 @@ def _lines_with(text: str, words: tuple[str, ...]) -> set[tuple[int, int]]:
 
 
 def _in_settings(text: str, start: int, end: int) -> Iterator[_Match]:
-    for pattern in (_ASSIGNMENT, _OPTION):
+    for pattern in (_ASSIGNMENT, _OPTION, _NAME_THEN_VALUE, _ELEMENT, _BLOCK):
         yield from _named(pattern, text, start, end, _is_filled_in)
+    for pattern, kind in ((_JOINED_PASSWORD, "password"), (_PATH_TOKEN, "token in a URL")):
+        for match in re.compile(pattern).finditer(text, start, end):
+            # A commit's id or a UUID is in one letter case.
+            if _looks_generated(value := match["value"]) and value not in (
+                value.lower(),
+                value.upper(),
+            ):
+                yield *match.span("value"), kind
     yield from _unnamed(text, start, end, _is_filled_in)
 
 
@@ -265,7 +293,7 @@ def _named(
         value = text[first:last]
         # "Key" names many things, so its value must look like one.
         is_likely = is_telling or is_login or re.fullmatch(r"(?=.*\d)\S{8,}", value)
-        is_code = match["bare"] and counts is _looks_generated and "." in value
+        is_code = match.groupdict().get("bare") and counts is _looks_generated and "." in value
         if is_likely and not is_code and not re.search(_ABOUT, words) and counts(value):
             yield first, last, f'the value of "{redact(name)}"'
 
@@ -297,6 +325,8 @@ def _is_filled_in(value: str) -> bool:
 
 def _looks_generated(value: str) -> bool:
     is_mixed = len(re.findall(r"[A-Za-z]\d|\d[A-Za-z]", value[:200])) >= 2
+    # People make theirs of a word and a number.
+    is_mixed = is_mixed or re.fullmatch(r"[A-Z][a-z]{3,}\d{2,4}[!#$*?]?", value) is not None
     if len(value) < 8 or not is_mixed or re.search(_TEST_DATA, value[:24]):
         return False
     return _is_filled_in(value) and not _is_made_up(value)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cortex.catalogue.privileges import Privileges
-from cortex.catalogue.source import Source
+from cortex.catalogue.source import SourceFile
 from cortex.catalogue.terms import AtomType, BlocType, Origin, Relation, Status, Weight, kind_of
 
 
@@ -24,7 +24,7 @@ class Use:
 class Atom:
     id: str
     dialect: str
-    source: Source
+    source: SourceFile
     values: Mapping[str, Any]
     """The fields that Cortex understands, under its own names, with inherited ones filled in."""
     extras: Mapping[str, Any]

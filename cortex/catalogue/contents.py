@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
+from cortex.cache.facts import LazyMapping, Study
 from cortex.catalogue.atom import Atom
 from cortex.catalogue.dialects import DIALECTS
 from cortex.catalogue.examining import (
@@ -24,13 +25,11 @@ from cortex.catalogue.naming import relative_path
 from cortex.catalogue.outline import Outline
 from cortex.catalogue.reading import read_atom
 from cortex.catalogue.sketch import Remarks
-from cortex.catalogue.source import Source, no_side_file
+from cortex.catalogue.source import SourceFile, no_side_file
 from cortex.catalogue.terms import unreserved_paths
 from cortex.documents.document import Document, read_redacted
 from cortex.documents.settings import Settings
 from cortex.problems import PlainFinding, findings_from, plain
-from cortex.storage.lazy import LazyMapping
-from cortex.storage.study import Study
 from cortex.storage.tree import Mode, Tree
 
 _Holder = tuple[str, str, str | None, Sequence[str]]
@@ -193,7 +192,7 @@ class Contents:
         document = partial(self._document, path, outline.dialect)
         files = side_files(self._side_files(folder, outline.side_paths))
         read = partial(self._side_file, folder) if files else no_side_file
-        source = Source(
+        source = SourceFile(
             path, document, folder, files, plan["plugins"].get(path), read, outline.hash
         )
         packed = self._study.inward(ATOM, path)[2]

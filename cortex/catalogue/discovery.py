@@ -5,6 +5,7 @@ import re
 from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple
 
+from cortex.cache.facts import Job, Study
 from cortex.catalogue.dialects import DIALECTS, claude_plugin
 from cortex.catalogue.dialects.claude_settings import ClaudeSettings
 from cortex.catalogue.dialects.mcp_config import McpConfig
@@ -14,7 +15,6 @@ from cortex.catalogue.sketch import Sketch
 from cortex.catalogue.terms import OWN_FOLDERS, nested_workspaces
 from cortex.documents.settings import Settings
 from cortex.problems import Finding, warning
-from cortex.storage.study import Job, Study
 from cortex.storage.tree import Tree
 
 _README = re.compile(r"(?i)readme([._-][a-z]{2}([_-][a-z]{2,4})?)?\.mdc?")

@@ -7,6 +7,7 @@ from dataclasses import replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from cortex.cache.facts import Examined, Examiner
 from cortex.catalogue.dialects import DIALECTS, claude_plugin
 from cortex.catalogue.dialects.candidate import Candidate, Claim
 from cortex.catalogue.dialects.dialect import Dialect, Reading
@@ -17,7 +18,7 @@ from cortex.catalogue.naming import slug
 from cortex.catalogue.reading import known_name, taxonomy
 from cortex.catalogue.screening import screen
 from cortex.catalogue.sketch import Remarks, Sketch
-from cortex.catalogue.source import Source
+from cortex.catalogue.source import SourceFile
 from cortex.catalogue.terms import RELATION_FIELDS, AtomType, Status, kind_of
 from cortex.documents.document import (
     Syntax,
@@ -31,9 +32,7 @@ from cortex.documents.vocabulary import conform
 from cortex.limits import DOCUMENT, TooLarge
 from cortex.problems import Finding, Unreadable, plain, warning
 from cortex.secrets import redact
-from cortex.storage.lfs import pointed_digest
-from cortex.storage.study import Examined, Examiner
-from cortex.storage.tree import Mode
+from cortex.storage.tree import Mode, pointed_digest
 
 ATOM, SIDE, HASH = "atom", "side", "hash"
 POINTER = "lfs:"
@@ -116,7 +115,7 @@ def _examine_hash(path: str, data: bytes | Unreadable, context: Any) -> Examined
         )
     except Unreadable:
         return Examined("")  # It has changed since it was examined, which reading it will say.
-    return Examined(Source(path, document, None, side_files(files)).hash)
+    return Examined(SourceFile(path, document, None, side_files(files)).hash)
 
 
 EXAMINERS: Mapping[str, Examiner] = {
@@ -158,7 +157,7 @@ def _dialect_of(candidate: Candidate, setting: Setting) -> Dialect | None:
 
 def _parsed(
     candidate: Candidate, dialect: Dialect, data: bytes | Unreadable
-) -> tuple[Source | None, list[Finding]]:
+) -> tuple[SourceFile | None, list[Finding]]:
     path = candidate.path
     if isinstance(data, Unreadable):
         return None, [data.finding(path)]
@@ -171,13 +170,13 @@ def _parsed(
         message = "this header is not at the top of the file, so hosts take it for text"
         hint = 'Make its opening "---" the first line.'
         findings.append(warning("header-not-first", message, path, late[0], hint))
-    return Source(path, document, dialect.folder(path), (), candidate.plugin), findings
+    return SourceFile(path, document, dialect.folder(path), (), candidate.plugin), findings
 
 
 def _sketch(
     candidate: Candidate,
     dialect: Dialect,
-    source: Source | None,
+    source: SourceFile | None,
     reading: Reading | None,
     is_atom: bool,
 ) -> Sketch:
@@ -216,7 +215,7 @@ def _linking_values(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _lines(
-    dialect: Dialect, source: Source, values: Mapping[str, Any], linking: Mapping[str, Any]
+    dialect: Dialect, source: SourceFile, values: Mapping[str, Any], linking: Mapping[str, Any]
 ) -> Iterator[tuple[Any, int]]:
     line = _line_finder(dialect, source, values)
     for key, value in linking.items():
@@ -225,14 +224,14 @@ def _lines(
             yield (key, position), line(key, position)
 
 
-def _line_finder(dialect: Dialect, source: Source, values: Mapping[str, Any]) -> Any:
+def _line_finder(dialect: Dialect, source: SourceFile, values: Mapping[str, Any]) -> Any:
     """Gives the line of a field, by Cortex's name for it."""
     if dialect.name == "cortex":
         return conform(source.document.header, values["type"]).line
     return lambda key, *rest: source.line("skills" if key == "equipeDe" else key, *rest)
 
 
-def _listed(dialect: Dialect, source: Source) -> Iterator[tuple[int, str, str]]:
+def _listed(dialect: Dialect, source: SourceFile) -> Iterator[tuple[int, str, str]]:
     if dialect.name == "claude-plugin":
         fields, folder = source.document.fields, source.folder or ""
         for key in claude_plugin.PATH_KEYS:
@@ -241,7 +240,7 @@ def _listed(dialect: Dialect, source: Source) -> Iterator[tuple[int, str, str]]:
 
 
 def _with_pointers(
-    remarks: Remarks, dialect: Dialect, source: Source, values: Mapping[str, Any]
+    remarks: Remarks, dialect: Dialect, source: SourceFile, values: Mapping[str, Any]
 ) -> Remarks:
     """With the versions and the paths that it names, which are checked elsewhere."""
     document = source.document

@@ -9,13 +9,13 @@ from cortex.catalogue.dialects.dialect import Dialect, Reading
 from cortex.catalogue.identity import natural_name
 from cortex.catalogue.linking import less_references, named_references
 from cortex.catalogue.naming import folder_taxonomy
-from cortex.catalogue.source import Source
+from cortex.catalogue.source import SourceFile
 
 
 def read_atom(
     identifier: str,
     dialect_name: str,
-    source: Source,
+    source: SourceFile,
     uses: Iterable[str] | None = None,
     reading: Reading | None = None,
 ) -> Atom:
@@ -32,7 +32,7 @@ def read_atom(
 
 
 def taxonomy(
-    dialect: str, source: Source, values: Mapping[str, Any]
+    dialect: str, source: SourceFile, values: Mapping[str, Any]
 ) -> tuple[str | None, str | None]:
     """An atom's own famille and sous-famille."""
     if dialect == "cortex":
@@ -42,7 +42,7 @@ def taxonomy(
     return folder_taxonomy(source.path if source.folder is None else source.folder)
 
 
-def known_name(dialect: Dialect, source: Source) -> str:
+def known_name(dialect: Dialect, source: SourceFile) -> str:
     """The id that an adopted file would have with no namesake and no past."""
     names = (source.text("id"), source.text("name"), dialect.stem(source.path))
     return natural_name(dialect.id_prefix, *names)

@@ -12,7 +12,7 @@ from cortex.documents.lists import scalar_text
 from cortex.documents.text import as_text
 from cortex.limits import DOCUMENT
 from cortex.secrets import redact
-from cortex.storage.lfs import pointed_digest
+from cortex.storage.tree import pointed_digest
 
 
 def shown_text(data: bytes | None, path: str) -> str | None:
@@ -26,7 +26,7 @@ def no_side_file(_: SideFile) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class SourceFile:
     path: str
     content: Document | Callable[[], Document] = field(repr=False)
     """The document, or the way to read it when it is wanted."""

@@ -14,7 +14,7 @@ from cortex.cli.terminal import print_json, show_lines
 from cortex.limits import DOCUMENT
 
 if TYPE_CHECKING:
-    from cortex.workspace.memory.changes import Recorded
+    from cortex.notes.writes import Recorded
 
 
 def stacked(*options: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -39,7 +39,7 @@ def records(function: "Callable[..., tuple[Recorded, str]]") -> Callable[..., No
 
     @functools.wraps(function)
     def run(agent_id: str | None, form: str, **options: Any) -> None:
-        from cortex.workspace.requests import RequestContext, in_request
+        from cortex.context.context import RequestContext, in_request
 
         with in_request(RequestContext(actor=agent_id)):
             recorded, done = function(**options)

@@ -41,7 +41,7 @@ class _Root(click.Group):
             formatter.write_dl([(name, _summary(name)) for name in self.list_commands(ctx)])
 
     def invoke(self, ctx: click.Context) -> Any:
-        from cortex.cli.endings import reported
+        from cortex.cli.exit_status import reported
 
         with reported(ctx):
             return super().invoke(ctx)
@@ -77,7 +77,7 @@ def root(folder: str) -> None:
     """
 
 
-def main() -> None:
+def run() -> None:
     # A catalogue is many small objects that all stay, so frequent searches for garbage find none.
     gc.set_threshold(1_000_000 if _command_in(sys.argv[1:]) in _BRIEF else 50_000)
     for stream in (sys.stdout, sys.stderr):

@@ -8,8 +8,8 @@ import click
 from cortex.cli.options import F, from_start, start_folder
 from cortex.cli.render.divergence import signal_lines
 from cortex.cli.terminal import notice, print_json, show_lines
+from cortex.context.context import find_root
 from cortex.divergence.signals import Signals
-from cortex.workspace.context import find_root
 
 
 def side_argument(text: str) -> str | Path:

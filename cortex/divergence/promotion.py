@@ -9,9 +9,8 @@ from cortex.catalogue.atom import Atom
 from cortex.catalogue.checks import declared_familles
 from cortex.catalogue.dialects import DIALECTS
 from cortex.catalogue.terms import is_reserved
-from cortex.divergence.items import is_same
-from cortex.divergence.merging import MAIN, File, Files, files_of, merge_files
-from cortex.divergence.provenance import stamped
+from cortex.divergence.merge import MAIN, File, Files, files_of, merge_files, stamped
+from cortex.divergence.score import is_same
 from cortex.divergence.side import Side
 from cortex.documents.document import Syntax
 from cortex.documents.spelling import fold

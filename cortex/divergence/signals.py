@@ -11,12 +11,12 @@ from cortex.catalogue.atom import Atom
 from cortex.catalogue.dialects import DIALECTS
 from cortex.catalogue.outline import Outline
 from cortex.catalogue.terms import Relation
-from cortex.divergence import rewordings
-from cortex.divergence.shingles import Collection, Index, Overlap, Shingles, shingles
 from cortex.divergence.side import Side
 from cortex.documents.document import Document, Syntax
-from cortex.search import Embedder
-from cortex.storage.cores import shared_out
+from cortex.search.embedder import Embedder
+from cortex.similarity import rewordings
+from cortex.similarity.shingles import Collection, Index, Overlap, Shingles, shingles
+from cortex.storage.parallel import parallel_map
 
 _PROMOTE_FROM, _INVESTIGATE_FROM, _WORTH_SHOWING = 0.9, 0.6, 0.3
 # Likeness of meaning alone never reaches a promotion: someone has to read both.
@@ -92,7 +92,7 @@ class _Texts:
             for a in sorted(atoms, key=lambda atom: atom.id)
         ]
         fresh = {key: atom for key, atom in keyed if key not in known}
-        found = shared_out(
+        found = parallel_map(
             lambda some: [tuple(shingles(text)) for text in self._wordings(some)], [*fresh.values()]
         )
         known.update(zip(fresh, map(Shingles._make, found), strict=True))
@@ -189,7 +189,7 @@ def _copies(
 
     return {
         (row, column): (confidence, reason)
-        for row, found in zip(rows, shared_out(measure, rows, worth_one=200), strict=True)
+        for row, found in zip(rows, parallel_map(measure, rows, worth_one=200), strict=True)
         for column, confidence, reason in found
     }
 

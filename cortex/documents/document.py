@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from cortex.documents.header import Header
-from cortex.documents.json_header import read_json
+from cortex.documents.json_text import read_json
 from cortex.documents.markdown import prose_lines
 from cortex.documents.marked_blocks import unmarked_lines
 from cortex.documents.simple_yaml import has_dialogue, read_simple

@@ -1,15 +1,24 @@
 """A header as read: its values, where each stands, and what deserves a remark."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from cortex.documents.spelling import fold
 from cortex.problems import Finding, Unreadable, warning
 
 MAX_DEPTH = 32
 MAX_NODES = 100_000
 
 KeyPath = tuple[str | int, ...]
+
+BRACKETED_TEXT_KEYS = frozenset({"argumenthint", "description"})
+_WORDS = {"true": True, "false": False, "": None, "~": None, "null": None}
+_NUMBER = re.compile(r"(?:0|-?[1-9][0-9]{0,14})(\.[0-9]{1,15})?")
+_TEXT_KEYS = frozenset({"id", "name", "label", "title", "description", "version", "versionsemver"})
+_RETYPED = re.compile(r"[0-9]+\.[0-9]+0|0[0-9]+|[0-9]+(:[0-5][0-9])+")
+_RETYPED_TEXT = re.compile(r"(?i:yes|no|on|off|true|false)|[0-9]+")
 
 
 class Span(NamedTuple):
@@ -65,3 +74,20 @@ def too_many_nodes(line: int) -> Unreadable:
 def duplicate_key(key: str, first: int, second: int) -> Unreadable:
     message = f'"{key}" is set on line {first} and again on line {second}'
     return Unreadable("duplicate-key", message, second, "Merge the two into one.")
+
+
+def plain_value(text: str, path: KeyPath) -> Any:
+    if _WORDS.get(text, text) is None:
+        return None
+    if isinstance(path[-1], str) and fold(path[-1]) in _TEXT_KEYS:
+        return text
+    if number := _NUMBER.fullmatch(text):
+        value = float(text) if number[1] else int(text)
+        return value if str(value) == text else text
+    return _WORDS.get(text, text)
+
+
+def is_retyped(text: str, path: KeyPath) -> bool:
+    """Whether other readers of YAML would take it for a number or a flag, and lose by it."""
+    names = path in (("name",), ("description",))
+    return bool(_RETYPED.fullmatch(text) or (names and _RETYPED_TEXT.fullmatch(text)))

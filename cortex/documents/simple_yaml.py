@@ -6,8 +6,14 @@ It gives exactly what `strict_yaml` would, or else nothing: a test holds the two
 import re
 from typing import Any
 
-from cortex.documents.header import Header, KeyPath, Span
-from cortex.documents.scalars import BRACKETED_TEXT_KEYS, is_retyped, plain_value
+from cortex.documents.header import (
+    BRACKETED_TEXT_KEYS,
+    Header,
+    KeyPath,
+    Span,
+    is_retyped,
+    plain_value,
+)
 from cortex.documents.spelling import fold
 from cortex.documents.text import composed
 

@@ -12,8 +12,15 @@ from typing import Any
 import yaml
 
 from cortex.documents import header
-from cortex.documents.header import Header, KeyPath, Remark, Span
-from cortex.documents.scalars import BRACKETED_TEXT_KEYS, is_retyped, plain_value
+from cortex.documents.header import (
+    BRACKETED_TEXT_KEYS,
+    Header,
+    KeyPath,
+    Remark,
+    Span,
+    is_retyped,
+    plain_value,
+)
 from cortex.documents.spelling import fold
 from cortex.documents.text import composed
 

@@ -10,7 +10,7 @@ from cortex.problems import Unreadable
 
 # Amid much English, a few words of Polish would count for nothing. So only they are judged.
 _NOT_PLAIN = rb'[^\n"\x80-\xff]{0,16}(?:[\x80-\xff][^\n"\x80-\xff]{0,16})++'
-_DOUBLE_BYTE = ("big5hkscs", "gb18030", "cp949")
+_OTHER_SCRIPTS = ("big5hkscs", "gb18030", "cp949", "cp874", "cp1251", "cp1253", "cp1255", "cp1256")
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
@@ -49,13 +49,13 @@ def _detected(data: bytes) -> str:
     import chardet
 
     telling = re.findall(_NOT_PLAIN, data[:2_000_000])
-    # "25°C" is also a character of Big5, but no text in that has all its high bytes apart.
+    # "25°C" is also Big5, and "·" a Thai letter. No text in those has all its high bytes apart.
     is_dense = re.search(rb"[\x80-\xff]{2}", data)
     guesses = chardet.detect_all(
         data if b"\0" in data else b"\n".join(telling) or data,
         ignore_threshold=True,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
-        exclude_encodings=["koi8-r", "koi8-u", *(() if is_dense else _DOUBLE_BYTE)],
+        exclude_encodings=["koi8-r", "koi8-u", *(() if is_dense else _OTHER_SCRIPTS)],
         prefer_superset=True,
         compat_names=False,
     )

@@ -1,10 +1,17 @@
-"""The governance of one tree, as plain data that can be cached and read back at little cost."""
+"""The events that a rule can judge, and the rules of one tree as plain data that can be cached."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 WORKSPACE = "workspace"
 HEAD = "HEAD"
+
+
+CATALOGUE_ATOM = "catalogue.atom"
+CATALOGUE_CHANGE = "catalogue.change"
+TOOL_CALL = "tool.call"
+
+_DOORS = ("CLI", "MCP", "REST")
 
 
 class Rule(NamedTuple):
@@ -63,3 +70,32 @@ def distinct(*groups: Iterable[Rule]) -> list[Rule]:
         for rule in rules:
             found.setdefault((rule.id, rule.event, rule.deny, rule.fault), rule)
     return list(found.values())
+
+
+class Event(NamedTuple):
+    variables: tuple[str, ...]
+    enforced_by: tuple[str, ...]
+    is_in_project: bool
+    """The catalogue belongs to the whole workspace, so no project chooses its rules."""
+
+
+EVENTS = {
+    CATALOGUE_ATOM: Event(("atom",), ("validate",), False),
+    CATALOGUE_CHANGE: Event(("change",), ("validate --since", "bump"), False),
+    "mission.move": Event(("subject", "to", "actor"), _DOORS, True),
+    "memory.store": Event(("note",), _DOORS, True),
+    TOOL_CALL: Event(("tool", "profile"), ("agent hook", "governance check"), True),
+}
+
+
+def hook_call(event: Mapping[str, object]) -> dict[str, object]:
+    """The variables of `tool.call`, from the event that Claude Code gives a hook."""
+    name, given = event.get("tool_name"), event.get("tool_input")
+    tool = {"name": name if isinstance(name, str) else "", "input": {} if given is None else given}
+    return {"tool": tool, "profile": hook_profile(event)}
+
+
+def hook_profile(event: Mapping[str, object]) -> str:
+    """An agent that came in a plugin is reported as `PLUGIN:NAME`, and is the same profile."""
+    agent = event.get("agent_type")
+    return agent.rpartition(":")[2] if isinstance(agent, str) else ""

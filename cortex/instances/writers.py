@@ -7,10 +7,10 @@ from typing import Any
 
 from cortex.catalogue.atom import Atom
 from cortex.catalogue.terms import AtomType, BlocType
+from cortex.documents.marked_blocks import defused
 from cortex.documents.spelling import listed
 from cortex.documents.writing import write_document, write_yaml
 from cortex.instances import agent_headers, prose
-from cortex.instances.blocks import defused
 from cortex.instances.losses import Loss, dropped_extras, dropped_fields
 from cortex.instances.names import host_name
 from cortex.instances.targets import BLOCK, Form, Target

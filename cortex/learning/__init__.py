@@ -4,17 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from cortex.learning.errors import CordisValidationError
-    from cortex.learning.preflight import COGNITIVE_IR_SCHEMA
+    from cortex.learning.facts import CordisValidationError
+    from cortex.learning.loop import COGNITIVE_IR_SCHEMA
     from cortex.learning.runtime import CordisRuntime
 
 __all__ = ["COGNITIVE_IR_SCHEMA", "CordisRuntime", "CordisValidationError"]
 
 # Loaded on first use, since every command imports this package for its track records.
 _HOMES = {
-    "COGNITIVE_IR_SCHEMA": "preflight",
+    "COGNITIVE_IR_SCHEMA": "loop",
     "CordisRuntime": "runtime",
-    "CordisValidationError": "errors",
+    "CordisValidationError": "facts",
 }
 
 

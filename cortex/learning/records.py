@@ -9,10 +9,9 @@ from typing import Any
 from cortex.catalogue.naming import slug
 from cortex.catalogue.projects import PROJECTS
 from cortex.documents.records import canonical_json, digest, read_record, write_record
-from cortex.learning.errors import CordisValidationError
-from cortex.learning.facts import Feedback, Task
-from cortex.learning.feedback import attribute, check_outcome
-from cortex.learning.ledger import Ledger
+from cortex.learning.experience import Ledger
+from cortex.learning.facts import CordisValidationError, Feedback, Task
+from cortex.learning.loop import attribute, check_outcome
 from cortex.problems import Finding, Unreadable, error
 from cortex.storage.plan import Write
 from cortex.storage.tree import Tree

@@ -7,11 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from cortex.documents.records import read_record, write_record
-from cortex.learning.errors import CordisValidationError, read_request
-from cortex.learning.facts import Feedback, Task
-from cortex.learning.feedback import feedback
-from cortex.learning.ledger import Ledger
-from cortex.learning.preflight import preflight
+from cortex.learning.experience import Ledger
+from cortex.learning.facts import CordisValidationError, Feedback, Task, read_request
+from cortex.learning.loop import feedback, preflight
 from cortex.problems import Unreadable
 from cortex.storage.disk import replace_file
 

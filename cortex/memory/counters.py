@@ -14,12 +14,12 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from cortex.layout import STATE_FOLDER
-from cortex.memory.kinds import Tier
+from cortex.memory.note import Tier
 from cortex.problems import Refusal
 from cortex.search.database import Database
 from cortex.search.index import digest
 from cortex.storage import disk
-from cortex.storage.cache import checkout_mark
+from cortex.storage.cache_file import checkout_mark
 
 _TABLE = """CREATE TABLE recalls (
     project TEXT, path TEXT, count INTEGER NOT NULL DEFAULT 0, last REAL, tier TEXT, basis TEXT,

@@ -1,18 +1,25 @@
 """What has been done to notes, as records, and what those records add up to."""
 
+import heapq
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from cortex.documents.records import FORMAT, read_record, write_record
 from cortex.documents.schemas import check_schema
-from cortex.memory.note import UNDATED, Note
-from cortex.memory.places import EVENT_PATH, events_folder
-from cortex.memory.times import TIME_HINT, read_time, write_time
+from cortex.memory.note import (
+    EVENT_PATH,
+    TIME_HINT,
+    UNDATED,
+    Note,
+    events_folder,
+    read_time,
+    write_time,
+)
 from cortex.problems import Finding, Unreadable
 from cortex.storage.plan import Write
 from cortex.storage.tree import Tree
@@ -180,3 +187,30 @@ def replay(events: Iterable[Event]) -> dict[str, Story]:
 
 def _voids(deletion: Event, event: Event) -> bool:
     return event.time <= deletion.time and event.id not in deletion.details.get("spares", ())
+
+
+class Trail(NamedTuple):
+    end: str
+    strength: float
+    via: tuple[str, ...]
+
+
+def walk(
+    stories: Mapping[str, Story], existing: Container[str], starts: Iterable[str], depth: int
+) -> Iterator[Trail]:
+    """Each note within `depth` steps once, by its strongest trail, and the strongest first."""
+    given = set(starts)
+    waiting: list[tuple[float, int, str, tuple[str, ...]]] = [(-1, 0, i, ()) for i in sorted(given)]
+    fewest_steps: dict[str, int] = {}
+    while waiting:
+        negated, steps, here, via = heapq.heappop(waiting)
+        # A weaker trail is still worth following if it is shorter, since it can go further.
+        if steps >= fewest_steps.get(here, depth + 1):
+            continue
+        fewest_steps[here] = steps
+        if here not in given:
+            given.add(here)
+            yield Trail(here, round(-negated, 4), via)
+        for (other, _), strength in stories.get(here, Story()).links.items():
+            if strength and steps < depth and other in existing:
+                heapq.heappush(waiting, (negated * strength, steps + 1, other, (*via, here)))

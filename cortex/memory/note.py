@@ -1,14 +1,112 @@
-"""A note: what one file under `projects/<project>/notes/` says."""
+"""A note: its kinds, tiers, times and place, and what its file says."""
 
+import hashlib
+import os
+import posixpath
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from enum import StrEnum
+from pathlib import PureWindowsPath
+from typing import Any, TypeVar
 
-from cortex.memory.kinds import TEAM_KINDS, Kind, Tier
-from cortex.memory.times import read_time
+from cortex.documents.schemas import schema
+from cortex.documents.spelling import did_you_mean, unaccented
+from cortex.documents.text import composed
+from cortex.documents.vocabulary import choose
+from cortex.layout import portable
+from cortex.problems import Refusal
+from cortex.secrets import find_secrets
+
+Choice = TypeVar("Choice", bound=StrEnum)
+
+TIME_HINT = "Write a date as in 2027-01-31, or a time as in 2027-01-31T09:00:00Z."
 
 UNDATED = datetime.fromtimestamp(0, UTC)
+
+NOTE_PATH = re.compile(r"projects/([^/]+)/notes/((?:[^./][^/]*/)*[^./][^/]*)\.md")
+# No mission can have this name, so the two never share a folder.
+EVENT_PATH = re.compile(r"projects/([^/]+)/events/_notes/(?!\.)([^/]+)\.json")
+
+_PORTABLE = re.compile(r"(?!(?:con|prn|aux|nul|com[0-9]|lpt[0-9]|readme)$)[a-z0-9][a-z0-9_-]{0,99}")
+_WORDS_IN_A_NAME = 6
+
+_EXCERPT = 1_500
+
+
+class Kind(StrEnum):
+    MEMORY = "memory"
+    KNOWLEDGE = "knowledge"
+    DECISION = "MemoryDecision"
+    ERREUR = "MemoryErreur"
+    PATTERN = "MemoryPattern"
+    FEEDBACK = "MemoryFeedback"
+    BLOCAGE = "MemoryBlocage"
+    BESOIN = "MemoryBesoin"
+    PROJECT_DECISION = "MemoryProjectDecision"
+    RISQUE = "MemoryProjectRisque"
+    CONVENTION = "MemoryProjectConvention"
+    RESERVE = "MemoryProjectReserve"
+    CONTRADICTION = "MemoryContradiction"
+    PRAXIS = "NotePraxis"
+    CHECKPOINT = "CheckpointTrace"
+    RESILIENCE = "MemoryResilienceSignal"
+
+    @property
+    def schema_name(self) -> str:
+        return f"note-{self.name.lower().replace('_', '-')}"
+
+
+TEAM_KINDS = frozenset(
+    {
+        Kind.KNOWLEDGE,
+        Kind.PROJECT_DECISION,
+        Kind.RISQUE,
+        Kind.CONVENTION,
+        Kind.RESERVE,
+        Kind.CONTRADICTION,
+    }
+)
+"""Knowledge and the project-level memories. They belong to the whole team, and do not fade."""
+
+
+class Tier(StrEnum):
+    IDENTITY_CORE = "IDENTITY_CORE"
+    ACTIVE_CONTEXT = "ACTIVE_CONTEXT"
+    LONG_TERM = "LONG_TERM"
+    ARCHIVE = "ARCHIVE"
+
+
+def field_choice(key: str, text: str, schema_name: str = "note") -> str:
+    """The stored spelling of one of a field's values. Any other text is refused."""
+    rules = schema(schema_name)["properties"][key]
+    return _chosen(key, text, rules["enum"], rules.get("x-aliases"))
+
+
+def enum_choice(key: str, text: str, choices: type[Choice]) -> Choice:
+    return choices(_chosen(key, text, list(choices)))
+
+
+def _chosen(key: str, text: str, choices: list[str], aliases: dict[str, str] | None = None) -> str:
+    if found := choose(text, choices, aliases):
+        return found
+    hint = f"{did_you_mean(text, choices)} Use one of: {', '.join(choices)}.".strip()
+    raise Refusal("invalid-value", 422, f'"{key}" cannot be "{text}"', hint)
+
+
+def read_time(text: str) -> datetime | None:
+    """An ISO date or time, UTC unless it says otherwise. None for any other text."""
+    try:
+        moment = datetime.fromisoformat(text)
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def write_time(moment: datetime) -> str:
+    """Fractions are kept, since they order the notes of one second."""
+    return moment.astimezone(UTC).isoformat().replace("+00:00", "Z")
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,3 +215,56 @@ class Note:
 
     def _time(self, key: str) -> datetime | None:
         return read_time(self.fields[key]) if key in self.fields else None
+
+
+def notes_folder(project: str) -> str:
+    return f"projects/{project}/notes"
+
+
+def events_folder(project: str) -> str:
+    return f"projects/{project}/events/_notes"
+
+
+def note_path(project: str, identifier: str) -> str:
+    """Named after the id. Where some system could not hold that name, a digest keeps it apart."""
+    name = identifier
+    if not _PORTABLE.fullmatch(name):
+        digest = hashlib.sha256(name.encode("utf-8", "surrogatepass")).hexdigest()[:12]
+        name = portable(f"{_stem(name)}.{digest}")
+    return f"{notes_folder(project)}/{name}.md"
+
+
+def new_id(text: str) -> str:
+    """Readable in a pull request, and unique without a look at any other note or branch."""
+    unique = os.urandom(5).hex()
+    readable = f"{_stem(text)}-{unique}"
+    # Joined by hyphens, "glpat tokens expire soon" has the shape of a credential.
+    return f"note-{unique}" if find_secrets(readable) else readable
+
+
+def linked_path(text: str) -> str | None:
+    """One form for a file or a folder, however it is typed. None if it leaves the workspace."""
+    path = posixpath.normpath(composed(text).replace("\\", "/"))
+    if PureWindowsPath(path).anchor or path == ".." or path.startswith("../"):
+        return None
+    return path
+
+
+def with_folders(path: str) -> list[str]:
+    """A linked path, and every folder above it."""
+    parts = path.split("/")
+    return [*("/".join(parts[:n]) for n in range(len(parts), 0, -1)), "."]
+
+
+def _stem(text: str) -> str:
+    words = re.findall(r"[a-z0-9]+", unaccented(text[:200]).lower().replace("'", ""))
+    return "-".join(words[:_WORDS_IN_A_NAME])[:48].rstrip("-") or "note"
+
+
+def note_text(note: Note, most: int = _EXCERPT) -> str:
+    titled = note.title and note.title != note.content
+    words = " ".join((f"{note.title}: {note.content}" if titled else note.content).split())
+    excerpt = words if len(words) <= most else f"{words[:most]}…"
+    # Only notes that still hold are shown, so this is of one that is soon to be superseded.
+    warning = note.warning(UNDATED) if note.valid_until else None
+    return f"- {excerpt} ({note.created_at.date()}, {note.path}){f' {warning}' if warning else ''}"

@@ -1,13 +1,36 @@
-"""How vivid a note is, and the tier that a sweep sees it in."""
+"""How vivid a note is, the thresholds of each tier, and the tier that a sweep sees it in."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from cortex.documents.spelling import fold
+from cortex.documents.vocabulary import choose
 from cortex.memory.counters import Recalls
 from cortex.memory.events import Story
-from cortex.memory.kinds import Tier
-from cortex.memory.note import Note
-from cortex.memory.thresholds import Gap
+from cortex.memory.note import Note, Tier
+
+_LEAST_GAP = 0.1
+_FADING = (Tier.ACTIVE_CONTEXT, Tier.LONG_TERM, Tier.ARCHIVE)
+
+_WHICH = r"(?P<which>promotion|demotion)[ _-]thresholds?"
+_MARKS = r"[`'\"*“”‘’]*"
+_TIER = rf"{_MARKS}(?P<tier>identity[ _-]?core|active[ _-]?context|long[ _-]?term|archive){_MARKS}"
+# It is taken whole or not at all, so that "1/3" is never read as 1.
+_NUMBER = (
+    r"(?P<number>(?>-?(?:[0-9]+(?:[.,][0-9]+)?|\.[0-9]+)(?:e-?[0-9]{1,2})?))"
+    r"(?>(?P<percent>\s?(?:%|per\s?cent))?)(?![/\w]|[.,][0-9])"
+)
+_VALUE = (
+    r"(?:\s+(?:tier|memory|memories|notes))?\s*(?:is(?:\s+now)?|should\s+be|to|=|:)\s*"
+    + _MARKS
+    + _NUMBER
+)
+_SENTENCES = (
+    re.compile(rf"{_WHICH}\s+(?:for|of|in)\s+(?:the\s+|my\s+)?{_TIER}{_VALUE}", re.IGNORECASE),
+    re.compile(rf"{_TIER}\s+{_WHICH}{_VALUE}", re.IGNORECASE),
+)
 
 _HALF_LIVES = {
     Tier.ACTIVE_CONTEXT: timedelta(hours=6),
@@ -17,6 +40,86 @@ _HALF_LIVES = {
 _AT_BIRTH = 0.5
 # The share of the way to 1 that each one covers.
 _RECALL_GAIN, _CLAIM_GAIN = 0.1, 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """A tier's two thresholds. Between them, a sweep leaves a note where it is."""
+
+    promotion: float = 0.6
+    demotion: float = 0.2
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    tier: Tier
+    threshold: str
+    """`promotion` or `demotion`."""
+    value: float
+
+    @property
+    def fault(self) -> str | None:
+        if self.tier not in _FADING:
+            return f"{self.tier} never fades, so it has no {self.threshold} threshold"
+        return None if 0 <= self.value <= 1 else f"{self}, which is not between 0 and 1"
+
+    def __str__(self) -> str:
+        return f"the {self.threshold} threshold for {self.tier} is {self.value:g}"
+
+
+def settings_in(note: Note) -> list[Setting]:
+    """What a note sets if it is in IDENTITY_CORE: by its sentences, then by its fields."""
+    sentences = (found for sentence in _SENTENCES for found in sentence.finditer(note.content))
+    settings = [
+        Setting(
+            Tier(choose(found["tier"], list(Tier)) or ""),
+            found["which"].lower(),
+            _number(found),
+        )
+        for found in sorted(sentences, key=lambda found: found.start())
+    ]
+    # Some clients can send no field but `metadata`.
+    metadata = note.fields.get("metadata", {})
+    flat = {str(metadata.get("tier")): metadata}
+    given = (flat, metadata.get("thresholds"), note.fields.get("thresholds"))
+    return settings + [setting for each in given for setting in settings_of(each)]
+
+
+def settings_of(thresholds: object) -> list[Setting]:
+    """From `{TIER: {demotion: 0.3}}`. Anything of another shape sets nothing."""
+    by_tier = thresholds.items() if isinstance(thresholds, Mapping) else ()
+    return [
+        Setting(Tier(tier), name, value)
+        for typed, gap in by_tier
+        if (tier := choose(typed, list(Tier))) and isinstance(gap, Mapping)
+        for key, typed_value in gap.items()
+        if (name := fold(key).removesuffix("threshold")) in ("promotion", "demotion")
+        if (value := _given(typed_value)) is not None
+    ]
+
+
+def _given(value: object) -> float | None:
+    """On a command line, every value is text."""
+    found = re.fullmatch(_NUMBER, str(value).strip(), re.IGNORECASE)
+    return _number(found) if found else None
+
+
+def _number(found: re.Match[str]) -> float:
+    return float(found["number"].replace(",", ".")) / (100 if found["percent"] else 1)
+
+
+def thresholds_after(settings: Iterable[Setting]) -> dict[Tier, Gap]:
+    """The last setting wins. One that would close the gap pushes the other threshold along."""
+    gaps = dict.fromkeys(_FADING, Gap())
+    for setting in (each for each in settings if not each.fault):
+        gap, value = gaps[setting.tier], setting.value
+        if setting.threshold == "demotion":
+            pushed = min(1, round(value + _LEAST_GAP, 6))
+            gaps[setting.tier] = Gap(gap.promotion if value < gap.promotion else pushed, value)
+        else:
+            pushed = max(0, round(value - _LEAST_GAP, 6))
+            gaps[setting.tier] = Gap(value, gap.demotion if value > gap.demotion else pushed)
+    return gaps
 
 
 def fades(note: Note) -> bool:

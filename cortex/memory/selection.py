@@ -1,14 +1,13 @@
-"""Which notes a question is about."""
+"""Which notes a question, or the brief of a session, is about."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from cortex.documents.records import canonical_json
 from cortex.documents.spelling import did_you_mean, fold
-from cortex.memory.kinds import TEAM_KINDS, Kind, Tier, field_choice
-from cortex.memory.times import TIME_HINT, read_time
+from cortex.memory.note import TEAM_KINDS, TIME_HINT, Kind, Note, Tier, field_choice, read_time
 from cortex.problems import Refusal
 
 MEMORY_KINDS = frozenset(Kind) - {Kind.KNOWLEDGE}
@@ -16,6 +15,9 @@ KNOWLEDGE_KINDS = TEAM_KINDS
 
 _NAMES = {"agent_id": "agentId", "session_id": "sessionId", "branch": "branch"}
 _CHOICES = {"category": "category", "hall_type": "hallType"}
+
+_SUMMARIES = 3
+_BLOCKERS = 10
 
 
 class Filters(TypedDict, total=False):
@@ -93,3 +95,47 @@ def _instant(text: str) -> datetime:
     start = moment("asOf", text)
     is_day = len(text) <= len("2027-01-31") and start.time() == time.min
     return start + timedelta(days=1, microseconds=-1) if is_day else start
+
+
+class BriefNotes(NamedTuple):
+    identity: list[Note]
+    summaries: list[Note]
+    blockers: list[Note]
+    """The newest that are open."""
+    open_blockers: int
+
+
+def may_brief(fields: Mapping[str, Any]) -> bool:
+    """Whether any brief could hold the note that has these fields, once its events are applied."""
+    if (tier := fields.get("tier")) == Tier.ARCHIVE:
+        return False
+    return tier == Tier.IDENTITY_CORE or _is_summary(fields) or _is_blocker(fields)
+
+
+def brief_notes(
+    notes: Iterable[Note], agent_id: str | None, branch: str | None, now: datetime
+) -> BriefNotes:
+    """`notes` are those that `may_brief`, newest first."""
+    notes = list(notes)
+    current = [note for note in notes if not note.has_ended(now)]
+    core = (note for note in current if note.tier is Tier.IDENTITY_CORE)
+    identity = [note for note in core if agent_id is None or note.agent_id in (None, agent_id)]
+    summaries = _last_summaries([n for n in notes if _is_summary(n.fields)], agent_id, branch)
+    blockers = [note for note in current if _is_blocker(note.fields)]
+    return BriefNotes(identity, summaries, blockers[:_BLOCKERS], len(blockers))
+
+
+def _is_summary(fields: Mapping[str, Any]) -> bool:
+    return fields.get("sessionEnd") == "explicit"
+
+
+def _is_blocker(fields: Mapping[str, Any]) -> bool:
+    return fields.get("kind") == Kind.BLOCAGE and fields.get("status") != "resolved"
+
+
+def _last_summaries(summaries: list[Note], agent_id: str | None, branch: str | None) -> list[Note]:
+    """The branch's if it has any. The agent's own last one is there however busy the others are."""
+    pool = [note for note in summaries if branch and note.branch == branch] or summaries
+    own = [note for note in pool if agent_id and note.agent_id == agent_id][:1]
+    last = pool[:_SUMMARIES]
+    return last if not own or own[0] in last else last[:-1] + own

@@ -7,8 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from cortex.jsonable import camel_case
 from cortex.memory.events import AssociationType
-from cortex.memory.kinds import Tier
-from cortex.memory.note import Note
+from cortex.memory.note import Note, Tier
 from cortex.problems import Finding
 
 

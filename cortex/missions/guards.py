@@ -4,11 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from cortex.documents.spelling import did_you_mean, listed
 from cortex.learning.records import RESTORE
-from cortex.missions.events import Action, Event
+from cortex.missions.documents import FILING, Report, ReportKind, Terms
+from cortex.missions.events import Action, Event, Progress, starts_attempt
 from cortex.missions.lifecycle import CLOSED, Kind, Role, Status, legal_moves, mover
-from cortex.missions.progress import Progress, starts_attempt
-from cortex.missions.reports import FILING, Report, ReportKind
-from cortex.missions.terms import Terms
 from cortex.problems import Refusal
 
 Obstacle = tuple[str, str]

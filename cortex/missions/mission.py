@@ -6,14 +6,10 @@ from functools import cached_property
 
 from cortex.catalogue.terms import is_id
 from cortex.documents.spelling import did_you_mean, listed
-from cortex.missions.events import Action, Event, read_events
+from cortex.missions.documents import Paper, Report, Subject, Terms, read_paper, read_terms
+from cortex.missions.events import Action, Event, Progress, read_events
 from cortex.missions.guards import Guards, check_event
-from cortex.missions.lifecycle import Kind, Status
-from cortex.missions.papers import Paper, Subject, read_paper
-from cortex.missions.places import Place, places
-from cortex.missions.progress import Progress
-from cortex.missions.reports import Report
-from cortex.missions.terms import Terms, read_terms
+from cortex.missions.lifecycle import Kind, Place, Status, places
 from cortex.problems import Finding, Refusal, error, in_order
 from cortex.storage.tree import Tree
 

@@ -5,14 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from cortex.missions.cards import Card as Card
-from cortex.missions.cards import card, open_subjects, parts
+from cortex.missions.documents import ReportKind, Subject
 from cortex.missions.events import Event
 from cortex.missions.lifecycle import DETOURS, Kind, Role, Status, mover
 from cortex.missions.mission import Mission
-from cortex.missions.outlines import Outline, outline, outlines
-from cortex.missions.papers import Subject
-from cortex.missions.reports import ReportKind
+from cortex.missions.overview import Card, Outline, card, open_subjects, outline, outlines, parts
 from cortex.problems import Finding
 from cortex.storage.tree import Tree
 

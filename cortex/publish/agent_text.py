@@ -7,11 +7,11 @@ from cortex.catalogue.atom import Atom
 from cortex.catalogue.projects import HOST_SETTINGS
 from cortex.catalogue.terms import AtomType
 from cortex.documents.hidden_text import find_hidden
-from cortex.instances.compiling import form_of
+from cortex.install.compiler import form_of
+from cortex.install.delivery import deliver_atom
 from cortex.instances.targets import TARGETS, Target
 from cortex.problems import Refusal
 from cortex.publish.site import Site
-from cortex.workspace.delivery import deliver_atom
 
 
 def home_target(atom: Atom) -> Target | None:
@@ -21,7 +21,7 @@ def home_target(atom: Atom) -> Target | None:
     return next((t for t in TARGETS.values() if t.takes_unchanged(atom.dialect)), None)
 
 
-def values(site: Site, atom: Atom) -> Mapping[str, Any]:
+def agent_text_values(site: Site, atom: Atom) -> Mapping[str, Any]:
     if home := home_target(atom):
         return {"hosts": [_received(site, atom, home)], "withheld": []}
     if form_of(atom, TARGETS["claude"]) is None:

@@ -1,18 +1,18 @@
 """Compares the catalogue with each side that `divergence.refs` names."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-from cortex.divergence.scoring import Divergence, diverge
-from cortex.divergence.signals import Recommendation, Signal, pollinate
+from cortex.context.context import Context
+from cortex.divergence.open_sides import open_pair
+from cortex.divergence.score import diverge
+from cortex.divergence.signals import Recommendation, pollinate
 from cortex.layout import SETTINGS_PATH
-from cortex.problems import Finding, Refusal, Unreadable, warning
-from cortex.publish.origin import web_address
+from cortex.problems import Refusal, Unreadable, warning
+from cortex.publish.site import Comparison, web_address
 from cortex.secrets import redact
 from cortex.storage.tree import Tree
-from cortex.workspace.context import Context
-from cortex.workspace.sides import open_pair
 
 _REF = re.compile(r"\w(?!.*\.\.)[\w./@^~+{}-]*")
 _UNREADABLE = "It cannot be read. The build’s output says why."
@@ -21,19 +21,6 @@ _ELSEWHERE = (
     "It is no branch, tag, commit or file of this workspace. "
     "A live server reads nothing else, but “cortex site build” does."
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Comparison:
-    name: str
-    divergence: Divergence | None = None
-    signals: tuple[Signal, ...] = ()
-    lesson_kinds: frozenset[str] = frozenset()
-    """They tell the differences in what each side has learned from those in atoms."""
-    excuse: str = ""
-    """Why there is no divergence, in words that name nothing of this machine."""
-    problem: Finding | None = None
-    """The same in full, for whoever builds the site."""
 
 
 def compare(context: Context, tree: Tree, ref: str, look_outside: bool) -> Comparison:

@@ -11,7 +11,7 @@ from pygments.lexer import Lexer
 from pygments.token import Comment, Generic, Keyword, Literal, Name, Operator, String
 
 from cortex.documents.hidden_text import find_hidden
-from cortex.documents.word_diff import Edit, Piece
+from cortex.documents.text_diff import Edit, Piece
 
 _MOST_HIGHLIGHTED = 50_000
 # The first match wins. The classes are those of Pygments' own stylesheets.

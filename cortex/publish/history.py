@@ -1,26 +1,29 @@
 """An atom's releases, each with the words that it changed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
 from cortex.catalogue.atom import Atom
 from cortex.catalogue.source import shown_text
-from cortex.documents.word_diff import word_diff
+from cortex.documents.text_diff import word_diff
 from cortex.limits import DOCUMENT
 from cortex.problems import Refusal, Unreadable
-from cortex.publish.addresses import Place
 from cortex.publish.highlighting import marked_edits
-from cortex.publish.site import Site
+from cortex.publish.page import Page, Place
+from cortex.publish.site import Released, Site, grouped
+from cortex.releases.levels import Reason
+from cortex.releases.release import Release, ReleasedFile
 from cortex.secrets import redact
 from cortex.storage.tree import Mode
 from cortex.versions.change import Change
-from cortex.versions.reasons import Reason
-from cortex.versions.release import Release, ReleasedFile
-from cortex.versions.upcoming import upcoming_changes
+from cortex.versions.comparison import upcoming_changes
 
 _CONTEXT = 2
+
+_PER_PAGE = 200
 
 
 class FileDiff(NamedTuple):
@@ -29,7 +32,7 @@ class FileDiff(NamedTuple):
     note: str = ""
 
 
-def values(site: Site, atom: Atom) -> Mapping[str, Any]:
+def history_values(site: Site, atom: Atom) -> Mapping[str, Any]:
     history = site.state.history
     releases, coming = history.releases.get(atom.id, []), site.once(_coming).get(atom.id)
     entries = []
@@ -101,3 +104,33 @@ def _is_readable(site: Site, identifier: str) -> bool:
     except (Refusal, Unreadable):
         return False
     return True
+
+
+def changelog_pages(site: Site) -> Iterator[Page]:
+    for number in range(1, _count(site) + 1):
+        title = "Changelog" if number == 1 else f"Changelog, page {number}"
+        yield Page(
+            _folder(number), title, "changelog.html", partial(_changelog_values, site, number)
+        )
+
+
+def rows(site: Site, listed: Iterable[Released]) -> list[dict[str, Any]]:
+    releases = (site.state.history.get(each.id, each.version) for each in listed)
+    return [{"release": release, "reasons": reasons(site, release)} for release in releases]
+
+
+def _changelog_values(site: Site, number: int) -> Mapping[str, Any]:
+    shown = rows(site, site.releases[(number - 1) * _PER_PAGE : number * _PER_PAGE])
+    return {
+        "days": grouped(shown, lambda row: str(row["release"].time.date())),
+        "newer": _folder(number - 1) if number > 1 else None,
+        "older": _folder(number + 1) if number < _count(site) else None,
+    }
+
+
+def _count(site: Site) -> int:
+    return max(1, -(-len(site.releases) // _PER_PAGE))
+
+
+def _folder(number: int) -> str:
+    return "changelog/" if number == 1 else f"changelog/{number}/"

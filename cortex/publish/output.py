@@ -5,8 +5,9 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from cortex.limits import FILE
 from cortex.problems import Refusal, Unreadable
@@ -16,11 +17,19 @@ from cortex.storage.repository import Repository
 MARKER = ".cortex-site"
 """It lists the files that Cortex wrote, as `sha256sum` would."""
 _STAGING = ".cortex-building"
+_UNKNOWN = "0" * 64
 _Listing = set[tuple[str, str]]
 
 
-def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> list[str]:
-    """Nothing is replaced until every file is made. Gives the paths where a user's file stays."""
+class Kept(NamedTuple):
+    edited: Sequence[str] = ()
+    """A user's files that stand in the place of pages."""
+    unknown: Sequence[str] = ()
+    """Pages of a build that kept no list, which may have been edited since."""
+
+
+def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> Kept:
+    """Nothing is replaced until every file is made."""
     folder.mkdir(parents=True, exist_ok=True)
     earlier = _listed(folder)
     mark(folder)
@@ -37,10 +46,16 @@ def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> list[str]:
             if (path, _digest(folder, path)) in ours:
                 _delete(folder, path)
         kept = [path for path in made if not _place(staging, folder, path, ours)]
-        _list(folder, set(made.items()))
+        if earlier is None:
+            tops = {path.partition("/")[0] for path in made}
+            held = (file for top in tops for file in (folder / top).rglob("index.*"))
+            earlier = {(file.relative_to(folder).as_posix(), _UNKNOWN) for file in held}
+        listed = sorted(path for path, digest in earlier if digest == _UNKNOWN and path not in made)
+        unknown = [path for path in listed if os.path.lexists(folder / path)]
+        _list(folder, {*made.items(), *((path, _UNKNOWN) for path in unknown)})
     finally:
         shutil.rmtree(staging, ignore_errors=True)
-    return kept
+    return Kept(kept, unknown)
 
 
 def mark(folder: Path, *, forget: bool = False) -> None:
@@ -117,7 +132,8 @@ def check_folder(folder: Path, workspace: Path) -> None:
         raise Refusal("unsafe-path", 403, f"{folder} is inside git's own folder", hint)
     if folder.exists() and not folder.is_dir():
         raise Refusal("path-taken", 409, f"{folder} is a file", hint)
-    if folder.exists() and any(folder.iterdir()) and not (folder / MARKER).is_file():
+    names = {*os.listdir(folder)} - {"CNAME", ".git", ".nojekyll"} if folder.exists() else ()
+    if names and not (folder / MARKER).is_file():
         raise Refusal("path-taken", 409, f"{folder} has files that Cortex did not put there", hint)
 
 

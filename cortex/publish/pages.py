@@ -8,15 +8,38 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from cortex.documents.spelling import counted
-from cortex.publish.addresses import atom_folder, famille_folder
-from cortex.publish.contents import SECTIONS
+from cortex.layout import shipped
+from cortex.publish import (
+    atom_pages,
+    data_files,
+    divergence_pages,
+    history,
+    index_pages,
+    mission_pages,
+    note_pages,
+)
 from cortex.publish.highlighting import highlighted, revealed
-from cortex.publish.kinds import kind_of
-from cortex.publish.page import Asset, Page
-from cortex.publish.site import Site
+from cortex.publish.page import Asset, Page, Section, atom_folder, famille_folder
+from cortex.publish.site import Site, kind_of
 from cortex.secrets import redact
-from cortex.shipped import shipped
-from cortex.storage.cores import shared_out
+from cortex.storage.parallel import parallel_map
+
+SECTIONS = (
+    Section(index_pages.home_pages),
+    Section(index_pages.browse_pages, "Browse"),
+    Section(index_pages.privilege_pages, "Privileges"),
+    Section(index_pages.governance_pages, "Governance"),
+    Section(index_pages.project_pages, "Projects"),
+    Section(mission_pages.mission_pages, "Missions", publish="missions"),
+    Section(note_pages.knowledge_pages, "Knowledge", publish="knowledge"),
+    Section(note_pages.memory_pages, "Memory", publish="memory"),
+    Section(divergence_pages.divergence_pages, "Divergence"),
+    Section(history.changelog_pages, "Changelog"),
+    Section(atom_pages.atom_pages),
+    Section(data_files.search_files),
+    Section(data_files.machine_files),
+    Section(data_files.asset_files),
+)
 
 THEME = "site/theme/cortex"
 
@@ -64,7 +87,7 @@ class Pages:
         for page in {p.template: p for p in pages if p.folder.startswith("atoms/")}.values():
             self.html(page)
         for batch in _cut(pages, _BATCH):
-            contents = shared_out(work, _cut(batch, _RUN), _WORTH_A_PROCESS)
+            contents = parallel_map(work, _cut(batch, _RUN), _WORTH_A_PROCESS)
             yield from zip(batch, chain.from_iterable(contents), strict=True)
             self.site.forget()
 

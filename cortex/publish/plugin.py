@@ -16,13 +16,12 @@ from mkdocs.structure.nav import Link, Navigation
 
 from cortex.catalogue.terms import is_id
 from cortex.problems import Refusal
-from cortex.publish.addresses import atom_folder
-from cortex.publish.building import omissions, read_site
+from cortex.publish.build import omissions, read_site
+from cortex.publish.data_files import AT_ROOT
 from cortex.publish.output import mark
-from cortex.publish.page import brief
+from cortex.publish.page import atom_folder, brief
 from cortex.publish.pages import Pages
-from cortex.publish.sections.machines import AT_ROOT
-from cortex.publish.watching import stamp, watching
+from cortex.publish.preview import stamp, watching
 from cortex.workspace.workspace import Workspace
 
 _LOG = get_plugin_logger("cortex")

@@ -1,8 +1,8 @@
 """The rules and advice that may be published, and the names of their axes."""
 
+from cortex.context.governance import RuleView, rule_views
 from cortex.governance.rulebook import WORKSPACE
 from cortex.publish.site import Site
-from cortex.workspace.governing import RuleView, rule_views
 
 AXES = {
     "SAFETY_BASELINE": ("Safety baseline", "What must never happen."),

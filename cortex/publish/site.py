@@ -1,27 +1,108 @@
 """What may be published of a workspace. Every page reads the catalogue through this."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
+from urllib.parse import quote
 
 from cortex.catalogue.atom import Atom
 from cortex.catalogue.naming import short_digest, slug
 from cortex.catalogue.privileges import Privileges
 from cortex.catalogue.terms import AtomType, Relation
+from cortex.divergence.score import Divergence
+from cortex.divergence.signals import Signal
 from cortex.layout import portable
-from cortex.publish.comparisons import Comparison
-from cortex.publish.kinds import KINDS, Kind, kind_of
-from cortex.publish.origin import Origin
-from cortex.versions.eligibility import LeftOut
-from cortex.versions.levels import Level
+from cortex.problems import Finding
+from cortex.releases.levels import Level
+from cortex.storage.repository import Branches
+from cortex.versions.bump import LeftOut
 from cortex.versions.state import State
+
+_URL = re.compile(r"(https?|ssh|git)://(?:[^/]*@)?([\w.-]+)(:[0-9]+)?/([^?#\s]+)(?:[?#].*)?")
+_SCP = re.compile(r"[\w.-]+@([\w.-]+):/?([^?#\s]+)")
+_EDIT_ROUTES = {"gitlab": "-/edit", "bitbucket": "src", "codeberg": "_edit", "gitea": "_edit"}
 
 T = TypeVar("T")
 
 _READ_AT_ONCE = 2000
+
+
+class Kind(NamedTuple):
+    key: str
+    name: str
+    plural: str
+    icon: str
+    about: str
+
+
+KINDS = {
+    row[0]: Kind(*row)
+    for row in (
+        ("profile", "Profile", "Profiles", "person", "An agent: its role, its limits, its blocs."),
+        ("skill", "Skill", "Skills", "zap", "Something that an agent knows how to do."),
+        ("expertise", "Expertise", "Expertise", "book", "What an agent knows of a subject."),
+        ("methode", "Methode", "Methodes", "tasklist", "A method: steps to follow, or a command."),
+        ("tool", "Tool", "Tools", "tools", "Grants tools or MCP servers to a profile."),
+        ("scope", "Scope", "Scopes", "lock", "Sets what a profile may not do."),
+        ("governance", "Governance", "Governance", "law", "A rule of conduct, or a pack of them."),
+        ("atom", "Atom", "Plugins and other atoms", "package", "Composites, and free-form text."),
+        ("taxonomy", "Taxonomy", "Taxonomies", "tag", "Declares the familles (families)."),
+    )
+}
+
+
+def kind_of(atom: Atom) -> Kind:
+    kind = KINDS[atom.bloc_type or atom.type]
+    return kind._replace(name="Plugin") if atom.dialect == "claude-plugin" else kind
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    url: str = ""
+    """The repository's web address, which never holds credentials."""
+    edit_pattern: str = ""
+    folder: str = ""
+    """Where the workspace is in the repository, with its final slash."""
+
+    @property
+    def source(self) -> str:
+        """As `cortex install --from` takes it."""
+        return f"{self.url}#:{self.folder.rstrip('/')}" if self.folder else self.url
+
+    def edit_link(self, path: str) -> str:
+        return self.edit_pattern.replace("{path}", quote(path, errors="replace"))
+
+
+def find_origin(state: State, otherwise: str | None = None) -> Origin:
+    """From cortex.yml, or else the given address, or else the remote called `origin`."""
+    settings = state.settings.section("site")
+    git = state.repository if state.repository and state.repository.exists else None
+    remote = settings.get("repository") or otherwise
+    url = web_address(remote or (git and git.ask("config", "remote.origin.url")) or "")
+    folder = git.prefix if git else ""
+    if "editUrl" in settings or not url:
+        return Origin(url, settings.get("editUrl", ""), folder)
+    host = url.split("/")[2]
+    route = next((route for name, route in _EDIT_ROUTES.items() if name in host), "edit")
+    branch = settings.get("branch") or (Branches(git).for_links() if git else "HEAD")
+    return Origin(url, f"{url}/{route}/{quote(branch)}/{quote(folder)}{{path}}", folder)
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    name: str
+    divergence: Divergence | None = None
+    signals: tuple[Signal, ...] = ()
+    lesson_kinds: frozenset[str] = frozenset()
+    """They tell the differences in what each side has learned from those in atoms."""
+    excuse: str = ""
+    """Why there is no divergence, in words that name nothing of this machine."""
+    problem: Finding | None = None
+    """The same in full, for whoever builds the site."""
 
 
 class Released(NamedTuple):
@@ -143,3 +224,15 @@ def _inherits_from(atom: Atom) -> Iterable[str]:
             confers and atom.type in (AtomType.PROFILE, AtomType.BLOC)
         ):
             yield use.id
+
+
+def web_address(remote: str) -> str:
+    """Empty for a remote that is a local path, which means nothing to a reader."""
+    if found := _URL.fullmatch(remote.strip()):
+        scheme, host, port, path = found.groups()
+        start = f"{scheme}://{host}{port or ''}" if scheme[0] == "h" else f"https://{host}"
+    elif found := _SCP.fullmatch(remote.strip()):
+        start, path = f"https://{found[1]}", found[2]
+    else:
+        return ""
+    return f"{start}/{path.rstrip('/').removesuffix('.git')}"

@@ -17,23 +17,3 @@ nor the model is loaded until a vector is needed.
 
 `cortex.workspace.indexes` makes a workspace's indexes, and `finding` beside it the embedder.
 """
-
-from importlib import import_module
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from cortex.search.embedder import Embedder, Progress
-    from cortex.search.folder_index import FolderIndex
-    from cortex.search.index import Index
-    from cortex.search.item import Hit, Item
-    from cortex.search.snapshot import Snapshot, Subset
-
-__all__ = ["Embedder", "FolderIndex", "Hit", "Index", "Item", "Progress", "Snapshot", "Subset"]
-
-
-def __getattr__(name: str) -> object:
-    """Loaded on first use, since an agent's hook needs `Item` alone."""
-    for module in ("item", "embedder", "snapshot", "index", "folder_index") * (name in __all__):
-        if found := getattr(import_module(f"{__name__}.{module}"), name, None):
-            return found
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,4 +1,4 @@
-"""Turns keyword and model scores into one order.
+"""Turns keyword scores, model scores and a query's cues into one order.
 
 Each item gets a direct score from its own text. Its thread adds to that, and the sum is multiplied
 for an author or a date that the query names. Only a fixed number of the best items are followed up.
@@ -6,19 +6,262 @@ for an author or a date that the query names. Only a fixed number of the best it
 
 import copy
 import heapq
-from collections import defaultdict
-from collections.abc import Mapping
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from datetime import date, timedelta
+from functools import cached_property
+from sqlite3 import Connection
+from typing import TYPE_CHECKING, NamedTuple
 
-from cortex.search.cues import Cues, Provenance
-from cortex.search.item import Hit
-from cortex.search.keywords import Keywords, Matches
-from cortex.search.tables import Entry
-from cortex.search.words import query_terms
+from cortex.search import tables
+from cortex.search.database import Database
+from cortex.search.item import Hit, Item
+from cortex.search.tables import FIELDS, Entry
+from cortex.search.words import is_stop_word, query_terms
 
 if TYPE_CHECKING:
     from cortex.search.meanings import Meanings
+
+
+_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {form: n for n, name in enumerate(_NAMES.split(), 1) for form in (name, name[:3])}
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)}|sept)\b\.?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
+_YEAR = r"(?P<year>(?:19|20)\d\d)\b"
+# The most exact come first. Alone, "may" or "2048" is a date only after a word such as "in".
+_FORMS = [
+    re.compile(rf"\b{form}", re.ASCII)
+    for form in (
+        rf"{_YEAR}-(?P<month>\d\d)(?:-(?P<day>\d\d))?(?!\d)",
+        rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?",
+        rf"{_MONTH} {_DAY}(?:,? ?{_YEAR})?",
+        rf"{_MONTH},? (?:of )?{_YEAR}",
+        rf"(?:in|of|during|last|early|mid|late)[ -]{_MONTH}",
+        rf"(?:in|of|during) {_YEAR}",
+    )
+]
+# What happens on one day is often written down in the next few.
+_DAYS_LATE = 7
+
+_ASKS_WHEN = re.compile(r"\s*(when|since when|how long)\b", re.IGNORECASE)
+_TELLS_WHEN = re.compile(
+    r"\b(yesterday|today|tonight|tomorrow|ago|last|next|recently|(19|20)\d\d"
+    r"|(week|weekend|month|year|(mon|tues|wednes|thurs|fri|satur|sun)day)s?)\b",
+    re.IGNORECASE,
+)
+_DAY_ZERO = date(1970, 1, 1).toordinal()
+
+_SATURATION = 1.2
+_LENGTH_EFFECT = 0.4
+_FIELD_WEIGHTS = {"passage": 1.0, "detail": 0.3}
+_MOST_CACHED_TERMS = 512
+
+
+_POOL = 150
+_FINALISTS = 40
+_NEIGHBOURS_WORD = 0.7
+_LEAD = 1.02
+# The direct score of an item that has nothing but the date that was asked for.
+_DATE_ALONE = 0.15
+# Cosines: of unrelated texts; that admits an item with none of the words; of a sure match.
+_UNRELATED, _RELATED, _SURE = 0.1, 0.2, 0.7
+# Where no word matches, something in a large set is always a little close by chance.
+_BEYOND_CHANCE = 0.26
+
+
+@dataclass(frozen=True, slots=True)
+class Period:
+    """A day, a month or a year. A part that is None may be any."""
+
+    year: int | None
+    month: int | None
+    day: int | None
+
+    def fit(self, day: date) -> float:
+        """1 for a day in the period, a half for one just after it, and otherwise 0."""
+        if self._holds(day):
+            return 1.0
+        if self.year and not 0 <= day.year - self.year <= 1:
+            return 0.0
+        days = range(1, min(_DAYS_LATE + 1, day.toordinal()))
+        return 0.5 if any(self._holds(day - timedelta(n)) for n in days) else 0.0
+
+    def _holds(self, day: date) -> bool:
+        in_month = self.month in (None, day.month) and self.year in (None, day.year)
+        return in_month and self.day in (None, day.day)
+
+
+def named_periods(query: str) -> Iterator[Period]:
+    text = " ".join(query.casefold().split())
+    for form in _FORMS:
+        for found in form.finditer(text):
+            parts = found.groupdict()
+            yield Period(*(_number(parts.get(name)) for name in ("year", "month", "day")))
+        text = form.sub("", text)
+
+
+def _number(part: str | None) -> int | None:
+    return None if part is None else int(part) if part.isdigit() else _MONTHS[part[:3]]
+
+
+@dataclass(frozen=True, slots=True)
+class Cues:
+    topic: str
+    """The query without its authors' names, which would draw the model to texts that greet them."""
+    authored: set[int]
+    dated: dict[int, float]
+    asks_when: bool
+
+    def favour(self, rows: Iterable[int], author: float, date: float) -> dict[int, float]:
+        if not (self.authored or self.dated):
+            return dict.fromkeys(rows, 1.0)
+        authored, fit = self.authored, self.dated.get
+        return {row: (1 + author * (row in authored)) * (1 + date * fit(row, 0)) for row in rows}
+
+    def tells_when(self, item: Item) -> bool:
+        return self.asks_when and bool(_TELLS_WHEN.search(item.text))
+
+
+class Provenance:
+    """The rows of each author and of each day."""
+
+    def __init__(
+        self, entries: Mapping[int, Entry], authors: Mapping[str, list[int]] | None = None
+    ) -> None:
+        self._entries = entries
+        self._authors = authors or _by_author(entries)
+        self._names = {
+            author: words
+            for author in self._authors
+            if not all(map(is_stop_word, (words := _spaced(author)).split()))
+        }
+
+    def grown(self, entries: Mapping[int, Entry], added: Mapping[int, Entry]) -> "Provenance":
+        more = {a: self._authors.get(a, []) + rows for a, rows in _by_author(added).items()}
+        return Provenance(entries, {**self._authors, **more})
+
+    def cues(self, query: str) -> Cues:
+        spaced = _spaced(query)
+        named = sorted(author for author, words in self._names.items() if words in spaced)
+        topic = query
+        # A role, such as "deploy", may well be the topic too. A capital marks a proper name.
+        for name in (re.escape(author.title()) for author in named):
+            topic = re.sub(rf"(?<=\s){name}\b", "they", re.sub(rf"\b{name}['’]s\b", "their", topic))
+        dated: dict[int, float] = {}
+        if periods := list(named_periods(query)):
+            for day, rows in self._days.items():
+                if fit := max(period.fit(day) for period in periods):
+                    dated |= dict.fromkeys(rows, fit)
+        authored = {row for author in named for row in self._authors[author]}
+        return Cues(topic, authored, dated, bool(_ASKS_WHEN.match(query)))
+
+    @cached_property
+    def _days(self) -> dict[date, list[int]]:
+        days = defaultdict(list)
+        for row, entry in self._entries.items():
+            if entry.item.time is not None:
+                days[_DAY_ZERO + int(entry.item.time // 86400)].append(row)
+        return {date.fromordinal(n): r for n, r in days.items() if 0 < n <= date.max.toordinal()}
+
+
+def _by_author(entries: Mapping[int, Entry]) -> dict[str, list[int]]:
+    authors = defaultdict(list)
+    for row, entry in entries.items():
+        authors[entry.item.author].append(row)
+    return authors
+
+
+def _spaced(text: str) -> str:
+    return " ".join(["", *re.findall(r"[^\W_]+", text.casefold()), ""])
+
+
+class Matches(NamedTuple):
+    scores: dict[int, float]
+    by_term: list[dict[int, float]]
+    ideal: float
+    """The score of a row of average length that has every term once."""
+
+
+class Keywords:
+    """FTS5's own `bm25()` is too slow for common words, and gives them no weight in a small set."""
+
+    def __init__(
+        self,
+        entries: Mapping[int, Entry],
+        database: Database,
+        state: tables.State,
+        known: Mapping[str, Mapping[int, int]] | None = None,
+        added: Mapping[int, Entry] | None = None,
+    ) -> None:
+        """`known` has the `lengths` of all but the `added` entries."""
+        self._entries = entries
+        self._database = database
+        self._epoch = state.epoch
+        self._checked = state
+        self._weights: dict[str, dict[int, float]] = {}
+        self.lengths = {field: dict(known[field]) if known else {} for field in FIELDS}
+        for n, lengths in enumerate(self.lengths.values()):
+            lengths |= {r: e.lengths[n] for r, e in (added or entries).items() if e.lengths[n]}
+        self._damping = {field: _damping(self.lengths[field].values()) for field in FIELDS}
+
+    def covers_only(self, subset: Mapping[int, Entry]) -> bool:
+        return len(subset) == len(self._entries)
+
+    def match(self, terms: Sequence[str]) -> Matches:
+        cached = self._weights if len(self._weights) < _MOST_CACHED_TERMS else {}
+        if missing := [term for term in terms if term not in cached]:
+            cached = self._weights = cached | self._look_up(missing)
+        weights = sorted((cached[term] for term in terms), key=len, reverse=True)
+        scores = dict(weights[0]) if weights else {}
+        so_far = scores.get
+        for more in weights[1:]:
+            for row, weight in more.items():
+                scores[row] = so_far(row, 0.0) + weight
+        return Matches(scores, weights, sum(self._rarity(len(rows)) for rows in weights))
+
+    def _look_up(self, terms: Sequence[str]) -> dict[str, dict[int, float]]:
+        def weigh(db: Connection) -> dict[str, dict[int, float]] | None:
+            db.execute("BEGIN")
+            if (state := tables.state(db)) != self._checked:
+                if state.epoch != self._epoch or not tables.holds_all(db, self._entries):
+                    return None
+                self._checked = state
+            return {term: self._weigh(db, term) for term in terms}
+
+        while (weights := self._database.run(weigh)) is None:
+            # Since these entries were read, the file was lost or some of them were replaced.
+            database = Database(None, tables.SCHEMA)
+            self._checked, self._database = database.run(self._restore), database
+        return weights
+
+    def _restore(self, db: Connection) -> tables.State:
+        for row, entry in self._entries.items():
+            tables.add_item(db, entry.path, entry.whole_item(), row)
+        return tables.state(db)
+
+    def _weigh(self, db: Connection, term: str) -> dict[int, float]:
+        weights: dict[int, float] = {}
+        for field, damping in self._damping.items():
+            counts = Counter(tables.occurrences(db, field, term)) if damping else Counter()
+            most = _FIELD_WEIGHTS[field] * self._rarity(len(counts)) * (1 + _SATURATION)
+            size = self.lengths[field]
+            found = {r: most * n / (n + damping[size[r]]) for r, n in counts.items() if r in size}
+            if weights:
+                found = {row: weight + weights.get(row, 0.0) for row, weight in found.items()}
+            weights |= found
+        return weights
+
+    def _rarity(self, matches: int) -> float:
+        return math.log(1 + (max(0, len(self._entries) - matches) + 0.5) / (matches + 0.5))
+
+
+def _damping(lengths: Collection[int]) -> dict[int, float]:
+    """How many occurrences earn a row of each length half of a term's full weight."""
+    per_word = _LENGTH_EFFECT * len(lengths) / (sum(lengths) or 1)
+    return {n: _SATURATION * (1 - _LENGTH_EFFECT + per_word * n) for n in set(lengths)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,18 +280,6 @@ class Weights:
     date: float = 2.0
     when: float = 0.4
     """For an item that speaks of a time, if the query asks when."""
-
-
-_POOL = 150
-_FINALISTS = 40
-_NEIGHBOURS_WORD = 0.7
-_LEAD = 1.02
-# The direct score of an item that has nothing but the date that was asked for.
-_DATE_ALONE = 0.15
-# Cosines: of unrelated texts; that admits an item with none of the words; of a sure match.
-_UNRELATED, _RELATED, _SURE = 0.1, 0.2, 0.7
-# Where no word matches, something in a large set is always a little close by chance.
-_BEYOND_CHANCE = 0.26
 
 
 class Ranker:

@@ -1,6 +1,8 @@
 """The items of an index at one moment, and the questions that can be asked of them."""
 
+import math
 import threading
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Hashable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -9,10 +11,12 @@ from cortex.search.database import Database
 from cortex.search.embedder import Embedder
 from cortex.search.item import Hit, Item
 from cortex.search.tables import Entry, State
+from cortex.search.words import plain_words
 
 if TYPE_CHECKING:
     from cortex.search.meanings import Meanings
     from cortex.search.ranking import Ranker, Weights
+
 
 T = TypeVar("T")
 
@@ -20,6 +24,8 @@ _MOST_DERIVED = 64
 
 
 Entries = Mapping[int, Entry]
+
+_MOST_RIVALS = 50
 
 
 class Subset:
@@ -122,8 +128,7 @@ class Snapshot:
         weights: "Weights | None" = None,
     ) -> list[Hit]:
         """The relevant items, best first."""
-        from cortex.search.keywords import Keywords
-        from cortex.search.ranking import Weights
+        from cortex.search.ranking import Keywords, Weights
 
         subset = self._everything if within is None else within
         if not subset or limit < 1 or not query.strip():
@@ -147,8 +152,6 @@ class Snapshot:
         without: Container[str] = (),
     ) -> list[tuple[Item, Item, float]]:
         """Each item after the first of its group, closest first: by cosine, or by shared words."""
-        from cortex.search.overlap import overlapping_pairs
-
         entries = self.entries if within is None else within.entries
         rows = sorted(entries, key=lambda row: entries[row].path)
         texts = {r: entries[r].item.text for r in rows if entries[r].item.id not in without}
@@ -169,3 +172,27 @@ class Snapshot:
             if not (last and last.entries is self.entries and last.model is embedder.model):
                 last = self._meanings = Meanings(self.entries, embedder, last)
             return last
+
+
+def overlapping_pairs(texts: Mapping[int, str], threshold: float) -> list[tuple[int, int, float]]:
+    """Pairs each text with the first of its group, where Dice's coefficient reaches the threshold.
+
+    Every pair would be too many: a thousand texts that are all alike make half a million.
+    """
+    words = {row: set(plain_words(text)) for row, text in texts.items()}
+    counts = Counter(word for found in words.values() for word in found)
+    holders: dict[str, list[int]] = defaultdict(list)
+    pairs = []
+    for row, own in words.items():
+        # Two sets that overlap enough must share one of their rarest few words.
+        needed = math.ceil(len(own) * threshold / (2 - threshold) - 1e-9)
+        rarest = sorted(own, key=lambda word: (counts[word], word))[: len(own) - needed + 1]
+        rivals = {other for word in rarest for other in holders[word][-_MOST_RIVALS:]}
+        scores = ((2 * len(own & words[r]) / (len(own) + len(words[r])), r) for r in rivals)
+        score, first = max(scores, default=(0, row))
+        if score >= threshold:
+            pairs.append((first, row, round(score, 4)))
+            continue
+        for word in rarest:
+            holders[word].append(row)
+    return pairs

@@ -18,16 +18,15 @@ from mcp.server.subscriptions import (
     ServerEvent,
 )
 
+from cortex.context.context import RequestContext, in_request
+from cortex.context.search import only_the_first_download
 from cortex.jsonable import jsonable
 from cortex.problems import Refusal
 from cortex.secrets import redact, redact_json
-from cortex.server.calls import Call, Caller
+from cortex.server.calls import SESSIONS, Call, Caller, Presence
 from cortex.server.operation import Effect, Operation
-from cortex.server.presence import SESSIONS, Presence
 from cortex.server.walks import LATEST, Walk, Walks
 from cortex.storage.head import head_mark
-from cortex.workspace.finding import only_the_first_download
-from cortex.workspace.requests import RequestContext, in_request
 from cortex.workspace.workspace import Workspace, context_of
 
 T = TypeVar("T")

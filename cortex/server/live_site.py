@@ -7,12 +7,12 @@ from pathlib import Path
 from jinja2 import ChoiceLoader, Environment, FileSystemLoader
 
 from cortex.documents.schemas import schema
+from cortex.layout import shipped
 from cortex.missions.lifecycle import Status
 from cortex.problems import Refusal
-from cortex.publish.building import read_site
+from cortex.publish.build import read_site
 from cortex.publish.page import Page
 from cortex.publish.pages import THEME, Pages, encoded, page_templates
-from cortex.shipped import shipped
 from cortex.workspace.workspace import Workspace
 
 _FOLDER = Path(__file__).parent / "pages"

@@ -16,7 +16,7 @@ from cortex.documents.header import MAX_NODES
 from cortex.documents.spelling import did_you_mean
 from cortex.jsonable import camel_case
 from cortex.problems import Refusal
-from cortex.server.schemas import compact_schema
+from cortex.server.shapes import compact_schema
 
 _LONGEST_NAME = 1000
 _OTHER_NAMES = {"project_id": ("project",)}

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from cortex.catalogue.terms import AtomType
+from cortex.context.governance import RuleView
 from cortex.instances.losses import Loss
 from cortex.problems import Refusal
-from cortex.workspace.governing import RuleView
 from cortex.workspace.workspace import Workspace, context_of
 
 

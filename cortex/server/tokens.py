@@ -12,9 +12,9 @@ import click
 
 from cortex.documents.spelling import did_you_mean
 from cortex.jsonable import jsonable, timestamp
+from cortex.missions.moves import actor_name
 from cortex.problems import Refusal
 from cortex.storage import disk
-from cortex.workspace.moves import actor_name
 from cortex.workspace.workspace import Workspace, context_of
 
 

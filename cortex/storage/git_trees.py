@@ -6,7 +6,7 @@ from functools import cached_property
 
 from cortex.limits import FILE, Limit
 from cortex.problems import Refusal, Unreadable
-from cortex.storage.cache import CacheFile
+from cortex.storage.cache_file import CacheFile
 from cortex.storage.repository import Repository
 from cortex.storage.tree import Entry, Mode, Tree
 

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from cortex.storage.stamps import file_mark
+
 _MAX_LINKS = 5
 
 
@@ -21,15 +23,6 @@ def head_mark(folder: Path) -> list[str] | None:
         mark += [_text(place / "reftable/tables.list") for place in (own, shared)]
         mark.append(file_mark(shared / "packed-refs"))
     return mark
-
-
-def file_mark(path: str | Path) -> str:
-    """Changes when the file is written or replaced, and cannot be set by a checkout or a copy."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return ""
-    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def _git_folder(folder: Path) -> Path | None:

@@ -8,17 +8,18 @@ started without it, since importing it takes longer than all of that plumbing.
 import os
 import re
 import subprocess
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from cortex.limits import FILE, OPENING_BYTES, Limit
 from cortex.problems import Refusal, Unreadable
-from cortex.storage.cache import CacheFile
+from cortex.storage.cache_file import CacheFile
 from cortex.storage.head import head_mark
-from cortex.storage.lfs import pointed_digest
-from cortex.storage.tree import cannot_read
+from cortex.storage.tree import cannot_read, pointed_digest
 
 # In a hook, git sets these relative to the top of the checkout, which need not be the workspace.
 _PATH_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
@@ -30,6 +31,11 @@ _BATCH_BYTES = 16 * 1024 * 1024
 _DOCUMENTS = (".md", ".mdc", ".json", ".yml")
 _OWNS_A_FOLDER = r"(?s)(/.+/)(?:SKILL\.md|BLOC\.md|\.[^/]+-plugin/plugin\.json)"
 _LACKING = "this clone lacks its content"
+
+_LOCAL, _REMOTE = "refs/heads/", "refs/remotes/"
+
+# `git merge-file` exits with the number of conflicts, up to this.
+_MOST_CONFLICTS = 127
 
 
 class Repository:
@@ -169,6 +175,11 @@ class Repository:
         """Whether any commit that this clone knows of has had one of the files."""
         return self.exists and bool(self.ask("rev-list", "-1", "--all", "--reflog", "--", *paths))
 
+    def unstage(self, *paths: str) -> None:
+        """Takes files that no commit has had out of the index."""
+        if self.exists:
+            self.attempt("rm", "--cached", "--force", "--quiet", "--ignore-unmatch", "--", *paths)
+
     def read_blobs(self, ids: Iterable[str], limit: Limit = FILE) -> dict[str, bytes]:
         """Those that the repository lacks, and those over the limit, are left out."""
         wanted = list(dict.fromkeys(ids))
@@ -216,6 +227,11 @@ class Repository:
     def expect(self, commit: str) -> None:
         """Say that a commit will be read, so that a partial clone fetches for it in good time."""
         self._expected.append(commit)
+
+    def prefetch(self, blobs: Iterable[str]) -> None:
+        """In a partial clone, get these in one go."""
+        if self.exists and self._promisor is not None:
+            self._at_hand([blob for blob in blobs if blob.isalnum()])
 
     def _at_hand(self, wanted: list[str]) -> list[str]:
         """One fetch for all that a partial clone lacks. Git would make one for each blob."""
@@ -332,3 +348,78 @@ def _checkout_of(folder: Path) -> Path:
 def _c_quoted(path: bytes) -> bytes:
     escaped = path.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
     return b'"' + escaped.replace(b"\r", b"\\r") + b'"'
+
+
+class Branches:
+    def __init__(self, repository: Repository) -> None:
+        self._git = repository
+        shape = "--format=%(refname) %(objectname) %(symref)"
+        listing = repository.exists and repository.ask("for-each-ref", shape, _LOCAL, _REMOTE)
+        rows = [line.split(" ") for line in (listing or "").splitlines()]
+        self._tips = {name: commit for name, commit, target in rows if not target}
+        self._heads = {name: target for name, _, target in rows if target}
+        self._remote = [name for name in self._tips if name.startswith(_REMOTE)]
+
+    @cached_property
+    def default(self) -> str | None:
+        """As the remote names it. None if git has not been told, as after a checkout in CI."""
+        for head in (f"{_REMOTE}origin/HEAD", *self._heads):
+            is_only_remote = len({name.split("/")[2] for name in self._remote}) == 1
+            if head in self._heads and (head.startswith(f"{_REMOTE}origin/") or is_only_remote):
+                return _short(self._heads[head])
+        if self._remote or not self._tips:
+            return None
+        # With no remote there is nobody to ask, and nothing has been published.
+        usual = (self._git.ask("config", "init.defaultBranch"), "main", "master", "trunk")
+        return next((name for name in usual if f"{_LOCAL}{name}" in self._tips), None)
+
+    @cached_property
+    def published(self) -> list[str]:
+        """The tips of the default branch, here and at remotes; if it is unknown, of every one."""
+        names = {self.default} if self.default else set(map(_short, self._remote))
+        return sorted({commit for name, commit in self._tips.items() if _short(name) in names})
+
+    def bases(self) -> list[str]:
+        """The last commits of HEAD's history that are published. None before the first commit."""
+        if (head := self._git.find_commit("HEAD")) is None:
+            return []
+        if not self.published or head in self.published:
+            return [head]
+        asked = "\n".join([head, *(f"^{tip}" for tip in self.published)]).encode()
+        own = self._git.run("rev-list", "--boundary", "--stdin", stdin=asked).decode().split()
+        return [commit[1:] for commit in own if commit[0] == "-"] or [head]
+
+    def for_links(self) -> str:
+        """The default branch; if it is unknown, the one that is checked out."""
+        current = self._git.exists and self._git.ask("symbolic-ref", "--quiet", "--short", "HEAD")
+        only = _short(self._remote[0]) if len(self._remote) == 1 else None
+        return self.default or only or current or "HEAD"
+
+
+def _short(ref: str) -> str:
+    return ref.removeprefix(_LOCAL) if ref.startswith(_LOCAL) else ref.split("/", 3)[-1]
+
+
+@dataclass(frozen=True, slots=True)
+class Merge:
+    text: str
+    """With git's markers round each conflict."""
+    conflicts: int
+
+
+def merge_texts(
+    base: str, ours: str, theirs: str, labels: tuple[str, str, str] = ("base", "ours", "theirs")
+) -> Merge:
+    """The texts have Unix line ends. `labels` name them in the markers, in the same order."""
+    if base in (ours, theirs) or ours == theirs:
+        return Merge(theirs if base == ours else ours, 0)
+    with tempfile.TemporaryDirectory(prefix="cortex-") as folder:
+        for name, text in (("base", base), ("ours", ours), ("theirs", theirs)):
+            Path(folder, name).write_bytes(text.encode("utf-8", "surrogatepass"))
+        named = [part for n in (1, 0, 2) for part in ("-L", labels[n])]
+        status, output, errors = Repository(Path(folder)).attempt(
+            "merge-file", "--stdout", *named, "ours", "base", "theirs"
+        )
+    if not 0 <= status <= _MOST_CONFLICTS:
+        raise Refusal("git-failed", 409, f"git merge-file failed: {errors}")
+    return Merge(output.decode("utf-8", "surrogatepass"), status)

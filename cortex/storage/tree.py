@@ -1,22 +1,31 @@
 """The one interface that everything reads files through."""
 
+import os
 import posixpath
 import re
+import stat
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from cortex.limits import FILE, OPENING_BYTES, Limit
 from cortex.problems import Unreadable
 
 if TYPE_CHECKING:
-    from cortex.storage.cache import CacheFile
+    from cortex.storage.cache_file import CacheFile
+
 
 Stamp = str | int
 _MAX_LINKS = 8
+
+_POINTER = re.compile(
+    rb"version https://git-lfs\.github\.com/spec/v1\r?\n(?:ext-.*\n)*"
+    rb"oid sha256:([0-9a-f]{64})\r?\nsize [0-9]+\r?\n?"
+)
 
 
 class Mode(StrEnum):
@@ -204,3 +213,52 @@ class Subtree(Tree):
 def cannot_read(cause: str) -> Unreadable:
     hint = "Check that the file is there and that you may read it."
     return Unreadable("unreadable-file", f"the file cannot be read: {cause}", 1, hint)
+
+
+def pointed_digest(data: bytes) -> str | None:
+    """The SHA-256 of the content, if these bytes are only a pointer to it."""
+    found = _POINTER.fullmatch(data) if len(data) < 1024 else None
+    return found[1].decode() if found else None
+
+
+class PartialTree(Tree):
+    """Files that git ignores are listed too. A symlink is listed, and never followed."""
+
+    def __init__(self, root: Path, only: Iterable[str]) -> None:
+        self._root = f"{root}{os.sep}"
+        self._only = tuple(only)
+
+    @cached_property
+    def entries(self) -> Mapping[str, Entry]:
+        return dict(found for path in self._only for found in self._walk(self._first_link(path)))
+
+    def read(self, path: str) -> bytes:
+        try:
+            if self.is_link(path):
+                return os.fsencode(os.readlink(self._root + path))
+            return FILE.read_file(self._root + path)
+        except OSError as fault:
+            raise cannot_read(fault.strerror or str(fault)) from None
+
+    def _first_link(self, path: str) -> str:
+        """The symlink on the way to a path, or else the path."""
+        parts = path.split("/")
+        above = ("/".join(parts[:count]) for count in range(1, len(parts)))
+        return next((folder for folder in above if os.path.islink(self._root + folder)), path)
+
+    def _walk(self, path: str) -> Iterator[tuple[str, Entry]]:
+        try:
+            status = os.lstat(self._root + path)
+            names = os.listdir(self._root + path) if stat.S_ISDIR(status.st_mode) else []
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        except OSError:
+            # It may well be there. Reading it will say what is wrong.
+            yield path, Entry(Mode.FILE)
+            return
+        if stat.S_ISLNK(status.st_mode):
+            yield path, Entry(Mode.SYMLINK)
+        elif stat.S_ISREG(status.st_mode):
+            yield path, Entry(Mode.FILE, status.st_size)
+        for name in names:
+            yield from self._walk(f"{path}/{name}")

@@ -4,17 +4,21 @@ import contextlib
 import os
 import stat
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 
+from cortex.layout import STATE_FOLDER
 from cortex.limits import FILE, OPENING_BYTES
-from cortex.storage.cache import CacheFile
-from cortex.storage.cores import alongside
+from cortex.storage.cache_file import CacheFile, fingerprint
 from cortex.storage.git_trees import MODES
+from cortex.storage.parallel import in_background
 from cortex.storage.repository import Repository
 from cortex.storage.stamps import stamp_of
 from cortex.storage.tree import Entry, Mode, Stamp, Tree, cannot_read
-from cortex.storage.untracked import not_ignored, strangers
+
+_WORTH_KEEPING = 200
+# Windows takes little more on one command line.
+_MOST_CHARACTERS = 20_000
 
 # With no repository there is no git to say what is ignored.
 _NEVER_SOURCES = {".git", ".cortex", ".venv", "venv", "node_modules", "__pycache__"}
@@ -22,6 +26,63 @@ _MANY = 2000
 
 _Listing = dict[str, tuple[str, int | None, str | None, Stamp | None]]
 """Each `Entry` as plain data."""
+
+
+def not_ignored(repository: Repository, places: Collection[str]) -> list[str]:
+    """The untracked files in these places."""
+    if not places:
+        return []
+    named = places if sum(map(len, places)) < _MOST_CHARACTERS else ()
+    return repository.paths("ls-files", "-z", "--others", "--exclude-standard", "--", *named)
+
+
+def untracked_files(
+    repository: Repository, tracked: Collection[str], top: str = ""
+) -> tuple[list[str], list[str]]:
+    """What else the tracked folders hold; and those of them that are folders no longer.
+
+    Only a folder whose stamp has changed is opened. `top` is the one that `tracked` is confined to.
+    """
+    cache = (
+        repository.cache(f"folders{top and '-'}{top}") if len(tracked) >= _WORTH_KEEPING else None
+    )
+    key = fingerprint("\0".join(tracked))
+    stamps: dict[str, int | None]
+    others: dict[str, list[str]]
+    kept_for, stamps, others = (cache and cache.load()) or ("", {}, {})
+    if kept_for != key:
+        stamps, others = dict.fromkeys(_folders_of(tracked)), {}
+    root, now = f"{repository.folder}{os.sep}", time.time_ns()
+    replaced, opened = [], 0
+    for folder, earlier in stamps.items():
+        try:
+            status = os.lstat(root + folder)
+        except OSError:
+            others.pop(folder, None)
+            stamps[folder] = None
+            continue
+        if not stat.S_ISDIR(status.st_mode):
+            replaced.append(folder)
+        elif (stamp := stamp_of(status, now)) is None or stamp != earlier:
+            stamps[folder], opened = stamp, opened + 1
+            others.pop(folder, None)
+            # If it cannot be opened, git cannot look into it either.
+            with contextlib.suppress(OSError):
+                paths = (f"{folder}/{name}".lstrip("/") for name in os.listdir(root + folder))
+                if unknown := [p for p in paths if p not in tracked and p not in stamps]:
+                    others[folder] = unknown
+    if cache and opened > len(stamps) // 100:
+        cache.save((key, stamps, others))
+    found = (path for paths in others.values() for path in paths)
+    return [path for path in found if path not in (".git", STATE_FOLDER)], replaced
+
+
+def _folders_of(paths: Collection[str]) -> set[str]:
+    folders, level = {""}, {path.rpartition("/")[0] for path in paths}
+    while level := level - folders:
+        folders |= level
+        level = {folder.rpartition("/")[0] for folder in level}
+    return folders
 
 
 class WorkingTree(Tree):
@@ -34,7 +95,7 @@ class WorkingTree(Tree):
     @contextlib.contextmanager
     def listed_meanwhile(self) -> Iterator[None]:
         """List the files on another core, while the caller imports what it needs to read them."""
-        with alongside(self._listed) as wait:
+        with in_background(self._listed) as wait:
             yield
             self.__dict__["entries"] = _entries(wait())
 
@@ -48,8 +109,8 @@ class WorkingTree(Tree):
         listing = ("ls-files", "-z", "-t", "--stage", "--", self._top or ".")
         rows = (row.partition("\t") for row in self.repository.paths(*listing))
         indexed = {path: about for about, _, path in rows if about[2:8] in MODES}
-        find_others = partial(strangers, self.repository, indexed, self._top)
-        with alongside(find_others, len(indexed) > _MANY) as wait:
+        find_others = partial(untracked_files, self.repository, indexed, self._top)
+        with in_background(find_others, len(indexed) > _MANY) as wait:
             has_modes = self.repository.ask("config", "--bool", "core.fileMode") != "false"
             entries = self._on_disk(indexed, indexed, has_modes)
             places, replaced = wait()

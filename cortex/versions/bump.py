@@ -1,31 +1,108 @@
 """Plans a bump: the records to write, those to replace, and the declared versions to move."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from itertools import chain
 
+from cortex.cache.facts import LazyMapping
 from cortex.catalogue.atom import Atom
 from cortex.catalogue.dialects import DIALECTS
 from cortex.catalogue.loading import as_known
 from cortex.catalogue.terms import Status
-from cortex.documents.splice import splice
 from cortex.documents.text import decode, unix_lines
+from cortex.documents.writing import splice
 from cortex.problems import Finding, Unreadable, warning
-from cortex.storage.lazy import LazyMapping
+from cortex.releases.history import History
+from cortex.releases.ledger import YANKS, record_files, record_owner, release_path
+from cortex.releases.levels import FROM_THE_AUTHOR, Level, highest, order, parse_version, spelt_like
+from cortex.releases.release import Move, Pin, Release, ReleasedFile, Request
 from cortex.storage.plan import Delete, Plan, Step, Write
-from cortex.versions import eligibility
 from cortex.versions.change import Change, Diff, declared_version, in_review_order, sides
 from cortex.versions.change_files import change_file_findings, notes_by_id, read_change_files
-from cortex.versions.eligibility import LeftOut
-from cortex.versions.levels import Level, highest, order, parse_version, spelt_like
+from cortex.versions.comparison import upcoming_changes
 from cortex.versions.manifests import Manifests
-from cortex.versions.places import record_files, record_owner, release_path
-from cortex.versions.reasons import FROM_THE_AUTHOR
-from cortex.versions.release import Move, Pin, Release, ReleasedFile, Request
 from cortex.versions.state import State
-from cortex.versions.upcoming import upcoming_changes
+
+
+@dataclass(frozen=True, slots=True)
+class LeftOut:
+    id: str
+    path: str
+    code: str
+    """The code of its error, `draft`, or `uses-left-out`."""
+    message: str
+
+
+def left_out(state: State, base: Collection[str] | None) -> dict[str, LeftOut]:
+    catalogue = state.catalogue
+    found: dict[str, LeftOut] = {}
+
+    def leave(identifier: str, path: str, finding: Finding) -> None:
+        where = f"line {finding.line}" if finding.path == path else finding.path
+        found.setdefault(
+            identifier, LeftOut(identifier, path, finding.code, f"{where}: {finding.message}")
+        )
+
+    for finding in state.history.findings_against(base):
+        if finding.code != "release-fork" and (owner := record_owner(finding.path)):
+            leave(
+                owner,
+                catalogue.outlines[owner].path if owner in catalogue.outlines else finding.path,
+                finding,
+            )
+    for file in read_change_files(state.tree):
+        # It may ask for a higher level than the release would get without it.
+        if file.faults:
+            atom = catalogue.outlines.get(file.id)
+            leave(file.id, atom.path if atom else file.path, file.faults[0])
+    for identifier, path in catalogue.unread.items():
+        message = "a side file cannot be read"
+        for finding in catalogue.errors_by_path.get(path, ()):
+            leave(identifier, path, finding)
+        found.setdefault(identifier, LeftOut(identifier, path, "unreadable-file", message))
+    faulty = catalogue.errors_by_path.keys()
+    for atom in catalogue.outlines.values():
+        if atom.path in faulty or not faulty.isdisjoint(atom.side_paths):
+            for finding in catalogue.errors(atom.id):
+                leave(atom.id, atom.path, finding)
+        if atom.status == Status.DRAFT:
+            found.setdefault(atom.id, LeftOut(atom.id, atom.path, "draft", "it is a draft"))
+        if found and atom.uses and (blocker := next(filter(found.get, atom.uses), None)):
+            message = f"it uses {blocker}, which is left out"
+            found.setdefault(atom.id, LeftOut(atom.id, atom.path, "uses-left-out", message))
+    return found
+
+
+def selection(state: State, named: Iterable[str], pending: Collection[str]) -> set[str]:
+    """The named ids and what they use, with the users whose pending records would be orphaned."""
+    catalogue, chosen = state.catalogue, set(named)
+    for identifier in chosen - state.history.releases.keys() - catalogue.unread.keys():
+        catalogue.get(identifier)
+    pending_ids = {record_owner(path) for path in pending}
+    while True:
+        wider = catalogue.dependencies(chosen)
+        shaken = wider & pending_ids & state.unreleased | set(named) & pending_ids
+        wider |= {user for i in shaken for user in catalogue.dependents(i) if user in pending_ids}
+        if wider == chosen:
+            return chosen
+        chosen = wider
+
+
+def replaceable(
+    history: History, pending: Collection[str], identifiers: Collection[str]
+) -> set[str]:
+    """The pending records of these ids, less those that a record which stays refers to."""
+    ours = (path for path in pending if record_owner(path) in identifiers)
+    paths = {path for path in ours if not path.startswith(YANKS)}
+    staying = [path for path in history.records if path not in paths] if paths else []
+    while paths and staying:
+        for identifier, version, _ in history.summary(staying.pop()).references:
+            if (needed := release_path(identifier, version)) in paths:
+                paths.remove(needed)
+                staying.append(needed)
+    return paths
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,11 +141,11 @@ class BumpPlanner:
         history = state.history
         pending = set() if base is None else set(history.records).difference(base)
         everything = {*self.catalogue.atoms, *self.catalogue.unread, *history.releases}
-        wanted = eligibility.selection(state, named, pending) if named else everything
-        blocked = eligibility.left_out(state, base)
+        wanted = selection(state, named, pending) if named else everything
+        blocked = left_out(state, base)
         self.left_out = {i: entry for i, entry in blocked.items() if i in wanted or not named}
         self.chosen = wanted - blocked.keys()
-        self.replaced = eligibility.replaceable(history, pending, self.chosen)
+        self.replaced = replaceable(history, pending, self.chosen)
         self.final = history.without(self.replaced)
         self.change_files = read_change_files(state.tree)
         self.notes = notes_by_id(self.change_files)

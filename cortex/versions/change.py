@@ -7,10 +7,9 @@ from cortex.catalogue.atom import Atom
 from cortex.catalogue.source import shown_text
 from cortex.limits import DOCUMENT
 from cortex.problems import Finding
+from cortex.releases.levels import Level, Reason, Rule, order, parse_version
+from cortex.releases.release import Action, Yank
 from cortex.versions.classifier import Classification, FieldChange, field_changes
-from cortex.versions.levels import Level, order, parse_version
-from cortex.versions.reasons import Reason, Rule
-from cortex.versions.release import Action, Yank
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,11 +11,10 @@ from cortex.documents.spelling import did_you_mean
 from cortex.documents.vocabulary import conform
 from cortex.documents.writing import write_document
 from cortex.problems import Finding, Unreadable, warning
+from cortex.releases.ledger import CHANGES
+from cortex.releases.levels import Level, Reason, Rule
+from cortex.releases.release import AuthorNote
 from cortex.storage.tree import Tree
-from cortex.versions.levels import Level
-from cortex.versions.places import CHANGES
-from cortex.versions.reasons import Reason, Rule
-from cortex.versions.release import AuthorNote
 from cortex.versions.state import State
 
 _CHANGE_FILE = re.compile(rf"(?i){CHANGES}/(?!readme\.)[^/.][^/]*\.md")

@@ -10,15 +10,19 @@ from cortex.catalogue.atom import Atom
 from cortex.catalogue.dialects import DIALECTS
 from cortex.catalogue.terms import RELATION_FIELDS, Relation
 from cortex.documents.text import composed
-from cortex.versions.levels import Level, highest
-from cortex.versions.reasons import Reason, Rule
-from cortex.versions.rules.enforced import enforced_reasons
-from cortex.versions.rules.fields import differences, field_reasons
-from cortex.versions.rules.globs import glob_reasons
-from cortex.versions.rules.grants import grant_reasons
-from cortex.versions.rules.side_files import side_file_reasons, side_texts
-from cortex.versions.rules.text import body_reasons
-from cortex.versions.rules.uses import grant_content_reasons, use_reasons
+from cortex.releases.levels import Level, Reason, Rule, highest
+from cortex.versions.field_rules import (
+    differences,
+    enforced_reasons,
+    field_reasons,
+    glob_reasons,
+    grant_content_reasons,
+    side_file_reasons,
+    side_texts,
+    use_reasons,
+)
+from cortex.versions.power_rules import grant_reasons
+from cortex.versions.text_rules import body_reasons
 
 
 @dataclass(frozen=True, slots=True)

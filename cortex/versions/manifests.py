@@ -14,11 +14,11 @@ from cortex.catalogue.outline import Outline
 from cortex.documents.document import Syntax, read_document
 from cortex.documents.header import KeyPath
 from cortex.documents.lists import scalar_text
-from cortex.documents.splice import splice
+from cortex.documents.writing import splice
 from cortex.problems import Finding, Unreadable, warning
+from cortex.releases.levels import order, parse_version, spelt_like
 from cortex.storage.plan import Write
 from cortex.versions.change import declared_version
-from cortex.versions.levels import order, parse_version, spelt_like
 from cortex.versions.state import State
 
 _PLUGIN = "claude-plugin"

@@ -11,11 +11,11 @@ from cortex.catalogue.projects import installed_paths
 from cortex.documents.settings import Settings
 from cortex.layout import SETTINGS_PATH
 from cortex.problems import Finding, warning
-from cortex.storage.cache import fingerprint
+from cortex.releases.history import History, load_history
+from cortex.releases.levels import parse_version
+from cortex.storage.cache_file import fingerprint
 from cortex.storage.repository import Repository
 from cortex.storage.tree import Tree
-from cortex.versions.history import History, load_history
-from cortex.versions.levels import parse_version
 
 
 class State:

@@ -1,19 +1,23 @@
 """Gathers every finding of a workspace."""
 
 import posixpath
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from cortex.catalogue.catalogue import Catalogue
+from cortex.catalogue.dialects import DIALECTS
+from cortex.context.context import Context, workspace_path
+from cortex.documents.repairs import REPAIRABLE, repaired
 from cortex.documents.spelling import did_you_mean, listed
 from cortex.layout import SETTINGS_PATH
 from cortex.problems import Finding, Refusal, in_order
 from cortex.storage.git_trees import IndexTree
-from cortex.storage.plan import Plan
+from cortex.storage.plan import Plan, Write
 from cortex.storage.tree import AmendedTree
 from cortex.versions.state import State
 from cortex.workspace.checks import further_findings
-from cortex.workspace.context import Context
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +47,7 @@ def fix(
     context: Context, paths: Sequence[str | Path], since: str | None, dry_run: bool
 ) -> Validation:
     """Repair what is reported, and report what is left."""
-    from cortex.workspace.baseline import new_problems
-    from cortex.workspace.fixing import repairs
+    from cortex.review.since import new_problems
 
     with context.transaction(dry_run, needs_settings=False) as apply:
         state = context.state()
@@ -80,9 +83,7 @@ def _findings(state: State, base: Collection[str] | None) -> tuple[Finding, ...]
 
 def _since(context: Context, state: State, found: Sequence[Finding], ref: str) -> Sequence[Finding]:
     """The findings that are new, with those that only a comparison can make."""
-    from cortex.workspace.baseline import new_problems
-    from cortex.workspace.final_records import changed_records
-    from cortex.workspace.since import earlier_states, rule_findings
+    from cortex.review.since import changed_records, earlier_states, new_problems, rule_findings
 
     if not (states := earlier_states(context.repository, ref, state)):
         return found
@@ -131,16 +132,19 @@ def _selection(
     return len(chosen), [*wanted, *held]
 
 
-def workspace_path(context: Context, path: str | Path) -> str:
-    """A path, absolute or relative to the workspace, as Cortex writes it."""
-    full = Path(posixpath.normpath((context.root / path).as_posix()))
-    if not full.is_relative_to(context.root):
-        full = full.parent.resolve() / full.name
-    if not full.is_relative_to(context.root):
-        message = f"{path} is outside the workspace"
-        raise Refusal("unsafe-path", 403, message, f"Name a path in {context.root}.")
-    return full.relative_to(context.root).as_posix()
-
-
 def _is_within(path: str, places: Sequence[str]) -> bool:
     return any(place in (".", path) or path.startswith(f"{place}/") for place in places)
+
+
+def repairs(catalogue: Catalogue, findings: Iterable[Finding]) -> Iterator[Write]:
+    codes = defaultdict(set)
+    for finding in findings:
+        if finding.code in REPAIRABLE:
+            codes[finding.path].add(finding.code)
+    for atom in sorted(catalogue.atoms.values(), key=lambda atom: atom.path):
+        if atom.path in codes:
+            path, dialect = catalogue.tree.follow(atom.path) or atom.path, DIALECTS[atom.dialect]
+            data = catalogue.tree.read(path)
+            mended = repaired(data, dialect.syntax, codes[atom.path], dialect.bare_keys)
+            if mended != data:
+                yield Write(path, mended)

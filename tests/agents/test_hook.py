@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from cortex.agent_hook.answer import answer
 from cortex.server.operations import SETS
-from cortex.workspace.agents.answers import answer
 from tests.governance.rules import PATH, pack, rule
 from tests.support import Repo, document
 
@@ -250,4 +250,4 @@ def test_a_warm_hook_imports_nothing_heavy(repo):
     assert "Mind the pool" in done.stdout
     modules = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "sqlite3" in modules
-    assert not modules & {"git", "yaml", "numpy", "jsonschema", "cortex.workspace.context"}
+    assert not modules & {"git", "yaml", "numpy", "jsonschema", "cortex.context.context"}

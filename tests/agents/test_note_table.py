@@ -10,9 +10,10 @@ from datetime import UTC, datetime
 import pytest
 
 from cortex import Refusal
-from cortex.workspace.agents import note_rows
-from cortex.workspace.agents.briefing import briefs, note_text
-from cortex.workspace.agents.note_table import notes_at
+from cortex.agent_hook import note_rows
+from cortex.agent_hook.brief import briefs
+from cortex.agent_hook.note_table import notes_at
+from cortex.memory.note import note_text
 from tests.support import document
 
 PLACES = ["a.py", "b.py", "c.py"]

@@ -1,8 +1,7 @@
 import pytest
 
 from cortex import Refusal
-from cortex.divergence.header_merging import merge_documents
-from cortex.divergence.provenance import stamped, unstamped
+from cortex.divergence.merge import merge_documents, stamped, unstamped
 from cortex.documents.document import parse_document
 from tests.support import Repo, agent, bloc, document, profile, skill
 

@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cortex import Refusal
-from cortex.divergence.scoring import diverge
+from cortex.divergence.open_sides import side_of
+from cortex.divergence.score import diverge
 from cortex.storage.tree import MemoryTree
 from cortex.versions.state import State
-from cortex.workspace.sides import side_of
 from tests.support import PROJECT, Repo, agent, bloc, document, profile, skill
 
 BODIES = ["Run the tests.", "Run the tests!", "Run the tests. Then rest.", "Never run the tests."]

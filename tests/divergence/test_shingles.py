@@ -1,6 +1,6 @@
 import random
 
-from cortex.divergence.shingles import Index, shingles
+from cortex.similarity.shingles import Index, shingles
 
 
 def test_an_index_of_the_repeated_runs_finds_what_a_whole_one_does():

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from cortex import Refusal
-from cortex.divergence import exports
+from cortex.divergence import snapshots
 from cortex.storage.tree import cannot_read
 from tests.support import Repo, agent, bloc, document, skill
 
@@ -74,8 +74,8 @@ def test_an_export_holds_the_catalogue_alone_and_shows_tampering(repo):
 def test_an_export_of_files_that_git_cannot_give_is_refused(repo, monkeypatch, dry_run):
     repo.write(FILES).commit()
     lacking = cannot_read("this clone lacks its content")
-    packed = exports._packed
-    monkeypatch.setattr(exports, "_packed", lambda path, mode, _: packed(path, mode, lacking))
+    packed = snapshots._packed
+    monkeypatch.setattr(snapshots, "_packed", lambda path, mode, _: packed(path, mode, lacking))
     with pytest.raises(Refusal, match="lacks its content"):
         repo.workspace.snapshots.export("out.json", dry_run=dry_run)
     assert "out.json" not in repo.files()

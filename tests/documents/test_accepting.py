@@ -4,9 +4,8 @@ import random
 
 import pytest
 
-from cortex.documents.accepting import accepts
-from cortex.documents.schemas import _validator, referred, schema
-from cortex.shipped import shipped
+from cortex.documents.schemas import _validator, accepts, referred, schema
+from cortex.layout import shipped
 
 NAMES = sorted(file.name.split(".")[0] for file in shipped("schemas").glob("*.schema.json"))
 TEXTS = ["a", "a-b", "", "A b", "a\n", "x" * 3000, "1.2.3", "2027-01-04T09:00:00Z"]

@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from cortex.documents.long_records import read_long_record, write_long_record
-from cortex.documents.records import read_record, write_record
+from cortex.documents.records import read_long_record, read_record, write_long_record, write_record
 from cortex.problems import Refusal, Unreadable
 
 ENTRIES = {

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cortex.documents.document import Syntax
-from cortex.documents.splice import splice
+from cortex.documents.writing import splice
 from cortex.problems import Unreadable
 
 NEIGHBOURS = ["# 1.0.0 é 😀", "", "other: 1.0.0", "description: Use when: 1.0.0", "a: |\n  1.0.0"]

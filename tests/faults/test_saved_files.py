@@ -84,6 +84,7 @@ FOREIGN = [
     ("確認する", "shift_jis"),
     ("Проверьте изменения.", "cp1251"),
     ("Vérifiez « déjà » à côté.", "cp1252"),
+    ("A · B × C ÷ D, § 3 ¶ 2", "cp1252"),
     ("From 25°C and 0°C to 32°F", "cp1252"),
     ("Proszę usunąć błędy.", "utf-16-le"),
 ]

@@ -8,9 +8,9 @@ import sys
 import pytest
 
 from cortex import Refusal
-from cortex.storage.cache import CacheFile
-from cortex.workspace import rule_cache
-from cortex.workspace.enforcement import enforce, enforce_each
+from cortex.context import enforcement
+from cortex.context.enforcement import enforce, enforce_each
+from cortex.storage.cache_file import CacheFile
 from cortex.workspace.workspace import context_of
 from tests.governance.rules import FORCE, PATH, denier, pack, project, refusal, rule
 from tests.support import Repo, document
@@ -90,7 +90,7 @@ def test_a_damaged_cache_is_read_again(repo):
 
 
 def test_cached_rulebooks_equal_fresh_ones_under_random_edits(repo, monkeypatch):
-    monkeypatch.setattr(rule_cache, "_SETTLED_SECONDS", 0.02)
+    monkeypatch.setattr(enforcement, "_SETTLED_SECONDS", 0.02)
     chance, file = random.Random(1), repo.root / PATH
 
     def edit_unseen():
@@ -113,27 +113,27 @@ def test_cached_rulebooks_equal_fresh_ones_under_random_edits(repo, monkeypatch)
     repo.write(rule())
     for _ in range(50):
         chance.choice(edits)()
-        cached = rule_cache.rulebooks(repo.root)
+        cached = enforcement.rulebooks(repo.root)
         with monkeypatch.context() as patch:
             patch.setattr(CacheFile, "load", lambda self: None)
             patch.setattr(CacheFile, "save", lambda self, value: None)
-            patch.setattr(rule_cache._Reading, "suits", lambda *_: False)
-            assert cached == rule_cache.rulebooks(repo.root)
+            patch.setattr(enforcement._Reading, "suits", lambda *_: False)
+            assert cached == enforcement.rulebooks(repo.root)
 
 
 def test_a_commit_does_not_have_the_rules_read_again(repo, monkeypatch):
     denier(repo.write(rule()).commit().write(NO_SUDO))
-    monkeypatch.setattr(rule_cache, "_read", None)
+    monkeypatch.setattr(enforcement, "_read", None)
     repo.git("commit", "-q", "--allow-empty", "-m", "Leave the rules alone")
-    assert [len(book.active) for book in rule_cache.rulebooks(repo.root)] == [2, 1]
-    assert [len(book.active) for book in rule_cache.rulebooks(repo.commit().root)] == [2, 2]
+    assert [len(book.active) for book in enforcement.rulebooks(repo.root)] == [2, 1]
+    assert [len(book.active) for book in enforcement.rulebooks(repo.commit().root)] == [2, 2]
 
 
 def test_an_unchanged_workspace_is_judged_without_git_yaml_or_the_catalogue(repo):
     denier(repo.write(rule()).commit())
     script = (
         "import sys; from pathlib import Path\n"
-        "from cortex.workspace.enforcement import enforce_at\n"
+        "from cortex.context.enforcement import enforce_at\n"
         "enforce_at(Path.cwd(), 'memory.store', [{'note': {}}])\n"
         "assert 'cel_expr_python' not in sys.modules\n"
         "assert enforce_at(Path.cwd(), 'tool.call', [{'tool': {'name': 'Read'}}])\n"

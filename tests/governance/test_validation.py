@@ -1,8 +1,8 @@
 import pytest
 
 from cortex import Refusal, detect_change_type
-from cortex.workspace.catalogue_rules import findings_since
-from cortex.workspace.governing import rule_views
+from cortex.context.governance import rule_views
+from cortex.review.catalogue_rules import findings_since
 from cortex.workspace.workspace import context_of
 from tests.governance.rules import FORCE, PATH, pack, project, rule
 from tests.support import agent, bloc

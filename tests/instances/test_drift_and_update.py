@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
+from cortex.install.drift import offline_drift
 from cortex.jsonable import jsonable
-from cortex.workspace.pins import offline_drift
 from cortex.workspace.workspace import context_of
 from tests.instances.support import PARAGRAPHS, forge, refused, rule, states
 from tests.support import agent, document, profile, skill

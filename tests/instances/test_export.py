@@ -5,7 +5,7 @@ import pytest
 
 from cortex import Workspace
 from cortex.documents.schemas import check_schema
-from cortex.instances import marketplace
+from cortex.install import marketplace
 from tests.instances.support import refused
 from tests.support import agent, bloc, profile, skill
 

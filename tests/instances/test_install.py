@@ -6,8 +6,8 @@ import pytest
 from cortex.catalogue.hashing import SideFile, content_hash
 from cortex.documents.document import parse_document
 from cortex.documents.schemas import check_schema
+from cortex.pins.instance import instances_pinning
 from cortex.storage.tree import Mode
-from cortex.workspace.pins import instances_pinning
 from cortex.workspace.workspace import context_of
 from tests.instances.support import forge, pack, record, record_path, refused, rule, states
 from tests.support import Repo, agent, skill

@@ -5,10 +5,9 @@ from skills_ref import validate
 
 from cortex.catalogue.loading import load_catalogue
 from cortex.documents.document import parse_document
-from cortex.documents.marked_blocks import unmarked_lines
+from cortex.documents.marked_blocks import defused, read_block, unmarked_lines, with_block
 from cortex.documents.settings import Settings
-from cortex.instances.blocks import defused, read_block, with_block
-from cortex.instances.compiling import compile_atom
+from cortex.install.compiler import compile_atom
 from cortex.instances.targets import TARGETS
 from cortex.storage.tree import MemoryTree
 from tests.instances.support import header, refused, rule, states

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from cortex import Refusal
-from cortex.memory.exchange import write_array, write_lines
+from cortex.memory.json_lines import write_array, write_lines
 from tests.support import Repo, document
 
 LINE = {

@@ -5,10 +5,9 @@ from hypothesis import strategies as st
 from cortex.documents.records import canonical_json
 from cortex.documents.schemas import schema
 from cortex.memory.files import read_note, read_notes, write_note
-from cortex.memory.kinds import Kind
-from cortex.memory.places import NOTE_PATH, note_path
+from cortex.memory.note import NOTE_PATH, Kind, note_path
+from cortex.notes.survey import notes_where
 from cortex.storage.git_trees import CommitTree
-from cortex.workspace.memory.survey import notes_where
 from cortex.workspace.workspace import context_of
 from tests.support import document
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from cortex import Refusal
-from cortex.workspace.requests import RequestContext, in_request
+from cortex.context.context import RequestContext, in_request
 from tests.support import document
 
 TOKEN = "ghp_" + "q7Zk2LmX9vB4nR8sT1wY6cH3jD5fG0aPeUiO"

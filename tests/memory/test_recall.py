@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from cortex import Refusal
-from cortex.memory.kinds import Kind
+from cortex.memory.note import Kind
 from tests.support import document
 
 

@@ -4,7 +4,7 @@ import sqlite3
 import pytest
 
 from cortex import Refusal
-from cortex.memory.thresholds import Gap
+from cortex.memory.salience import Gap
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from cortex.context.context import RequestContext, in_request
 from cortex.documents.schemas import check_schema
-from cortex.workspace.requests import RequestContext, in_request
 from tests.missions.example import (
     DOCUMENTS,
     EVENTS,

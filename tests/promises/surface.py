@@ -11,8 +11,8 @@ from unittest.mock import patch
 
 import yaml
 
+from cortex.codes import explanations_by_area
 from cortex.publish.plugin import Options
-from cortex.workspace.explanations import explanations_by_area
 from tests.promises import servers
 from tests.promises.commands import commands
 from tests.promises.entries import broken, entry

@@ -19,7 +19,7 @@ python:
     order: [id]
     needs: [id]
     takes: {level: null, message: '', dry_run: false}
-    gives: workspace.NotedChange
+    gives: authoring.NotedChange
   cortex.Workspace.diff:
     order: [old, new]
     takes: {old: null, new: null}
@@ -32,16 +32,16 @@ python:
   cortex.Workspace.drift:
     order: ['*']
     takes: {project: null, offline: false}
-    gives: instances.ProjectDrift
+    gives: install.ProjectDrift
   cortex.Workspace.explain:
     order: [code]
     needs: [code]
-    gives: workspace.Explanation
+    gives: codes.Explanation
   cortex.Workspace.export_marketplace:
     order: [folder]
     needs: [folder]
     takes: {name: null, owner: null, allow_loss: false, dry_run: false}
-    gives: workspace.Export
+    gives: install.Export
   cortex.Workspace.file_notes:
     order: ['*']
     takes: {project: null}
@@ -51,10 +51,10 @@ python:
     order: [variables]
     needs: [variables]
     takes: {event: tool.call, project: null}
-    gives: workspace.Clearance
+    gives: context.Clearance
   cortex.Workspace.governance.list:
     takes: {project: null}
-    gives: workspace.RuleView
+    gives: context.RuleView
   cortex.Workspace.graph:
     order: [id]
     takes: {id: null}
@@ -63,20 +63,20 @@ python:
     order: ['*']
   cortex.Workspace.init:
     takes: {starter: false, ci: null, cortex_url: null, dry_run: false}
-    gives: workspace.Adoption
+    gives: authoring.Adoption
   cortex.Workspace.install:
     order: ['*']
     takes: {target: null, source: null, project: null, allow_loss: false, discard_edits: false, dry_run: false}
-    gives: workspace.Installation
+    gives: install.Installation
   cortex.Workspace.install_hook:
     takes: {dry_run: false}
-    gives: workspace.GitHook
+    gives: authoring.GitHook
   cortex.Workspace.knowledge: {}
   cortex.Workspace.knowledge.deprecate:
     order: [id]
     needs: [id]
     takes: {superseded_by: null, valid_until: null, reason: null, project: null, dry_run: false}
-    gives: workspace.Recorded
+    gives: notes.Recorded
   cortex.Workspace.knowledge.export:
     takes: {project: null}
   cortex.Workspace.knowledge.list:
@@ -96,7 +96,7 @@ python:
     needs: [content]
     takes: {title: null, category: null, hall_type: null, tags: optional, files: optional, valid_from: null,
       agent_id: null, supersedes: null, project: null, dry_run: false}
-    gives: workspace.Stored
+    gives: notes.Stored
   cortex.Workspace.learning: {}
   cortex.Workspace.learning.feedback:
     order: [request]
@@ -110,7 +110,7 @@ python:
     takes: {project: null}
   cortex.Workspace.list:
     takes: {type: null, famille: null, tag: optional, status: null, profile: null}
-    gives: workspace.AtomSummary
+    gives: context.AtomSummary
   cortex.Workspace.log:
     order: [id]
     takes: {id: null, since: null, all: false, scope: null, project: null}
@@ -120,24 +120,24 @@ python:
     order: [a, b, type, strength]
     needs: [a, b]
     takes: {type: THEMATIC, strength: 0.5, project: null, dry_run: false}
-    gives: workspace.Recorded
+    gives: notes.Recorded
   cortex.Workspace.memory.claim:
     order: [id]
     needs: [id]
     takes: {project: null, dry_run: false}
-    gives: workspace.Recorded
+    gives: notes.Recorded
   cortex.Workspace.memory.delete:
     order: [id]
     needs: [id]
     takes: {project: null, dry_run: false}
-    gives: workspace.Recorded
+    gives: notes.Recorded
   cortex.Workspace.memory.export:
     takes: {project: null}
   cortex.Workspace.memory.import_notes:
     order: [source]
     needs: [source]
     takes: {project: null, dry_run: false}
-    gives: workspace.Imported
+    gives: notes.Imported
   cortex.Workspace.memory.list:
     takes: {limit: null, offset: 0, project: null, kind: optional, tier: optional, agent_id: optional,
       session_id: optional, branch: optional, category: optional, hall_type: optional, tags: optional,
@@ -147,11 +147,11 @@ python:
     order: [id, tier, reason]
     needs: [id, tier, reason]
     takes: {project: null, dry_run: false}
-    gives: workspace.Recorded
+    gives: notes.Recorded
   cortex.Workspace.memory.reflect:
     order: [scope]
     takes: {scope: all, days: 7, limit: 10, project: null}
-    gives: workspace.Reflection
+    gives: notes.Reflection
   cortex.Workspace.memory.search:
     order: [query, limit]
     needs: [query]
@@ -169,10 +169,10 @@ python:
     needs: [content]
     takes: {kind: null, title: null, tier: null, agent_id: null, session_id: null, branch: null, tags: optional,
       files: optional, metadata: null, fields: null, project: null, dry_run: false}
-    gives: workspace.Stored
+    gives: notes.Stored
   cortex.Workspace.memory.sweep:
     takes: {project: null, dry_run: false}
-    gives: workspace.Sweep
+    gives: notes.Sweep
   cortex.Workspace.memory.thresholds:
     takes: {project: null}
     gives: memory.Tier memory.Gap
@@ -188,7 +188,7 @@ python:
     order: [mission]
     needs: [mission]
     takes: {project: null, dry_run: false}
-    gives: workspace.MissionChange
+    gives: missions.MissionChange
   cortex.Workspace.missions.list:
     takes: {project: null}
     gives: missions.MissionSummary
@@ -196,7 +196,7 @@ python:
     order: [reference, to]
     needs: [reference, to, actor]
     takes: {reason: '', project: null, dry_run: false}
-    gives: workspace.MissionChange
+    gives: missions.MissionChange
   cortex.Workspace.missions.next:
     order: [actor]
     needs: [actor]
@@ -206,7 +206,7 @@ python:
     order: [reference, report]
     needs: [reference, report, actor]
     takes: {project: null, dry_run: false}
-    gives: workspace.MissionChange
+    gives: missions.MissionChange
   cortex.Workspace.missions.show:
     order: [reference]
     needs: [reference]
@@ -216,17 +216,17 @@ python:
     order: [reference]
     needs: [reference, actor, reason]
     takes: {project: null, dry_run: false}
-    gives: workspace.MissionChange
+    gives: missions.MissionChange
   cortex.Workspace.mv:
     order: [id, path]
     needs: [id, path]
     takes: {dry_run: false}
-    gives: workspace.Relocation
+    gives: authoring.Relocation
   cortex.Workspace.new:
     order: [type, id]
     needs: [type, id]
     takes: {dry_run: false}
-    gives: workspace.NewAtom
+    gives: authoring.NewAtom
   cortex.Workspace.open:
     order: [path]
     takes: {path: ., clock: optional}
@@ -267,26 +267,26 @@ python:
     order: [id, text]
     needs: [id, text]
     takes: {old: null, file: null, content_hash: null, dry_run: false}
-    gives: workspace.Proposal
+    gives: authoring.Proposal
   cortex.Workspace.root: {}
   cortex.Workspace.search:
     order: [query, limit]
     needs: [query]
     takes: {limit: 5}
-    gives: workspace.AtomHit
+    gives: context.AtomHit
   cortex.Workspace.search_method:
     takes: {wait: true}
-    gives: workspace.SearchMethod
+    gives: context.SearchMethod
   cortex.Workspace.sessions: {}
   cortex.Workspace.sessions.brief:
     order: [agent_id]
     takes: {agent_id: null, branch: null, project: null}
-    gives: workspace.Brief
+    gives: notes.Brief
   cortex.Workspace.sessions.end:
     order: [id, summary]
     needs: [id]
     takes: {summary: null, reason: null, dry_run: false}
-    gives: workspace.Ended
+    gives: notes.Ended
   cortex.Workspace.sessions.expire: {gives: memory.Session}
   cortex.Workspace.sessions.heartbeat:
     order: [id]
@@ -300,21 +300,21 @@ python:
   cortex.Workspace.sessions.start:
     order: [agent_id]
     takes: {agent_id: null, mind_type: null, branch: null, project: null, attached: false}
-    gives: workspace.Started
+    gives: notes.Started
   cortex.Workspace.setup:
     order: [host]
     needs: [host]
     takes: {gate: false, undo: false, dry_run: false}
-    gives: workspace.HostSetup
+    gives: install.HostSetup
   cortex.Workspace.show:
     order: [reference]
     needs: [reference]
-    gives: workspace.AtomView
+    gives: context.AtomView
   cortex.Workspace.show_as:
     order: [reference, host]
     needs: [reference, host]
     takes: {project: null}
-    gives: workspace.Delivery
+    gives: install.Delivery
   cortex.Workspace.similar:
     order: [id]
     takes: {id: null, all: false, meaning: true}
@@ -329,30 +329,30 @@ python:
     order: [file, name]
     needs: [file]
     takes: {name: null, dry_run: false}
-    gives: workspace.Exported
+    gives: divergence.Exported
   cortex.Workspace.snapshots.list: {gives: divergence.Snapshot}
   cortex.Workspace.snapshots.show:
     order: [name]
     needs: [name]
-    gives: workspace.SnapshotView
+    gives: divergence.SnapshotView
   cortex.Workspace.snapshots.verify:
     order: [name]
     needs: [name]
-    gives: workspace.Verification
+    gives: divergence.Verification
   cortex.Workspace.status:
     takes: {offline: false}
     gives: workspace.Attention
   cortex.Workspace.uninstall:
     order: ['*']
     takes: {target: null, project: null, discard_edits: false, dry_run: false}
-    gives: workspace.Installation
+    gives: install.Installation
   cortex.Workspace.uninstall_hook:
     takes: {dry_run: false}
-    gives: workspace.GitHook
+    gives: authoring.GitHook
   cortex.Workspace.update:
     order: ['*']
     takes: {target: null, project: null, major: false, allow_loss: false, discard_edits: false, dry_run: false}
-    gives: workspace.Update
+    gives: install.Update
   cortex.Workspace.validate:
     order: ['*']
     takes: {staged: false, since: null, fix: false, dry_run: false}
@@ -361,7 +361,7 @@ python:
     order: [reference]
     needs: [reference]
     takes: {reason: '', dry_run: false}
-    gives: workspace.Yanked
+    gives: authoring.Yanked
   cortex.detect_change_type:
     order: [old, new, path]
     needs: [old, new]
@@ -1214,6 +1214,15 @@ others:
   pre-commit hook cortex-validate: {}
 results:
   associate_memories: [id]
+  authoring.Adoption: [atoms, dialects, problems -> problems.Finding, plan -> storage.Write storage.Delete,
+    kept, renamed, cortex_url]
+  authoring.GitHook: [path, action]
+  authoring.NewAtom: [id, path, plan -> storage.Write storage.Delete]
+  authoring.NotedChange: [id, level -> releases.Level, message, path, plan -> storage.Write storage.Delete]
+  authoring.Proposal: [id, path, content_hash, changes -> versions.Change, problems -> problems.Finding,
+    plan -> storage.Write storage.Delete]
+  authoring.Relocation: [id, from_, to, plan -> storage.Write storage.Delete]
+  authoring.Yanked: [id, version, reason, path, latest, used_by, plan -> storage.Write storage.Delete]
   catalogue.AtomType: [=atom, =bloc, =profile, =governance, =taxonomy]
   catalogue.BlocType: [=skill, =expertise, =methode, =tool, =scope]
   catalogue.Dna: [spe, auto, div, exp, core, met, stab, pop, sec]
@@ -1226,6 +1235,21 @@ results:
   catalogue.Status: [=draft, =active, =deprecated]
   catalogue.Weight: [=core, =support]
   claim_memory: [id]
+  codes.Explanation: [code, kind, summary, fix, before, after]
+  context.AtomHit: [id, score, type, bloc_type, label, description, status, path]
+  context.AtomSummary: [id, type -> catalogue.AtomType, dialect, path, label, description, version_semver,
+    content_hash, unreleased, status -> catalogue.Status, bloc_type -> catalogue.BlocType]
+  context.AtomView: [id, type -> catalogue.AtomType, dialect, path, label, description, version_semver,
+    content_hash, unreleased, status -> catalogue.Status, bloc_type -> catalogue.BlocType, source_doc_id,
+    created_at, famille, sous_famille, occurrence, occurrence_kind, selection_nature, data, profiles,
+    contributor, markdown, examples, tags, structure, composes, equipe_de -> context.Equipment, tools,
+    disallowed_tools, preapproved_tools, uses, side_files -> catalogue.SideFile, fields, details,
+    dna -> catalogue.Dna, yanked -> releases.Yank, track_record -> learning.TrackRecord]
+  context.Clearance: [event, rules, allowed]
+  context.Equipment: [bloc, weight -> catalogue.Weight]
+  context.RuleView: [id, label, axis, event, deny, message, enforced_by, enforcement, source, path,
+    fault]
+  context.SearchMethod: [mode, model, notice]
   cortex-bump: [changes, changes.action, changes.affects, changes.fields, changes.from, changes.id,
     changes.level, changes.path, changes.projects, changes.projects.project, changes.projects.version,
     changes.reasons, changes.reasons.field, changes.reasons.level, changes.reasons.message, changes.reasons.rule,
@@ -1563,9 +1587,10 @@ results:
   cortex_session_start: [session_id]
   divergence.Artefact: [id, path]
   divergence.AxisReport: [weight, score, items, added, removed, modified, details]
-  divergence.Difference: [id, kind, state, level -> versions.Level, cost, changed_by, reasons -> versions.Reason]
+  divergence.Difference: [id, kind, state, level -> releases.Level, cost, changed_by, reasons -> releases.Reason]
   divergence.Divergence: [score, a, b, ancestor, axes -> divergence.AxisReport, differences -> divergence.Difference,
     changed_on_both, version_clashes -> divergence.VersionClash, problems -> problems.Finding, notice]
+  divergence.Exported: [path, commit, hash]
   divergence.Promoted: [id, path, action]
   divergence.Promotion: [atoms -> divergence.Promoted, plan -> storage.Write storage.Delete, problems
       -> problems.Finding]
@@ -1574,17 +1599,29 @@ results:
       -> divergence.Recommendation, reason]
   divergence.Signals: [signals -> divergence.Signal, notice]
   divergence.Snapshot: [name, commit, hash, time, message, dialects]
+  divergence.SnapshotView: [name, commit, hash, time, message, dialects, counts, atoms]
+  divergence.Verification: [name, valid, hash, actual]
   divergence.VersionClash: [id, version, a, b]
   export_knowledge: [content, id]
   heartbeat: [session_id]
-  instances.DriftState: [=current, =outdated, =edited, =both, =removed]
-  instances.InstanceDrift: [id, project, target, source, state -> instances.DriftState, pinned, latest,
-    level -> versions.Level, fields -> versions.FieldChange, files, missing, reasons -> versions.Reason,
+  install.Advance: [id, target, from_, to, level -> releases.Level, reasons -> releases.Reason]
+  install.DeliveredFile: [path, atom, text]
+  install.Delivery: [id, target, text, files -> install.DeliveredFile, losses -> instances.Loss]
+  install.DriftState: [=current, =outdated, =edited, =both, =removed]
+  install.Export: [name, plugins -> install.Plugin, unreleased, losses -> instances.Loss, plan ->
+      storage.Write storage.Delete]
+  install.HostSetup: [host, plan -> storage.Write storage.Delete, notices]
+  install.Installation: [instances -> install.Pinned, merged, kept, warnings, plan -> storage.Write
+      storage.Delete]
+  install.InstanceDrift: [id, project, target, source, state -> install.DriftState, pinned, latest,
+    level -> releases.Level, fields -> versions.FieldChange, files, missing, reasons -> releases.Reason,
     warnings]
+  install.Pinned: [id, version, project, target, source -> pins.Provenance, files, losses -> instances.Loss]
+  install.Plugin: [name, id, version, description]
+  install.ProjectDrift: [instances -> install.InstanceDrift, is_current]
+  install.Update: [updated -> install.Advance, held -> install.Advance, merged, losses -> instances.Loss,
+    warnings, plan -> storage.Write storage.Delete]
   instances.Loss: [atom, field, message, restriction]
-  instances.Plugin: [name, id, version, description]
-  instances.ProjectDrift: [instances -> instances.InstanceDrift, is_current]
-  instances.Provenance: [url, ref, folder, commit]
   learning.Attribution: [=world, =capability, =strategy, =evidence, =unknown]
   learning.Evidence: [kind, summary, passed, acceptance_id, source_id]
   learning.Feedback: [id, at, task_id, outcome -> learning.Outcome, expected_success_probability,
@@ -1630,6 +1667,8 @@ results:
     priority, assignee, dependencies, waived, path, moves -> missions.Status, report -> missions.ReportKind,
     reference]
   missions.Kind: [=contract, =odm, =task]
+  missions.MissionChange: [id, kind -> missions.Kind, project, mission, status -> missions.Status,
+    path, plan -> storage.Write storage.Delete, event -> missions.Event, preflight, feedback, notes]
   missions.MissionSummary: [id, kind -> missions.Kind, project, mission, parent, status -> missions.Status,
     summary, priority, assignee, dependencies, waived, path, tasks, signed, problems -> problems.Finding,
     reference]
@@ -1642,11 +1681,30 @@ results:
     summary, priority, assignee, dependencies, waived, path, hash, fields, markdown, children -> missions.Card,
     moves -> missions.Option, audit -> missions.Event, interventions -> missions.Event, reports ->
       missions.FiledReport, waiver -> missions.Event, attempts, problems -> problems.Finding, reference]
+  notes.Brief: [project, identity -> memory.NoteView, summaries -> memory.NoteView, blockers -> memory.NoteView,
+    open_blockers, thresholds -> memory.Tier memory.Gap]
+  notes.Ended: [id, session -> memory.Session, summary -> notes.Stored]
+  notes.Imported: [project, imported, skipped, events, ids, problems -> problems.Finding]
+  notes.NearDuplicate: [a -> memory.NoteView, b -> memory.NoteView, similarity, size, others]
+  notes.Recorded: [id, event -> memory.Event, note -> memory.NoteView, plan -> storage.Write storage.Delete]
+  notes.Reflection: [stale -> memory.NoteView, recent -> memory.NoteView, weakly_linked -> memory.NoteView,
+    near_duplicates -> notes.NearDuplicate, totals]
+  notes.Started: [id, session -> memory.Session, brief -> notes.Brief, closed -> memory.Session]
+  notes.Stored: [id, path, project, kind, tier -> memory.Tier, understood -> memory.Setting, notice,
+    plan -> storage.Write storage.Delete, problems -> problems.Finding]
+  notes.Sweep: [notes, promoted -> notes.TierMove, demoted -> notes.TierMove, thresholds -> memory.Tier
+      memory.Gap]
+  notes.TierMove: [id, before -> memory.Tier, after -> memory.Tier, salience]
+  pins.Provenance: [url, ref, folder, commit]
   problems.Finding: [code, severity -> problems.Severity, message, path, line, hint, is_error]
   problems.Severity: [=error, =warning]
   reclassify_memory: [id]
   reflect: [nearDuplicates, recent, recent.content, recent.id, stale, stale.content, stale.id, weaklyLinked,
     weaklyLinked.content, weaklyLinked.id]
+  releases.Action: [=CREATE, =UPDATE, =DELETE]
+  releases.Level: [=patch, =minor, =major]
+  releases.Reason: [rule, level -> releases.Level, field, message]
+  releases.Yank: [id, version, hash, time, reason]
   search_memory: [nextOffset, results, results.content, results.id, results.score]
   session_end: [session_id]
   session_start: [session_id]
@@ -1658,80 +1716,21 @@ results:
   storage.Mode: [=100644, =100755, =120000]
   storage.Write: [path, data, executable, may_be_ignored]
   store_memory: [id]
-  versions.Action: [=CREATE, =UPDATE, =DELETE]
   versions.Bump: [changes -> versions.Change, moves -> versions.Moved, withdrawn, left_out -> versions.LeftOut,
     problems -> problems.Finding, plan -> storage.Write storage.Delete, up_to_date]
-  versions.Change: [id, path, action -> versions.Action, level -> versions.Level, from_, to, reasons
-      -> versions.Reason, fields -> versions.FieldChange, affects, projects -> versions.ProjectPin]
-  versions.Classification: [level -> versions.Level, reasons -> versions.Reason]
-  versions.Diff: [changes -> versions.Change, problems -> problems.Finding, yanks -> versions.Yank]
+  versions.Change: [id, path, action -> releases.Action, level -> releases.Level, from_, to, reasons
+      -> releases.Reason, fields -> versions.FieldChange, affects, projects -> versions.ProjectPin]
+  versions.Classification: [level -> releases.Level, reasons -> releases.Reason]
+  versions.Diff: [changes -> versions.Change, problems -> problems.Finding, yanks -> releases.Yank]
   versions.FieldChange: [field, old, new]
   versions.LeftOut: [id, path, code, message]
-  versions.Level: [=patch, =minor, =major]
   versions.Moved: [id, from_, to]
   versions.ProjectPin: [project, version]
-  versions.Reason: [rule, level -> versions.Level, field, message]
-  versions.Yank: [id, version, hash, time, reason]
-  workspace.Adoption: [atoms, dialects, problems -> problems.Finding, plan -> storage.Write storage.Delete,
-    kept, renamed, cortex_url]
-  workspace.Advance: [id, target, from_, to, level -> versions.Level, reasons -> versions.Reason]
-  workspace.AtomHit: [id, score, type, bloc_type, label, description, status, path]
-  workspace.AtomSummary: [id, type -> catalogue.AtomType, dialect, path, label, description, version_semver,
-    content_hash, unreleased, status -> catalogue.Status, bloc_type -> catalogue.BlocType]
-  workspace.AtomView: [id, type -> catalogue.AtomType, dialect, path, label, description, version_semver,
-    content_hash, unreleased, status -> catalogue.Status, bloc_type -> catalogue.BlocType, source_doc_id,
-    created_at, famille, sous_famille, occurrence, occurrence_kind, selection_nature, data, profiles,
-    contributor, markdown, examples, tags, structure, composes, equipe_de -> workspace.Equipment,
-    tools, disallowed_tools, preapproved_tools, uses, side_files -> catalogue.SideFile, fields, details,
-    dna -> catalogue.Dna, yanked -> versions.Yank, track_record -> learning.TrackRecord]
   workspace.Attention: [atoms, problems -> problems.Finding, unreleased -> versions.Change, drift
-      -> instances.InstanceDrift, open_work -> missions.Card, recent_failures -> learning.Feedback,
+      -> install.InstanceDrift, open_work -> missions.Card, recent_failures -> learning.Feedback,
     notices]
-  workspace.Brief: [project, identity -> memory.NoteView, summaries -> memory.NoteView, blockers ->
-      memory.NoteView, open_blockers, thresholds -> memory.Tier memory.Gap]
-  workspace.Clearance: [event, rules, allowed]
-  workspace.DeliveredFile: [path, atom, text]
-  workspace.Delivery: [id, target, text, files -> workspace.DeliveredFile, losses -> instances.Loss]
-  workspace.Ended: [id, session -> memory.Session, summary -> workspace.Stored]
-  workspace.Equipment: [bloc, weight -> catalogue.Weight]
-  workspace.Explanation: [code, kind, summary, fix, before, after]
-  workspace.Export: [name, plugins -> instances.Plugin, unreleased, losses -> instances.Loss, plan
-      -> storage.Write storage.Delete]
-  workspace.Exported: [path, commit, hash]
-  workspace.GitHook: [path, action]
-  workspace.HostSetup: [host, plan -> storage.Write storage.Delete, notices]
-  workspace.Imported: [project, imported, skipped, events, ids, problems -> problems.Finding]
-  workspace.Installation: [instances -> workspace.Pinned, merged, kept, warnings, plan -> storage.Write
-      storage.Delete]
-  workspace.LogEntry: [time, id, action -> versions.Action, version, previous, bump -> versions.Level,
-    changed_fields, hash, reasons -> versions.Reason, scope -> workspace.Scope, project, actor, summary]
-  workspace.MissionChange: [id, kind -> missions.Kind, project, mission, status -> missions.Status,
-    path, plan -> storage.Write storage.Delete, event -> missions.Event, preflight, feedback, notes]
-  workspace.NearDuplicate: [a -> memory.NoteView, b -> memory.NoteView, similarity, size, others]
-  workspace.NewAtom: [id, path, plan -> storage.Write storage.Delete]
-  workspace.NotedChange: [id, level -> versions.Level, message, path, plan -> storage.Write storage.Delete]
-  workspace.Pinned: [id, version, project, target, source -> instances.Provenance, files, losses ->
-      instances.Loss]
-  workspace.Proposal: [id, path, content_hash, changes -> versions.Change, problems -> problems.Finding,
-    plan -> storage.Write storage.Delete]
-  workspace.Recorded: [id, event -> memory.Event, note -> memory.NoteView, plan -> storage.Write storage.Delete]
-  workspace.Reflection: [stale -> memory.NoteView, recent -> memory.NoteView, weakly_linked -> memory.NoteView,
-    near_duplicates -> workspace.NearDuplicate, totals]
-  workspace.Relocation: [id, from_, to, plan -> storage.Write storage.Delete]
-  workspace.RuleView: [id, label, axis, event, deny, message, enforced_by, enforcement, source, path,
-    fault]
+  workspace.LogEntry: [time, id, action -> releases.Action, version, previous, bump -> releases.Level,
+    changed_fields, hash, reasons -> releases.Reason, scope -> workspace.Scope, project, actor, summary]
   workspace.Scope: [=catalogue, =workspace, =memory]
-  workspace.SearchMethod: [mode, model, notice]
-  workspace.SnapshotView: [name, commit, hash, time, message, dialects, counts, atoms]
-  workspace.Started: [id, session -> memory.Session, brief -> workspace.Brief, closed -> memory.Session]
-  workspace.Stored: [id, path, project, kind, tier -> memory.Tier, understood -> memory.Setting, notice,
-    plan -> storage.Write storage.Delete, problems -> problems.Finding]
-  workspace.Sweep: [notes, promoted -> workspace.TierMove, demoted -> workspace.TierMove, thresholds
-      -> memory.Tier memory.Gap]
-  workspace.TierMove: [id, before -> memory.Tier, after -> memory.Tier, salience]
-  workspace.Update: [updated -> workspace.Advance, held -> workspace.Advance, merged, losses -> instances.Loss,
-    warnings, plan -> storage.Write storage.Delete]
   workspace.Validation: [atoms, problems -> problems.Finding, known, fixed -> problems.Finding, plan
       -> storage.Write storage.Delete]
-  workspace.Verification: [name, valid, hash, actual]
-  workspace.Yanked: [id, version, reason, path, latest, used_by, plan -> storage.Write storage.Delete]

@@ -16,7 +16,7 @@ from cortex.documents.document import read_document
 from cortex.documents.schemas import check_schema
 from cortex.documents.vocabulary import conform
 from cortex.learning import CordisRuntime
-from cortex.memory.kinds import Kind
+from cortex.memory.note import Kind
 from cortex.server.tokens import Tokens
 from tests.promises.fixture import FIXTURES, FORMAT_1, ask, unpack
 from tests.support import PROJECT

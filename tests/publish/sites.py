@@ -9,7 +9,7 @@ import threading
 from html.parser import HTMLParser
 from urllib.parse import unquote, urlsplit
 
-from cortex.publish.building import read_site
+from cortex.publish.build import read_site
 from cortex.publish.pages import Pages
 from tests.support import agent, bloc, document, profile, skill
 

@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from cortex.publish.building import build_site
+from cortex.publish.build import build_site
 from tests.publish import works
 from tests.publish.sites import served
 from tests.support import program

@@ -10,8 +10,8 @@ import urllib.request
 import pytest
 
 from cortex.problems import Refusal
-from cortex.publish import serving
-from cortex.publish.building import build_site, export_site
+from cortex.publish import preview
+from cortex.publish.build import build_site, export_site
 from cortex.publish.site import Site
 from tests.publish.sites import TOKEN, Html, dead_links, files_in
 from tests.publish.works import SCRIPT
@@ -160,7 +160,7 @@ def test_a_servers_build_starts_again_after_an_edit_halfway(small, tmp_path, mon
             small.edit(*edits.pop())
 
     monkeypatch.setattr(Site, "forget", forget_and_edit)
-    serving._built(small.workspace, tmp_path / "out")
+    preview._built(small.workspace, tmp_path / "out")
     assert "Read every line." in files_in(tmp_path / "out")["atoms/reviewer/index.html"]
 
 

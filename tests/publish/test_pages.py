@@ -7,11 +7,11 @@ import pytest
 from cortex.documents.document import Document
 from cortex.problems import Refusal
 from cortex.publish import pages
-from cortex.publish.building import read_site
-from cortex.publish.origin import web_address
+from cortex.publish.build import read_site
 from cortex.publish.page import Page, Section
-from cortex.storage import cores
-from cortex.versions.release import Release
+from cortex.publish.site import web_address
+from cortex.releases.release import Release
+from cortex.storage import parallel
 from tests.governance.rules import pack, project
 from tests.publish.sites import TOKEN, Html, dead_links, pages_of, text
 from tests.support import Repo, agent, bloc, document, profile, skill
@@ -23,7 +23,7 @@ def test_no_link_is_dead(site):
 
 def test_several_processes_make_the_same_site(team, site, monkeypatch):
     monkeypatch.setattr(pages, "_WORTH_A_PROCESS", 1)
-    monkeypatch.setattr(cores, "_is_only_thread", lambda: True)
+    monkeypatch.setattr(parallel, "_is_only_thread", lambda: True)
     assert pages_of(team) == site
 
 

@@ -5,7 +5,7 @@ import random
 from markdown_it import MarkdownIt
 from mdit_py_plugins.gfm import gfm_plugin
 
-from cortex.publish.shortcuts import shortcuts
+from cortex.publish.prose import shortcuts
 
 STARTS = (
     *("", "", "", " ", "  ", "    ", "\t", "> ", ">", "- ", "* ", "+ ", "1. ", "7) ", "- [x] "),

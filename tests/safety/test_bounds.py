@@ -14,7 +14,7 @@ from benchmarks.limits.trial import Trial
 from cortex import Refusal
 from cortex.cli.render.changes import change_lines
 from cortex.cli.render.review import review_comment
-from cortex.documents.alignment import Alignment, unified_diff
+from cortex.documents.text_diff import Alignment, unified_diff
 from tests.support import Repo, agent, skill
 
 MIB = 2**20
@@ -150,6 +150,18 @@ def test_a_partial_clone_fetches_once(repo, tmp_path):
     thin = Repo(tmp_path / "thin", repo.clock)
     before = set(thin.root.glob(".git/objects/pack/*.pack"))
     assert len(thin.json("diff", "HEAD~1..HEAD")["changes"]) == 150
+    assert len(set(thin.root.glob(".git/objects/pack/*.pack")) - before) == 1
+
+
+def test_so_it_does_for_the_side_files_of_releases(repo, tmp_path):
+    repo.write({f"skills/s{n}/SKILL.md": skill(f"s{n}") for n in range(20)})
+    repo.write({f"skills/s{n}/a.txt": f"Old {n}." for n in range(20)}).release()
+    repo.write({f"skills/s{n}/a.txt": f"New {n}." for n in range(20)}).commit()
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "-q", "--filter=blob:none", repo.root.as_uri(), str(tmp_path / "thin"))
+    thin = Repo(tmp_path / "thin", repo.clock)
+    before = set(thin.root.glob(".git/objects/pack/*.pack"))
+    assert "[-Old-]" in thin.run("diff").stdout
     assert len(set(thin.root.glob(".git/objects/pack/*.pack")) - before) == 1
 
 

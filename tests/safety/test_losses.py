@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from cortex import Refusal
-from cortex.versions.levels import Level
+from cortex.releases.levels import Level
 from tests.server.support import MISSION, call, stdio
 from tests.support import Repo, agent, program, skill
 
@@ -175,3 +175,15 @@ async def test_an_agent_is_told_which_worktree_its_note_went_to(repo):
     async with stdio(repo) as client:
         stored = await call(client, "cortex_memory_store", content="One")
     assert stored["workspace"] == str(repo.root)
+
+
+def test_the_pages_of_a_build_that_kept_no_list_are_named(repo):
+    repo.write(SKILLS | {"out/CNAME": "example.org"}).run("site", "build", "--out", "out")
+    repo.write({"out/.cortex-site": "", "skills/b/SKILL.md": None})
+    for _ in range(2):
+        assert "of an earlier build" in repo.run("site", "build", "--out", "out").stderr
+
+
+def test_a_note_may_have_the_id_of_a_windows_device(repo):
+    repo.workspace.memory.import_notes(b'{"id": "con", "content": "One"}')
+    assert repo.workspace.memory.show("con").note.path.startswith("projects/default/notes/con_.")

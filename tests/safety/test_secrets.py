@@ -147,3 +147,48 @@ def test_a_deleted_note_leaves_no_vector(repo):
         assert len(vectors.execute("SELECT * FROM vectors").fetchall()) == 2
         memory.delete(gone)
         assert vectors.execute("SELECT * FROM vectors").fetchall() == []
+
+
+@pytest.mark.parametrize(
+    ("path", "form"),
+    [
+        ("application.properties", "spring.datasource.password=#\n"),
+        ("docker-compose.yml", "environment:\n  POSTGRES_PASSWORD: #\n"),
+        (".pgpass", "db:5432:app:admin:#\n"),
+        ("config.yml", "password: >-\n  #\nport: 1\n"),
+        ("secrets.yaml", "- name: DB_PASSWORD\n  value: #\n"),
+        ("settings.xml", "<password>#</password>"),
+        ("web.config", '<add key="Password" value="#"/>'),
+        ("live.tfvars", 'db_password = "#"\n'),
+        (".env", "SMTP_PASS=#\n"),
+    ],
+)
+@pytest.mark.parametrize("value", ["Winter2024!", "$uperS3cr9", "k9`Lm2Qx7", "Yours4ever99"])
+def test_a_password_is_found_in_each_kind_of_settings(path, form, value):
+    assert redact(form.replace("#", value), f"skills/a/{path}") == form.replace("#", "[redacted]")
+
+
+@pytest.mark.parametrize("form", ["-p#", "https://mcp.example.org/s/#/mcp"])
+def test_a_generated_value_needs_no_name_in_a_servers_arguments(form):
+    text = servers({"args": [form]})
+    assert redact(text.replace("#", TOKEN[4:]), ".mcp.json") == text.replace("#", "[redacted]")
+
+
+def test_escaped_text_in_a_page_is_no_secret():
+    assert find_secrets("export VAULT_TOKEN=&#x27;root&#x27;") == []
+
+
+def test_what_is_typed_with_a_password_is_refused(repo):
+    for line in (
+        ("memory", "store", "It is at postgres://admin:Hunter22@db"),
+        ("memory", "store", "Set DB_PASSWORD=Summer2024!"),
+        ("project", "create", "shop", "--label", TOKEN),
+    ):
+        assert repo.json(*line, status=1)["error"]["code"] == "secret"
+
+
+def test_nor_does_a_deleted_note_stay_staged(repo):
+    stored = repo.commit().workspace.memory.store("Quokka")
+    repo.git("add", "-A")
+    repo.workspace.memory.delete(stored.id)
+    assert "quokka" not in repo.git("ls-files")

@@ -6,9 +6,10 @@ import time
 
 import pytest
 
-from cortex.search import FolderIndex, Item
-from cortex.workspace.context import Context
-from cortex.workspace.finding import search_method
+from cortex.context.context import Context
+from cortex.context.search import search_method
+from cortex.search.index import FolderIndex
+from cortex.search.item import Item
 
 WORDS = ["otter", "heron", "river", "deploy", "timeout", "cache", "bridge", "why?"]
 

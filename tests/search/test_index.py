@@ -7,16 +7,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cortex.search import Index, Item
-from cortex.workspace.context import Context
-from cortex.workspace.indexes import cache_folder, folder_index
+from cortex.context.context import Context
+from cortex.context.search import cache_folder, folder_index
+from cortex.search.index import Index
+from cortex.search.item import Item
 
 PRELUDE = """
 import sys
 from pathlib import Path
-from cortex.search import Item
-from cortex.workspace.context import Context
-from cortex.workspace.indexes import folder_index
+from cortex.search.item import Item
+from cortex.context.context import Context
+from cortex.context.search import folder_index
 read = lambda path, data: Item(path, data.decode(), keys=(path,))
 index = folder_index(Context(Path.cwd()), "notes", read)
 """

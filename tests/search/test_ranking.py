@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cortex.search import Embedder, Index, Item
+from cortex.search.embedder import Embedder
+from cortex.search.index import Index
+from cortex.search.item import Item
 from cortex.search.model_files import DEFAULT_MODEL, load_model
-from cortex.search.periods import Period, named_periods
+from cortex.search.ranking import Period, named_periods
 
 NOTES = {
     "disk": "The deploy failed because the disk was full",

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from cortex.storage import cache
-from cortex.storage.cache import CacheFile
+from cortex.storage import cache_file
+from cortex.storage.cache_file import CacheFile
 
 VALUE = {"a": (1, b"two", ["three"], None)}
 
@@ -29,7 +29,7 @@ def test_a_copy_of_the_checkout_does_not_trust_it(root):
 
 
 def test_other_code_does_not_trust_it(root, monkeypatch):
-    monkeypatch.setattr(cache, "code_mark", lambda: "another version")
+    monkeypatch.setattr(cache_file, "code_mark", lambda: "another version")
     assert CacheFile(root, "thing").load() is None
 
 

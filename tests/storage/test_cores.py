@@ -14,9 +14,9 @@ pytestmark = pytest.mark.skipif(
 def printed(work):
     """In a process of its own, since pytest's has threads and so never forks."""
     program = f"""import os
-from cortex.storage.cores import shared_out
+from cortex.storage.parallel import parallel_map
 parent = os.getpid()
-found = shared_out(lambda jobs: [({work}, os.getpid()) for n in jobs], range(100))
+found = parallel_map(lambda jobs: [({work}, os.getpid()) for n in jobs], range(100))
 print([value for value, _ in found] == list(range(100)), len({{pid for _, pid in found}}))"""
     done = subprocess.run([sys.executable, "-c", program], cwd=PROJECT, capture_output=True)
     return done.stdout.decode().strip() or done.stderr.decode().splitlines()[-1]

@@ -4,18 +4,17 @@ import os
 import random
 import time
 
+from cortex.cache.facts import each_remembered
+from cortex.context.context import Context
 from cortex.learning.views import overview
 from cortex.missions.views import board, open_work
 from cortex.problems import in_order
 from cortex.storage.git_trees import CommitTree, IndexTree
-from cortex.storage.memo import each_remembered
 from cortex.storage.tree import MemoryTree, cannot_read
 from cortex.versions.state import State
-from cortex.workspace.checks import memory, missions, project_texts
-from cortex.workspace.context import Context
+from cortex.workspace.checks import further_findings
 from tests.missions.example import Team, evidence, mission, review
 
-CHECKS = memory, missions, project_texts
 SWAPS = [
     (b"A note", "A\u202ene".encode()),
     (b"LONG_TERM", b"LONG_TERN"),
@@ -32,7 +31,7 @@ def settled(repo):
 
 
 def answers(tree):
-    found = [in_order(check.findings(State(tree))) for check in CHECKS]
+    found = in_order(further_findings(State(tree)))
     return found, board(tree), open_work(tree), overview(tree)
 
 
@@ -107,7 +106,7 @@ def test_a_credential_in_a_note_is_not_copied_into_the_cache(repo):
     repo.write({f"projects/default/notes/{name}.md": note for name in "ab"})
     repo.write({f"projects/default/notes/{n}.md": "A note" for n in range(70)})
     state = State(settled(repo))
-    found = [finding for check in CHECKS for finding in check.findings(state)]
+    found = list(further_findings(state))
     assert sorted(finding.code for finding in found) == ["duplicate-id", "secret", "secret"]
     kept = [file.read_bytes() for file in repo.root.glob(".cortex/cache/*")]
     assert kept and not any(token[4:20].encode() in data for data in kept)

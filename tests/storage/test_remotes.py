@@ -5,8 +5,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from cortex import Refusal
-from cortex.instances.instance import Provenance
-from cortex.storage.remotes import Address, open_remote
+from cortex.pins.instance import Provenance
+from cortex.sources.remotes import Address, open_remote
 from tests.support import Repo, agent
 
 

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from cortex.storage import git_trees, untracked
+from cortex.storage import git_trees, working_tree
 from cortex.storage.git_trees import CommitTree
 from cortex.storage.repository import Repository
 from cortex.storage.working_tree import WorkingTree
@@ -60,7 +60,7 @@ def test_a_workspace_that_is_moved_with_its_caches_lists_its_commit_afresh(repo,
 
 
 def test_under_random_changes_the_listing_is_the_one_that_git_gives(repo, monkeypatch):
-    monkeypatch.setattr(untracked, "_WORTH_KEEPING", 0)
+    monkeypatch.setattr(working_tree, "_WORTH_KEEPING", 0)
     chance, folders = random.Random(0), ["a", "a/b", "a/b/c", "d", "e/f"]
     repo.write({f"{folder}/kept.md": "" for folder in folders}).commit()
     for step in range(40):

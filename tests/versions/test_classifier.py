@@ -1,8 +1,8 @@
 import pytest
 
 from cortex import detect_change_type
-from cortex.versions.reasons import LEVELS, Rule
-from cortex.workspace.explanations import explanations_by_area
+from cortex.codes import explanations_by_area
+from cortex.releases.levels import LEVELS, Rule
 from tests.support import agent, bloc, document, profile, skill
 
 MAJOR, MINOR, PATCH = "major", "minor", "patch"

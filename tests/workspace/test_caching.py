@@ -10,9 +10,10 @@ import time
 import pytest
 
 from cortex import Refusal, Workspace
+from cortex.cache import facts
 from cortex.catalogue import examining
 from cortex.jsonable import jsonable
-from cortex.storage import git_trees, study, untracked
+from cortex.storage import git_trees, working_tree
 from cortex.storage.repository import Repository
 from cortex.versions.state import State
 from cortex.workspace.workspace import context_of
@@ -55,9 +56,9 @@ def stocked(repo):
 
 @pytest.fixture
 def keeps_all(monkeypatch):
-    monkeypatch.setattr(study, "WORTH_KEEPING", 0)
+    monkeypatch.setattr(facts, "WORTH_KEEPING", 0)
     monkeypatch.setattr(git_trees, "_WORTH_KEEPING", 0)
-    monkeypatch.setattr(untracked, "_WORTH_KEEPING", 0)
+    monkeypatch.setattr(working_tree, "_WORTH_KEEPING", 0)
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from typing import Any
 
 from cortex.catalogue.dialects.candidate import Candidate, Claim
 from cortex.catalogue.dialects.fixed_name import FixedNameDialect
-from cortex.catalogue.source import Source
+from cortex.catalogue.source import SourceFile
 from cortex.catalogue.terms import BlocType
 from cortex.documents.document import Document, Syntax
 from cortex.documents.marked_blocks import BEGIN, END
@@ -31,7 +31,7 @@ class AgentsMd(FixedNameDialect):
         return bool(document.body)
 
     def take(
-        self, source: Source, fields: dict[str, Any], values: dict[str, Any]
+        self, source: SourceFile, fields: dict[str, Any], values: dict[str, Any]
     ) -> Iterator[Finding]:
         document = source.document
         for index, line in enumerate(document.body.split("\n")):

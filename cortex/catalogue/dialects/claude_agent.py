@@ -7,7 +7,7 @@ from typing import Any
 
 from cortex.catalogue.dialects.candidate import Candidate, Claim
 from cortex.catalogue.dialects.host import ANY, NAMES, TEXT, TOOLS, HostDialect
-from cortex.catalogue.source import Source
+from cortex.catalogue.source import SourceFile
 from cortex.catalogue.terms import AtomType
 from cortex.documents.schemas import schema
 from cortex.documents.spelling import closest, did_you_mean
@@ -68,7 +68,7 @@ class ClaudeAgent(HostDialect):
         has_limit = candidate.has("name") and candidate.has("tools") and not candidate.is_page
         return Claim.HEADER if (is_bare or has_limit) and is_slug else Claim.NONE
 
-    def refine(self, source: Source, values: dict[str, Any]) -> Iterator[Finding]:
+    def refine(self, source: SourceFile, values: dict[str, Any]) -> Iterator[Finding]:
         if "tools" in source.document.fields and source.document.fields["tools"] in (None, ""):
             message = '"tools" is empty, so this agent may use every tool'
             hint = 'List its tools, or write "tools: []" for none.'
@@ -87,7 +87,9 @@ class ClaudeAgent(HostDialect):
                 yield warning("ignored-key", message, source.path, source.line(key), hint)
 
 
-def check_permission_mode(source: Source, values: dict[str, Any], *path: str) -> Iterator[Finding]:
+def check_permission_mode(
+    source: SourceFile, values: dict[str, Any], *path: str
+) -> Iterator[Finding]:
     modes = schema("profile")["properties"]["permissionMode"]["enum"]
     if (mode := values.get("permissionMode", "default")) not in modes:
         message = f'"{mode}" is no permission mode'
@@ -95,7 +97,7 @@ def check_permission_mode(source: Source, values: dict[str, Any], *path: str) ->
         yield warning("invalid-value", message, source.path, source.line(*path), hint)
 
 
-def _check_tools(source: Source, key: str, tools: list[str]) -> Iterator[Finding]:
+def _check_tools(source: SourceFile, key: str, tools: list[str]) -> Iterator[Finding]:
     for tool in tools:
         name = tool.partition("(")[0]
         if tool.count("(") != tool.count(")"):

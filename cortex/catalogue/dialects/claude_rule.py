@@ -5,7 +5,7 @@ from typing import Any
 
 from cortex.catalogue.dialects.candidate import Candidate, Claim
 from cortex.catalogue.dialects.host import NAMES, TEXT, HostDialect
-from cortex.catalogue.source import Source
+from cortex.catalogue.source import SourceFile
 from cortex.catalogue.terms import BlocType
 from cortex.problems import Finding
 
@@ -26,7 +26,7 @@ class ClaudeRule(HostDialect):
             Claim.FOLDER if "rules" in candidate.folders and candidate.has("paths") else Claim.NONE
         )
 
-    def refine(self, source: Source, values: dict[str, Any]) -> Iterator[Finding]:
+    def refine(self, source: SourceFile, values: dict[str, Any]) -> Iterator[Finding]:
         if not values.get("globs"):
             values["alwaysApply"] = True
         return iter(())

@@ -6,7 +6,7 @@ from typing import Any
 from cortex.catalogue.dialects.candidate import Candidate, Claim
 from cortex.catalogue.dialects.claude_agent import check_permission_mode
 from cortex.catalogue.dialects.fixed_name import FixedNameDialect, wrong_shape
-from cortex.catalogue.source import Source
+from cortex.catalogue.source import SourceFile
 from cortex.catalogue.terms import BlocType
 from cortex.documents.document import Document, Syntax
 from cortex.documents.spelling import closest
@@ -38,7 +38,7 @@ class ClaudeSettings(FixedNameDialect):
         return was_one or bool(document.fields)
 
     def take(
-        self, source: Source, fields: dict[str, Any], values: dict[str, Any]
+        self, source: SourceFile, fields: dict[str, Any], values: dict[str, Any]
     ) -> Iterator[Finding]:
         sections = {key: fields.pop(key) for key in list(fields) if isinstance(fields[key], dict)}
         yield from (wrong_shape(source, "a mapping", key) for key in fields)

@@ -5,7 +5,7 @@ from typing import Any
 
 from cortex.catalogue.dialects.candidate import Candidate, Claim
 from cortex.catalogue.dialects.host import ANY, TEXT, TOOLS, HostDialect
-from cortex.catalogue.source import Source
+from cortex.catalogue.source import SourceFile
 from cortex.catalogue.terms import AtomType
 from cortex.problems import Finding, warning
 
@@ -34,7 +34,7 @@ class CopilotAgent(HostDialect):
         is_home = candidate.is_markdown and candidate.folders[-2:] == (".github", "agents")
         return Claim.HOME if is_home else Claim.NONE
 
-    def refine(self, source: Source, values: dict[str, Any]) -> Iterator[Finding]:
+    def refine(self, source: SourceFile, values: dict[str, Any]) -> Iterator[Finding]:
         if (length := len(source.document.body)) > _MAX_BODY:
             message = f"the body has {length:,} characters, and Copilot takes {_MAX_BODY:,} at most"
             hint = "Move a part of it into a skill."

@@ -4,7 +4,7 @@ from typing import Any
 
 from cortex.catalogue.dialects.candidate import Candidate, Claim
 from cortex.catalogue.dialects.host import FLAG, NAMES, TEXT, HostDialect
-from cortex.catalogue.source import Source
+from cortex.catalogue.source import SourceFile
 from cortex.catalogue.terms import BlocType
 
 
@@ -34,7 +34,7 @@ class CursorRule(HostDialect):
         *folders, name = path.split("/")
         return folders[-1] if folders and name in ("RULE.md", "RULE.mdc") else super().stem(path)
 
-    def shown_fields(self, source: Source) -> dict[str, Any]:
+    def shown_fields(self, source: SourceFile) -> dict[str, Any]:
         fields = super().shown_fields(source)
         if isinstance(fields.get("globs"), str):
             fields["globs"] = NAMES.read(fields["globs"])

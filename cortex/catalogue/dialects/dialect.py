@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from cortex.catalogue.dialects.candidate import Candidate, Claim
-from cortex.catalogue.source import Source
+from cortex.catalogue.source import SourceFile
 from cortex.documents.document import Document, Syntax
 from cortex.problems import Finding
 
@@ -34,14 +34,14 @@ class Dialect(ABC):
     def claims(self, candidate: Candidate) -> Claim: ...
 
     @abstractmethod
-    def read(self, source: Source) -> Reading:
+    def read(self, source: SourceFile) -> Reading:
         """Raises Unreadable if the file cannot be an atom at all."""
 
     def is_atom(self, document: Document, was_one: bool) -> bool:
         """Whether a file that it claims has anything to catalogue."""
         return True
 
-    def shown_fields(self, source: Source) -> dict[str, Any]:
+    def shown_fields(self, source: SourceFile) -> dict[str, Any]:
         """The header as the host reads it."""
         return dict(source.document.fields)
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from cortex.catalogue.dialects.dialect import Dialect, Reading
 from cortex.catalogue.dialects.host import check_encoding
 from cortex.catalogue.naming import slug
-from cortex.catalogue.source import Source
+from cortex.catalogue.source import SourceFile
 from cortex.catalogue.terms import AtomType, BlocType
 from cortex.problems import Finding, error
 
@@ -28,20 +28,20 @@ class FixedNameDialect(Dialect):
         folders = map(slug, path.removesuffix(end).split("/"))
         return ".".join([*filter(None, folders), self.places[end]])
 
-    def read(self, source: Source) -> Reading:
+    def read(self, source: SourceFile) -> Reading:
         values: dict[str, Any] = {"type": AtomType.BLOC, "blocType": self.bloc_type}
         extras = dict(source.document.fields)
         findings = [*check_encoding(source), *self.take(source, extras, values)]
         return Reading(values, extras, findings)
 
     def take(
-        self, source: Source, fields: dict[str, Any], values: dict[str, Any]
+        self, source: SourceFile, fields: dict[str, Any], values: dict[str, Any]
     ) -> Iterator[Finding]:
         """Move what Cortex understands from `fields` to `values`, and report the faults."""
         return iter(())
 
 
-def wrong_shape(source: Source, wanted: str, *path: str) -> Finding:
+def wrong_shape(source: SourceFile, wanted: str, *path: str) -> Finding:
     """An error, because a garbled grant would be misreported as none."""
     message = f'"{".".join(path)}" must be {wanted}'
     return error("invalid-value", message, source.path, source.line(*path), f"Write {wanted}.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from cortex.catalogue.dialects.dialect import Dialect, Reading
-from cortex.catalogue.source import Source
+from cortex.catalogue.source import SourceFile
 from cortex.catalogue.terms import AtomType, BlocType, Status
 from cortex.documents.lists import comma_list, scalar_text, tool_list
 from cortex.documents.spelling import closest, fold
@@ -65,7 +65,7 @@ class HostDialect(Dialect):
     confusions: ClassVar[Mapping[str, str]] = {}
     """Keys, folded, that people carry over from another format, with this format's own."""
 
-    def read(self, source: Source) -> Reading:
+    def read(self, source: SourceFile) -> Reading:
         values: dict[str, Any] = {"type": self.type}
         if self.bloc_type:
             values["blocType"] = self.bloc_type
@@ -100,7 +100,7 @@ class HostDialect(Dialect):
         findings += self.refine(source, values)
         return Reading(values, extras, findings)
 
-    def refine(self, source: Source, values: dict[str, Any]) -> Iterator[Finding]:
+    def refine(self, source: SourceFile, values: dict[str, Any]) -> Iterator[Finding]:
         """Adjust `values` to the host's own rules, and report where the file breaks them."""
         return iter(())
 
@@ -111,7 +111,7 @@ class HostDialect(Dialect):
         known = [*self.keys, *self.other_keys]
         return self.confusions.get(fold(key)) or closest(key, known, cutoff=0.8)
 
-    def _check_file(self, source: Source) -> Iterator[Finding]:
+    def _check_file(self, source: SourceFile) -> Iterator[Finding]:
         document = source.document
         for remark in document.header.remarks:
             if remark.code != "loose-yaml" or remark.key not in self.bare_keys:
@@ -121,7 +121,7 @@ class HostDialect(Dialect):
             message = "blank lines come before the header, so a host may not see it"
             yield warning("header-not-first", message, source.path, 1, 'Start the file with "---".')
 
-    def _check_keys(self, source: Source) -> Iterator[Finding]:
+    def _check_keys(self, source: SourceFile) -> Iterator[Finding]:
         fields = source.document.fields
         misspelt = {key: meant for key in fields if (meant := self.meant_key(key))}
         for key, meant in misspelt.items():
@@ -137,13 +137,13 @@ class HostDialect(Dialect):
                 yield warning("missing-field", message, source.path, source.line(key), hint)
 
 
-def check_encoding(source: Source) -> Iterator[Finding]:
+def check_encoding(source: SourceFile) -> Iterator[Finding]:
     if (encoding := source.document.encoding) != "utf-8":
         message = f"the file is saved as {encoding}, and hosts read UTF-8"
         yield warning("not-utf8", message, source.path, 1, "Save it as UTF-8.")
 
 
-def over_limit(source: Source, key: str, limit: int) -> Iterator[Finding]:
+def over_limit(source: SourceFile, key: str, limit: int) -> Iterator[Finding]:
     if (length := len(source.text(key))) > limit:
         message = f'"{key}" has {length:,} characters, and hosts take {limit:,} at most'
         yield warning("host-limit", message, source.path, source.line(key), "Shorten it.")

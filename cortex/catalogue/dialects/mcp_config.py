@@ -5,7 +5,7 @@ from typing import Any
 
 from cortex.catalogue.dialects.candidate import Candidate, Claim
 from cortex.catalogue.dialects.fixed_name import FixedNameDialect, wrong_shape
-from cortex.catalogue.source import Source
+from cortex.catalogue.source import SourceFile
 from cortex.catalogue.terms import BlocType
 from cortex.documents.document import Syntax
 from cortex.documents.spelling import closest
@@ -25,7 +25,7 @@ class McpConfig(FixedNameDialect):
         return Claim.NAME if self.place(candidate.path) and not is_held else Claim.NONE
 
     def take(
-        self, source: Source, fields: dict[str, Any], values: dict[str, Any]
+        self, source: SourceFile, fields: dict[str, Any], values: dict[str, Any]
     ) -> Iterator[Finding]:
         for key in fields:
             if key != "mcpServers" and (key == "servers" or closest(key, ["mcpServers"])):

@@ -5,7 +5,7 @@ from typing import Any
 
 from cortex.catalogue.dialects.candidate import Candidate, Claim
 from cortex.catalogue.dialects.dialect import Dialect, Reading
-from cortex.catalogue.source import Source
+from cortex.catalogue.source import SourceFile
 from cortex.catalogue.terms import OWN_FOLDERS, TYPE_FOLDERS, AtomType, BlocType
 from cortex.documents.schemas import check_schema, faulty_keys, schema
 from cortex.documents.spelling import closest, fold
@@ -41,7 +41,7 @@ class Own(Dialect):
         is_main = name.lower() in _MAIN_FILES or name == f"{folder.rpartition('/')[2]}.md"
         return folder if is_main and folder.startswith(f"{TYPE_FOLDERS[AtomType.BLOC]}/") else None
 
-    def read(self, source: Source) -> Reading:
+    def read(self, source: SourceFile) -> Reading:
         header = source.document.header
         if not header.fields:
             hint = 'Start it with id, type and label between two lines of "---". See "cortex new".'

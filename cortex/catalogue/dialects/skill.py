@@ -7,7 +7,7 @@ from typing import Any
 from cortex.catalogue.dialects.candidate import Candidate, Claim
 from cortex.catalogue.dialects.claude_command import ClaudeCommand
 from cortex.catalogue.dialects.host import NAMES, TEXT, HostDialect, over_limit
-from cortex.catalogue.source import Source
+from cortex.catalogue.source import SourceFile
 from cortex.catalogue.terms import BlocType
 from cortex.documents.text import composed
 from cortex.problems import Finding, warning
@@ -41,7 +41,7 @@ class Skill(HostDialect):
         folder, _, name = path.rpartition("/")
         return folder if name.lower() == "skill.md" else None
 
-    def refine(self, source: Source, values: dict[str, Any]) -> Iterator[Finding]:
+    def refine(self, source: SourceFile, values: dict[str, Any]) -> Iterator[Finding]:
         yield from self._check_name(source)
         yield from over_limit(source, "description", 1024)
         yield from over_limit(source, "compatibility", 500)
@@ -59,7 +59,7 @@ class Skill(HostDialect):
             hint = "Write each value as one string."
             yield warning("invalid-value", message, source.path, source.line("metadata"), hint)
 
-    def _check_name(self, source: Source) -> Iterator[Finding]:
+    def _check_name(self, source: SourceFile) -> Iterator[Finding]:
         name, folder, line = source.text("name"), self.stem(source.path), source.line("name")
         if source.folder is not None and not source.path.endswith("SKILL.md"):
             message = 'hosts look for "SKILL.md", in exactly those letters'

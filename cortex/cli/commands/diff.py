@@ -5,7 +5,7 @@ import click
 from cortex.cli.options import format_option, open_workspace
 from cortex.cli.render.findings import finding_lines
 from cortex.cli.terminal import notice, one_line, print_json, show, show_lines, show_text
-from cortex.versions.levels import Level
+from cortex.releases.levels import Level
 
 
 @click.command("diff")
@@ -44,7 +44,7 @@ def command(old: str | None, new: str | None, fail_on: str | None, form: str) ->
         show_lines(finding_lines(result.problems), err=True)
         show(tally(result))
     if fail_on == "privilege":
-        from cortex.versions.review import gains_privilege
+        from cortex.review.highlights import gains_privilege
 
         cause = any(map(gains_privilege, result.changes)) and "an atom gains a privilege"
     else:

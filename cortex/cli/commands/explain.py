@@ -6,7 +6,7 @@ import click
 
 from cortex.cli.options import format_option
 from cortex.cli.terminal import print_json, show, show_text, styled
-from cortex.workspace.explanations import explain
+from cortex.codes import explain
 
 
 @click.command("explain")

@@ -2,8 +2,13 @@
 
 import click
 
-from cortex.cli.options import dry_run_option, format_option, from_start, open_workspace
-from cortex.cli.pin_options import allow_loss_option
+from cortex.cli.options import (
+    allow_loss_option,
+    dry_run_option,
+    format_option,
+    from_start,
+    open_workspace,
+)
 from cortex.cli.render.instances import loss_lines, step_lines, warning_lines
 from cortex.cli.terminal import print_json, show, show_lines, working
 from cortex.documents.spelling import counted, listed

@@ -9,12 +9,12 @@ import click
 from cortex.cli.options import format_option, open_workspace, project_option, standard_input
 from cortex.cli.terminal import notice, one_line, print_json, show, show_lines, styled, table
 from cortex.documents.spelling import counted
-from cortex.governance.events import EVENTS, TOOL_CALL, hook_call
+from cortex.governance.rulebook import EVENTS, TOOL_CALL, hook_call
 from cortex.limits import DOCUMENT
 from cortex.problems import Refusal, Unreadable
 
 if TYPE_CHECKING:
-    from cortex.workspace.governing import RuleView
+    from cortex.context.governance import RuleView
 
 
 @click.group("governance")

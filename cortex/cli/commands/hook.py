@@ -27,7 +27,7 @@ def command(ctx: click.Context, host: str, project: str | None, form: str) -> No
     Example:
       cortex hook claude < event.json
     """
-    from cortex.workspace.agents.answers import answer
+    from cortex.agent_hook.answer import answer
 
     if sys.stdin is None or sys.stdin.isatty():
         ctx.fail('It reads an event from standard input. See "cortex setup claude".')

@@ -8,7 +8,7 @@ from cortex.cli.options import dry_run_option, format_option, open_workspace
 from cortex.cli.terminal import print_json, show
 
 if TYPE_CHECKING:
-    from cortex.workspace.git_hook import GitHook
+    from cortex.authoring.git_hook import GitHook
 
 # What each action prints when it is done, and when it is only planned.
 _WORDS = {

@@ -4,27 +4,33 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cortex.cli import pin_options
-from cortex.cli.options import complete_id, open_workspace
+from cortex.cli.options import (
+    allow_loss_option,
+    complete_id,
+    open_workspace,
+    source_from_root,
+    target_option,
+    writing_options,
+)
 from cortex.cli.render.instances import loss_lines, pin_name, step_lines, warning_lines
 from cortex.cli.terminal import print_json, show, show_lines, working
 from cortex.documents.spelling import counted
 
 if TYPE_CHECKING:
-    from cortex.workspace.installing import Installation
+    from cortex.install.installer import Installation
 
 
 @click.command("install")
 @click.argument("references", nargs=-1, metavar="[ID[@VERSION]]...", shell_complete=complete_id)
-@pin_options.target_option("The host to write for. A governance pack needs none.")
+@target_option("The host to write for. A governance pack needs none.")
 @click.option(
     "--from",
     "source",
     metavar="URL_OR_PATH[#REF]",
     help="The catalogue to install from [default: this workspace's own].",
 )
-@pin_options.allow_loss_option
-@pin_options.writing_options
+@allow_loss_option
+@writing_options
 def command(references: tuple[str, ...], source: str | None, form: str, **options: Any) -> None:
     """Pin a release with all that it uses, and write the files that the host loads.
 
@@ -37,7 +43,7 @@ def command(references: tuple[str, ...], source: str | None, form: str, **option
     if not references and (options["target"] or source):
         raise click.UsageError("--target and --from need an ID to install.")
     workspace = open_workspace()
-    where = None if source is None else pin_options.source_from_root(source, workspace.root)
+    where = None if source is None else source_from_root(source, workspace.root)
     with working("Installing"):
         result = workspace.install(*references, source=where, **options)
     if form == "json":

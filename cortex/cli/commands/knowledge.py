@@ -9,7 +9,7 @@ from cortex.cli.options import open_workspace
 from cortex.cli.render import notes as render
 
 if TYPE_CHECKING:
-    from cortex.workspace.memory.changes import Recorded
+    from cortex.notes.writes import Recorded
 
 _CATEGORIES = "risk, lesson, error_fix, pattern, decision or general"
 _HALL_TYPES = "fact, event, discovery, preference, advice or general"
@@ -109,7 +109,7 @@ def export(file: str | None, output: str | None, project: str | None, form: str)
     Example:
       cortex knowledge export knowledge.json
     """
-    from cortex.memory.exchange import write_array
+    from cortex.memory.json_lines import write_array
 
     entries = open_workspace().knowledge.export(project=project)
     render.deliver(entries, write_array, output or file, form)

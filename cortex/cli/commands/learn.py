@@ -4,10 +4,15 @@ from pathlib import Path
 
 import click
 
-from cortex.cli.options import dry_run_option, format_option, open_workspace, project_option
+from cortex.cli.options import (
+    dry_run_option,
+    file_option,
+    format_option,
+    open_workspace,
+    project_option,
+)
 from cortex.cli.render.findings import finding_lines
 from cortex.cli.render.learning import feedback_lines, preflight_lines, status_lines
-from cortex.cli.submissions import file_option
 from cortex.cli.terminal import notice, print_json, show_lines
 
 _NOTHING_WRITTEN = "This was a dry run: no record was written."
@@ -78,7 +83,7 @@ def status(project: str | None, form: str) -> None:
     Example:
       cortex learn status
     """
-    from cortex.workspace.learning import record_problems
+    from cortex.missions.learning_loop import record_problems
     from cortex.workspace.workspace import context_of
 
     result = (workspace := open_workspace()).learning.status(project=project)

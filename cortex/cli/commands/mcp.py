@@ -2,8 +2,7 @@
 
 import click
 
-from cortex.cli.options import open_workspace
-from cortex.cli.server_options import require_agents, tools_option
+from cortex.cli.options import open_workspace, require_agents, tools_option
 
 
 @click.command("mcp")
@@ -16,6 +15,6 @@ def command(sets: tuple[str, ...]) -> None:
       cortex mcp --tools knowledge,catalogue
     """
     require_agents()
-    from cortex.server.mcp_door import serve_stdio
+    from cortex.server.mcp_server import serve_stdio
 
     serve_stdio(open_workspace(), sets)

@@ -18,7 +18,7 @@ from cortex.cli.terminal import print_json, show_lines, working
 from cortex.limits import IMPORT
 
 if TYPE_CHECKING:
-    from cortex.workspace.memory.changes import Recorded
+    from cortex.notes.writes import Recorded
 
 _TIERS = "IDENTITY_CORE, ACTIVE_CONTEXT, LONG_TERM or ARCHIVE"
 
@@ -267,7 +267,7 @@ def export(file: str | None, output: str | None, project: str | None, form: str)
     Example:
       cortex memory export > notes.jsonl
     """
-    from cortex.memory.exchange import write_lines
+    from cortex.memory.json_lines import write_lines
 
     entries = open_workspace().memory.export(project=project)
     render.deliver(entries, write_lines, output or file, form)

@@ -4,12 +4,18 @@ from pathlib import Path
 
 import click
 
-from cortex.cli.options import F, dry_run_option, format_option, open_workspace, project_option
+from cortex.cli.options import (
+    F,
+    dry_run_option,
+    file_option,
+    format_option,
+    open_workspace,
+    project_option,
+)
 from cortex.cli.render import missions as render
 from cortex.cli.render.findings import finding_lines, plan_lines
-from cortex.cli.submissions import file_option
 from cortex.cli.terminal import notice, print_json, show_lines
-from cortex.workspace.moves import MissionChange
+from cortex.missions.moves import MissionChange
 
 
 def _actor_option(function: F) -> F:

@@ -2,8 +2,7 @@
 
 import click
 
-from cortex.cli.options import open_workspace
-from cortex.cli.server_options import require_agents, tools_option
+from cortex.cli.options import open_workspace, require_agents, tools_option
 from cortex.cli.terminal import reveal
 
 
@@ -47,7 +46,7 @@ def command(
     if require_token and no_token:
         raise click.UsageError("--no-token cannot go with --require-token.")
     require_agents()
-    from cortex.server.serving import access_for, application, serve_http
+    from cortex.server.http_server import access_for, application, serve_http
 
     workspace = open_workspace()
     access = access_for(workspace, host, names, named_only=require_token, no_token=no_token)

@@ -11,7 +11,7 @@ from cortex.cli.render.notes import excerpt_lines, print_stored
 from cortex.cli.terminal import notice, one_line, print_json, show, show_lines, styled, table
 
 if TYPE_CHECKING:
-    from cortex.workspace.memory.sessions import Brief
+    from cortex.notes.sessions import Brief
 
 
 @click.group("session")

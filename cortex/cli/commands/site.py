@@ -12,7 +12,7 @@ from cortex.documents.spelling import counted
 from cortex.problems import Refusal
 
 if TYPE_CHECKING:
-    from cortex.publish.building import Built
+    from cortex.publish.build import Built
 
 
 @click.group("site")
@@ -36,7 +36,7 @@ def build(out: str | None, dry_run: bool, form: str) -> None:
     Example:
       cortex site build --out public
     """
-    from cortex.publish.building import build_site
+    from cortex.publish.build import build_site
 
     if sys.stderr.isatty():
         # Not a spinner: its thread would keep the build to one core.
@@ -57,7 +57,7 @@ def export(folder: str, dry_run: bool, form: str) -> None:
     Example:
       cortex site export ../handbook && cd ../handbook && zensical build
     """
-    from cortex.publish.building import export_site
+    from cortex.publish.build import export_site
 
     with working("Exporting the site"):
         built = export_site(open_workspace(), from_start(folder), dry_run, look_outside=True)
@@ -75,7 +75,7 @@ def serve(port: int) -> None:
     Example:
       cortex site serve --port 8080
     """
-    from cortex.publish.serving import serve_site
+    from cortex.publish.preview import serve_site
 
     def report(result: "Built | Refusal") -> None:
         if isinstance(result, Refusal):

@@ -9,7 +9,7 @@ from cortex.cli.render.changes import level_text
 from cortex.cli.render.findings import tally
 from cortex.cli.terminal import notice, one_line, print_json, show_lines, styled, table, working
 from cortex.documents.spelling import counted
-from cortex.workspace.attention import Attention
+from cortex.workspace.status import Attention
 
 _MOST_ROWS = 3
 _ROOM = 60

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from cortex.cli.options import dry_run_option, format_option, open_workspace
-from cortex.cli.server_options import require_agents
+from cortex.cli.options import dry_run_option, format_option, open_workspace, require_agents
 from cortex.cli.terminal import notice, print_json, reveal, show, show_lines, styled, table
 from cortex.jsonable import jsonable
 

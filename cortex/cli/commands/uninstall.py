@@ -4,16 +4,15 @@ from typing import Any
 
 import click
 
-from cortex.cli import pin_options
-from cortex.cli.options import open_workspace
+from cortex.cli.options import open_workspace, target_option, writing_options
 from cortex.cli.render.instances import pin_name, step_lines
 from cortex.cli.terminal import print_json, show, show_lines
 
 
 @click.command("uninstall")
 @click.argument("ids", nargs=-1, required=True, metavar="ID...")
-@pin_options.target_option("Remove it for this host alone.")
-@pin_options.writing_options
+@target_option("Remove it for this host alone.")
+@writing_options
 def command(ids: tuple[str, ...], form: str, **options: Any) -> None:
     """Remove pins, with the files that they wrote and no other pin uses.
 

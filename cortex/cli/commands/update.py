@@ -5,23 +5,22 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cortex.cli import pin_options
-from cortex.cli.options import open_workspace
+from cortex.cli.options import allow_loss_option, open_workspace, target_option, writing_options
 from cortex.cli.render import instances as render
 from cortex.cli.render.changes import level_text
 from cortex.cli.terminal import print_json, show, show_lines, styled, working
 from cortex.documents.spelling import counted
 
 if TYPE_CHECKING:
-    from cortex.workspace.updating import Advance, Update
+    from cortex.install.update import Advance, Update
 
 
 @click.command("update")
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @click.option("--major", is_flag=True, help="Take major releases too.")
-@pin_options.target_option("Update only the pins for this host.")
-@pin_options.allow_loss_option
-@pin_options.writing_options
+@target_option("Update only the pins for this host.")
+@allow_loss_option
+@writing_options
 def command(ids: tuple[str, ...], form: str, **options: Any) -> None:
     """Take the patch and minor releases of these pins, or of all.
 

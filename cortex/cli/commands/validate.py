@@ -3,8 +3,7 @@
 import click
 
 from cortex.cli.options import dry_run_option, format_option, from_start, open_workspace
-from cortex.cli.render.findings import finding_lines, plan_lines, tally
-from cortex.cli.render.reports import annotation_lines, sarif_log
+from cortex.cli.render.findings import annotation_lines, finding_lines, plan_lines, sarif_log, tally
 from cortex.cli.terminal import one_line, print_json, show, show_lines, show_text
 from cortex.documents.spelling import counted
 

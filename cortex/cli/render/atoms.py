@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from cortex.catalogue.terms import AtomType
 from cortex.cli.terminal import one_line, styled, table
+from cortex.context.views import AtomView
 from cortex.jsonable import jsonable
-from cortex.workspace.views import AtomView
 
 _SENTENCES = frozenset({"responsibilities", "scopeIn", "scopeOut", "track record"})
 _LONGEST_ROW = 10_000

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from cortex.cli.terminal import has_colour, one_line, styled, table
 from cortex.documents.spelling import counted
-from cortex.documents.word_diff import Edit, Piece, word_diff
+from cortex.documents.text_diff import Edit, Piece, word_diff
 from cortex.documents.writing import write_yaml
+from cortex.releases.levels import FROM_THE_AUTHOR, Level, Reason
+from cortex.releases.release import Action, Yank
 from cortex.versions.change import Change, Diff, side_file_texts, too_large_to_show
-from cortex.versions.levels import Level
-from cortex.versions.reasons import FROM_THE_AUTHOR, Reason
-from cortex.versions.release import Action, Yank
 
 _COLOURS = {Level.MAJOR: "red", Level.MINOR: "yellow", Level.PATCH: "green"}
 _MARKS = {Edit.REMOVED: ("[-", "-]", "struck"), Edit.ADDED: ("{+", "+}", "green")}

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from cortex.cli.render.changes import level_text
 from cortex.cli.render.markdown import Section, code, fitted
 from cortex.cli.terminal import one_line, styled, table
-from cortex.divergence.scoring import Difference, Divergence
+from cortex.divergence.score import Difference, Divergence
 from cortex.divergence.signals import Signal
 from cortex.documents.spelling import counted, listed
-from cortex.versions.levels import highest
+from cortex.releases.levels import highest
 
 _BAR = 20
 _DETAILS = {

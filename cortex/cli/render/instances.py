@@ -9,9 +9,9 @@ from cortex.documents.spelling import listed
 from cortex.storage.plan import Plan, Write
 
 if TYPE_CHECKING:
-    from cortex.instances.drift import InstanceDrift
+    from cortex.install.drift import InstanceDrift
     from cortex.instances.losses import Loss
-    from cortex.versions.reasons import Reason
+    from cortex.releases.levels import Reason
 
 _STATE_STYLES = {"current": "green", "removed": "red"}
 _MOST_STEPS = 20

@@ -9,8 +9,9 @@ from cortex.documents.spelling import counted
 from cortex.jsonable import timestamp
 from cortex.missions.events import Action, Event
 from cortex.missions.lifecycle import Kind, Status
-from cortex.missions.views import Board, Card, Job, MissionSummary, SubjectView
-from cortex.workspace.moves import MissionChange
+from cortex.missions.moves import MissionChange
+from cortex.missions.overview import Card
+from cortex.missions.views import Board, Job, MissionSummary, SubjectView
 
 _COLOURS = {
     **dict.fromkeys((Status.SIGNED, Status.COMPLETED), "green"),

@@ -15,9 +15,9 @@ from cortex.documents.spelling import counted
 if TYPE_CHECKING:
     from cortex import Workspace
     from cortex.memory.views import NoteView, Results
-    from cortex.workspace.memory.changes import Stored
-    from cortex.workspace.memory.exchange import Imported
-    from cortex.workspace.memory.reflection import Reflection, Sweep
+    from cortex.notes.exchange import Imported
+    from cortex.notes.recall import Reflection, Sweep
+    from cortex.notes.writes import Stored
 
 _EXCERPT = 400
 _LINKS_SHOWN = 3
@@ -50,10 +50,10 @@ def print_results(results: "Results[Any]", form: str, nothing: str = "No note ma
 
 def name_unreadable(workspace: "Workspace", project: str | None) -> None:
     """For an answer that has no list of problems of its own."""
-    from cortex.workspace.memory.shelf import Shelf
+    from cortex.notes.store import NoteStore
     from cortex.workspace.workspace import context_of
 
-    show_lines(finding_lines(Shelf(context_of(workspace), project).unreadable()), err=True)
+    show_lines(finding_lines(NoteStore(context_of(workspace), project).unreadable()), err=True)
 
 
 def deliver(
@@ -62,7 +62,7 @@ def deliver(
     """An export goes to standard output, or to a file, and then only its size is printed."""
     if file is None or file == "-":
         return print_json(entries) if form == "json" else click.echo(encode(entries), nl=False)
-    from cortex.memory.exchange import write_export
+    from cortex.memory.json_lines import write_export
 
     write_export(from_start(file), encode(entries))
     if form == "json":

@@ -5,12 +5,12 @@ from html import escape
 
 from cortex.cli.render.changes import affected, reason_text, tally, versions_text, yank_text
 from cortex.cli.render.markdown import Section, code, fenced, fitted
-from cortex.documents.alignment import unified_diff
 from cortex.documents.spelling import counted
+from cortex.documents.text_diff import unified_diff
+from cortex.releases.levels import FROM_THE_AUTHOR, Rule
+from cortex.releases.release import Action
+from cortex.review.highlights import new_commands, new_urls, privilege_changes, reading_size
 from cortex.versions.change import Change, Diff, changed_texts, sides, too_large_to_show
-from cortex.versions.reasons import FROM_THE_AUTHOR, Rule
-from cortex.versions.release import Action
-from cortex.versions.review import new_commands, new_urls, privilege_changes, reading_size
 
 _CHARACTERS_IN_A_TOKEN = 4
 _MOST_REASONS = 12

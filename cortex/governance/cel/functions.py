@@ -9,11 +9,12 @@ from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
-from cortex.governance.cel import times
-from cortex.governance.cel.patterns import searcher
 from cortex.governance.cel.values import (
+    DURATION_PARTS,
     ITEM_COST,
     NUMBERS,
+    SECOND,
+    TIME_PARTS,
     TYPE_NAMES,
     Budget,
     Duration,
@@ -23,8 +24,14 @@ from cortex.governance.cel.values import (
     Type,
     UInt,
     checked,
+    duration_text,
     equal,
+    local,
     no_overload,
+    read_duration,
+    read_timestamp,
+    searcher,
+    timestamp_text,
     weight,
 )
 
@@ -299,18 +306,18 @@ def _define_conversions() -> None:
     for name, kind in (("int", int), ("uint", UInt), ("double", float)):
         _define(name, ((*NUMBERS, str),), kind, partial(_number, kind))
     _define("int", (bool,), int, int)
-    _define("int", (Timestamp,), int, lambda moment: moment // times.SECOND)
+    _define("int", (Timestamp,), int, lambda moment: moment // SECOND)
     _define("bool", (str,), bool, _flag)
     _define("bytes", (str,), bytes, str.encode)
     _define("string", ((int, UInt),), str, str)
     _define("string", (bool,), str, lambda flag: str(flag).lower())
     _define("string", (float,), str, _double_text)
     _define("string", (bytes,), str, bytes.decode)
-    _define("string", (Timestamp,), str, times.timestamp_text)
-    _define("string", (Duration,), str, times.duration_text)
-    _define("timestamp", (str,), Timestamp, times.read_timestamp)
-    _define("timestamp", (int,), Timestamp, lambda count: checked(Timestamp, count * times.SECOND))
-    _define("duration", (str,), Duration, times.read_duration)
+    _define("string", (Timestamp,), str, timestamp_text)
+    _define("string", (Duration,), str, duration_text)
+    _define("timestamp", (str,), Timestamp, read_timestamp)
+    _define("timestamp", (int,), Timestamp, lambda count: checked(Timestamp, count * SECOND))
+    _define("duration", (str,), Duration, read_duration)
     for same in (object, bool, bytes, str, Timestamp, Duration):
         name = TYPE_NAMES.get(same, "dyn").rpartition(".")[2].lower()
         _define(name, (same,), same, lambda _, value: value, spends=True)
@@ -338,9 +345,9 @@ def _define_methods() -> None:
         _define(".split", (str, str, *more), list, _split, spends=True)
     for text in ((), (str,)):
         _define(".join", (list, *text), str, _join, spends=True)
-        for name, part in times.TIME_PARTS.items():
-            _define(f".{name}", (Timestamp, *text), int, lambda *a, f=part: f(times.local(*a)))
-    for name, count in times.DURATION_PARTS.items():
+        for name, part in TIME_PARTS.items():
+            _define(f".{name}", (Timestamp, *text), int, lambda *a, f=part: f(local(*a)))
+    for name, count in DURATION_PARTS.items():
         _define(f".{name}", (Duration,), int, lambda d, f=count: f(abs(d)) * (-1 if d < 0 else 1))
     _define("optional.none", (), Optional, Optional)
     _define("optional.of", (object,), Optional, lambda value: Optional(True, value))

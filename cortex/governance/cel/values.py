@@ -1,5 +1,13 @@
-"""CEL's values, and the budget of one evaluation. JSON's values stand for themselves."""
+"""CEL's values, and the budget of one evaluation. JSON's values stand for themselves.
 
+RE2 itself has no build for Alpine. Rust's engine is its descendant, and comes with pydantic-core.
+The few forms that the two read differently are rewritten here.
+"""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 MAX_STEPS = 10_000
@@ -7,6 +15,38 @@ MAX_LENGTH = 32 * 1024 * 1024
 MAX_WORK = 8 * MAX_LENGTH
 ITEM_COST = 128
 """An item of a list or a map counts as this many characters."""
+
+SECOND = 10**9
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_UNITS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": SECOND, "m": 60 * SECOND, "h": 3600 * SECOND}
+_SPAN = r"(?=\.?\d)(\d{0,30})(?:\.(\d{0,30}))?(ns|us|ms|s|m|h)"
+_MOMENT = r"\s*(\d{4}-\d\d-\d\d[Tt]\d\d:\d\d:\d\d)(?:\.(\d+))?([Zz]|[+-]\d\d:\d\d)\s*"
+
+TIME_PARTS: dict[str, Callable[[datetime], int]] = {
+    "getFullYear": lambda time: time.year,
+    "getMonth": lambda time: time.month - 1,
+    "getDayOfYear": lambda time: time.timetuple().tm_yday - 1,
+    "getDayOfMonth": lambda time: time.day - 1,
+    "getDate": lambda time: time.day,
+    "getDayOfWeek": lambda time: time.isoweekday() % 7,
+    "getHours": lambda time: time.hour,
+    "getMinutes": lambda time: time.minute,
+    "getSeconds": lambda time: time.second,
+    "getMilliseconds": lambda time: time.microsecond // 1000,
+}
+DURATION_PARTS: dict[str, Callable[[int], int]] = {
+    "getHours": lambda length: length // _UNITS["h"],
+    "getMinutes": lambda length: length // _UNITS["m"],
+    "getSeconds": lambda length: length // SECOND,
+    "getMilliseconds": lambda length: length // _UNITS["ms"] % 1000,
+}
+
+_CLASS = r"\[\^?\]?(?:\[:\^?[a-z]+:\]|\\.|[^\]\\])*+\]"
+_SHARED_ESCAPE = r"\\(?:[pPx]\{[^{}]*\}|[0-7]{1,3}|.)"
+_OUTSIDE = rf"(?s)\\Q.*?(?:\\E|\Z)|{_SHARED_ESCAPE}|{_CLASS}|\{{\d+(?:,\d*)?\}}|[{{}}\]]"
+_INSIDE = rf"(?s)\[:\^?[a-z]+:\]|\\x[0-9a-fA-F]{{2}}|{_SHARED_ESCAPE}|."
+# RE2's classes are ASCII, and its \s has no vertical tab.
+_CLASSES = {"d": "0-9", "w": "0-9A-Za-z_", "s": r"\t\n\f\r "}
 
 
 class ExpressionError(Exception):
@@ -116,3 +156,107 @@ def equal(budget: Budget, left: Any, right: Any) -> bool:
         return left.keys() == right.keys() and all(equal(budget, left[k], right[k]) for k in left)
     budget.spend(min(weight(left), weight(right)))
     return bool(left == right)
+
+
+def read_timestamp(text: str) -> Timestamp:
+    if (parts := re.fullmatch(_MOMENT, text)) is None:
+        raise NoValue("a timestamp is written as in 2027-01-04T09:00:00Z")
+    seconds = (datetime.fromisoformat((parts[1] + parts[3]).upper()) - _EPOCH).total_seconds()
+    fraction = int((parts[2] or "")[:9].ljust(9, "0"))
+    moment: Timestamp = checked(Timestamp, int(seconds) * SECOND + fraction)
+    return moment
+
+
+def read_duration(text: str) -> Duration:
+    if len(text) > 1000 or not re.fullmatch(f"[-+]?(?:0|(?:{_SPAN})+)", text):
+        raise NoValue("a duration is written as in 1h30m")
+    length = sum(
+        int(whole + fraction) * _UNITS[unit] // 10 ** len(fraction)
+        for whole, fraction, unit in re.findall(_SPAN, text)
+    )
+    span: Duration = checked(Duration, -length if text[0] == "-" else length)
+    return span
+
+
+def timestamp_text(moment: Timestamp) -> str:
+    return f"{local(moment).isoformat()[:19]}{_fraction(moment % SECOND)}Z"
+
+
+def duration_text(span: Duration) -> str:
+    return f"{'-' * (span < 0)}{abs(span) // SECOND}{_fraction(abs(span) % SECOND)}s"
+
+
+def local(moment: Timestamp, zone: str = "+00:00") -> datetime:
+    return (_EPOCH + timedelta(microseconds=moment // 1000)).astimezone(_zone(zone))
+
+
+def _zone(name: str) -> tzinfo:
+    if offset := re.fullmatch(r"([-+]?)(\d\d?):(\d\d)", name):
+        span = timedelta(hours=int(offset[2]), minutes=int(offset[3]))
+        return timezone(-span if offset[1] == "-" else span)
+    from zoneinfo import ZoneInfo
+
+    try:
+        return UTC if name in ("UTC", "") else ZoneInfo(name)
+    except (LookupError, OSError):
+        raise NoValue(f'there is no time zone "{name[:60]}"') from None
+
+
+def _fraction(nanoseconds: int) -> str:
+    return re.sub("(?:000)+$", "", f".{nanoseconds:09}").rstrip(".")
+
+
+@lru_cache(maxsize=64)
+def searcher(pattern: str) -> Callable[[str], bool]:
+    """Says whether the pattern is found anywhere in a text."""
+    from pydantic_core import SchemaError, SchemaValidator, core_schema
+
+    rewritten = re.sub(_OUTSIDE, lambda found: _rewritten(found[0]), pattern)
+    schema = core_schema.str_schema(pattern=rewritten, regex_engine="rust-regex")
+    try:
+        return SchemaValidator(schema).isinstance_python
+    except SchemaError:
+        raise NoValue(f'"{pattern[:60]}" is not a valid RE2 regular expression') from None
+
+
+def _rewritten(part: str) -> str:
+    if part.startswith("\\Q"):
+        return "".join(map(_literal, part[2:].removesuffix("\\E")))
+    if part in ("\\b", "\\B"):
+        return f"(?-u:{part})"
+    if part[0] == "\\":
+        return _escape(part)
+    if part[0] == "[":
+        opening = "[^" if part[1] == "^" else "["
+        return opening + _members(re.findall(_INSIDE, part[len(opening) : -1])) + "]"
+    return _literal(part) if len(part) == 1 else part
+
+
+def _members(parts: list[str]) -> str:
+    """In a class, Rust gives a meaning to `[`, `&&`, `~~` and `--`, so each sign is spelt out."""
+    written: list[str] = []
+    may_start_range = False
+    for number, part in enumerate(parts):
+        is_range = part == "-" and may_start_range and number < len(parts) - 1
+        is_class = re.match(r"\[:|\\[dwspDWSP]", part) is not None
+        may_start_range = not (is_range or is_class or written[-1:] == ["-"])
+        if is_range or part.startswith("[:"):
+            written.append(part)
+        else:
+            written.append(_escape(part) if part[0] == "\\" else _literal(part))
+    return "".join(written)
+
+
+def _escape(part: str) -> str:
+    letter = part[1]
+    if letter.lower() in _CLASSES:
+        return f"[{'^' * letter.isupper()}{_CLASSES[letter.lower()]}]"
+    if letter == "0" or (letter.isdigit() and part[2:]):
+        return _literal(chr(int(part[1:], 8)))
+    if part[2:4] == "{^":
+        return f"\\{letter.swapcase()}{{{part[4:]}"
+    return part if letter.isalnum() else _literal(letter)
+
+
+def _literal(character: str) -> str:
+    return character if character.isalnum() else f"\\x{{{ord(character):x}}}"

@@ -2,14 +2,14 @@
 
 from typing import Annotated
 
+from cortex.context.projects import projects_to_read
+from cortex.install.drift import offline_drift
 from cortex.jsonable import jsonable
 from cortex.server import shapes
 from cortex.server.calls import Call
 from cortex.server.operation import Effect, Json, Limit, Name, Offset, about, operation
 from cortex.server.profiles import compiled_profile
 from cortex.server.shapes import LARGEST_PAGE, PAGE, PAGE_BYTES, fitting, json_bytes, page
-from cortex.workspace.pins import offline_drift
-from cortex.workspace.projects import projects_to_read
 from cortex.workspace.workspace import context_of
 
 Reference = Annotated[Name, about("ID or ID@VERSION")]

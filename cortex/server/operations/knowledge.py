@@ -4,11 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import Annotated
 
+from cortex.context.projects import project_ids
 from cortex.server import shapes
-from cortex.server.calls import Call
+from cortex.server.calls import Call, search_notes
 from cortex.server.operation import Effect, Limit, Name, Offset, about, operation
-from cortex.server.searching import search_notes
-from cortex.workspace.projects import project_ids
 from cortex.workspace.workspace import context_of
 
 Category = Annotated[str | None, about("risk, lesson, error_fix, pattern, decision or general")]

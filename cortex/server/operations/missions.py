@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from cortex.documents.spelling import fold
-from cortex.memory.kinds import Kind
+from cortex.memory.note import Kind
 from cortex.problems import Refusal
 from cortex.server import shapes
 from cortex.server.calls import Call

@@ -8,9 +8,8 @@ from pydantic import BaseModel, ConfigDict
 from cortex.jsonable import camel_case
 from cortex.problems import Refusal
 from cortex.server import shapes
-from cortex.server.calls import Call
+from cortex.server.calls import Call, search_notes
 from cortex.server.operation import Effect, Json, Limit, Name, Offset, about, operation
-from cortex.server.searching import search_notes
 
 _operation = partial(operation, snake_case=True)
 _TIERS = about("IDENTITY_CORE, ACTIVE_CONTEXT, LONG_TERM or ARCHIVE")

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from cortex.documents.header import KeyPath
+from cortex.documents.json_text import JsonText
 from cortex.documents.settings import read_settings
 from cortex.documents.text import unix_lines
 from cortex.layout import SETTINGS_PATH
 from cortex.problems import Refusal, Unreadable
-from cortex.workspace.agents.json_text import JsonText
 
 _NAME = "cortex"
 _HOOK = {"type": "command", "command": "cortex hook claude"}

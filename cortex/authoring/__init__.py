@@ -1,0 +1,1 @@
+"""Adopts, creates, moves, edits and releases atoms."""

@@ -1,0 +1,1 @@
+"""What is known of each file, kept until the file changes."""

@@ -1,0 +1,1 @@
+"""One open workspace: its state, its projects, and the rules in force."""

@@ -1,0 +1,263 @@
+"""Lays the releases out as a marketplace of plugins, in a folder that may be anywhere."""
+
+import json
+import os
+import posixpath
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, count
+from pathlib import Path
+from typing import Any
+
+from cortex.catalogue.atom import Atom
+from cortex.catalogue.dialects.claude_plugin import MANIFEST
+from cortex.catalogue.naming import slug
+from cortex.catalogue.projects import EXPORT_RECORD
+from cortex.catalogue.terms import AtomType
+from cortex.context.context import Context
+from cortex.documents.document import Syntax
+from cortex.documents.records import read_record, write_record
+from cortex.documents.writing import splice
+from cortex.install.compiler import Compilation, distinct, form_of, place_side_files, text_file
+from cortex.install.pinning import Sources
+from cortex.instances.losses import Loss, refuse_restrictions
+from cortex.instances.names import hyphenated
+from cortex.instances.prose import summary
+from cortex.instances.targets import PLUGIN
+from cortex.layout import SETTINGS_PATH
+from cortex.pins.instance import InstalledFile, as_bytes, file_hash, is_plain_path
+from cortex.problems import Refusal, Unreadable
+from cortex.releases.history import History
+from cortex.releases.ledger import release_path
+from cortex.releases.release import Release
+from cortex.sources.source import Source
+from cortex.storage import disk, journal
+from cortex.storage.plan import Delete, Plan, Step, Write
+
+INDEX = ".claude-plugin/marketplace.json"
+_ADOPTED = "claude-plugin"
+_BATCH = 1000
+# These reach an agent through the profiles that carry them.
+_CARRIED = ("bloc/tool", "bloc/scope", "governance", "taxonomy")
+
+
+@dataclass(frozen=True, slots=True)
+class Plugin:
+    name: str
+    id: str
+    version: str
+    description: str
+
+    @property
+    def folder(self) -> str:
+        return f"plugins/{self.name}"
+
+
+@dataclass(frozen=True, slots=True)
+class Marketplace:
+    plugins: tuple[Plugin, ...]
+    losses: tuple[Loss, ...]
+    files: dict[str, tuple[bytes, bool]]
+    """Each path's content, and whether it is executable."""
+
+
+def build_marketplace(supplier: Source, name: str, owner: str) -> Marketplace:
+    """An adopted plugin stays whole. Every atom outside one becomes a plugin, with all it uses."""
+    governance = supplier.active_governance()
+    plugins: dict[str, Plugin] = {}
+    files: dict[str, tuple[bytes, bool]] = {}
+    losses: list[Loss] = []
+    for release in _roots(supplier):
+        if place := supplier.credential_in(supplier.closure(release)):
+            losses.append(Loss(release.id, "secret", f"it is left out: {place}"))
+            continue
+        atom = supplier.history.atom(release)
+        plugin = Plugin(_free_name(atom, plugins), atom.id, release.version, summary(atom))
+        if atom.dialect == _ADOPTED:
+            compilation = _adopted(supplier, release, plugin)
+        else:
+            compilation = _made(supplier, release, plugin, governance)
+        if not compilation.files:
+            continue
+        plugins[plugin.name] = plugin
+        losses += compilation.losses
+        held = {each.id: each for each in supplier.closure(release)}
+        for file in compilation.files:
+            side = file.side_file
+            data = supplier.side_file(held[file.atom], side) if side else as_bytes(file.text or "")
+            files[f"{plugin.folder}/{file.path}"] = data, file.executable
+    listed = tuple(plugins[key] for key in sorted(plugins))
+    entries = [_manifest(plugin) | {"source": f"./{plugin.folder}"} for plugin in listed]
+    index = {"name": name, "owner": {"name": owner}, "plugins": entries}
+    files[INDEX] = as_bytes(_json(index)), False
+    return Marketplace(listed, tuple(dict.fromkeys(losses)), files)
+
+
+def _roots(supplier: Source) -> Iterator[Release]:
+    """Adopted plugins come first, so that they keep their names."""
+    history = supplier.history
+    alive = [i for i in sorted(history.standings) if history.living(i)]
+    members: set[str] = set()
+    for release in _latest(supplier, [i for i in alive if _was_adopted(history, i)]):
+        if release.dialect == _ADOPTED:
+            members.update(release.uses)
+            yield release
+    for release in _latest(supplier, alive):
+        kinds = {used.type for used in supplier.closure(release)} - {AtomType.ATOM}
+        is_carried = release.type in _CARRIED or kinds == {AtomType.GOVERNANCE}
+        if release.dialect != _ADOPTED and release.id not in members and not is_carried:
+            yield release
+
+
+def _was_adopted(history: History, identifier: str) -> bool:
+    paths = (release_path(identifier, each) for each in history.standings[identifier].versions)
+    return any(history.summary(path).dialect == _ADOPTED for path in paths)
+
+
+def _latest(supplier: Source, identifiers: Sequence[str]) -> Iterator[Release]:
+    """A batch at a time, since a release holds the whole of its atom's text."""
+    for start in range(0, len(identifiers), _BATCH):
+        offers = (next(supplier.offered(i), None) for i in identifiers[start : start + _BATCH])
+        releases = list(filter(None, offers))
+        supplier.prefetch(used for release in releases for used in supplier.closure(release))
+        yield from releases
+        supplier.history.forget()
+
+
+def _free_name(atom: Atom, taken: dict[str, Plugin]) -> str:
+    name = hyphenated(atom.id.removeprefix("plugin.") if atom.dialect == _ADOPTED else atom.id)
+    choices = chain([name], (f"{name}-{number}" for number in count(2)))
+    return next(choice for choice in choices if choice not in taken)
+
+
+def _made(
+    supplier: Source, release: Release, plugin: Plugin, governance: Sequence[Release]
+) -> Compilation:
+    compiled = supplier.compile(release, PLUGIN, governance)
+    manifest = text_file(supplier.history.atom(release), MANIFEST, _json(_manifest(plugin)))
+    return replace(compiled, files=(manifest, *compiled.files)) if compiled.files else compiled
+
+
+def _adopted(supplier: Source, release: Release, plugin: Plugin) -> Compilation:
+    """Each file keeps its place, since the manifest and the hooks name files by their paths."""
+    history, held = supplier.history, {each.id: each for each in supplier.closure(release)}
+    atom = history.atom(release, redacted=False)
+    home = history.place(release).removesuffix(MANIFEST)
+    files: list[InstalledFile] = [text_file(atom, MANIFEST, _restamped(atom, plugin))]
+    folders = [(atom, "")]
+    losses: list[Loss] = []
+    for identifier in release.uses:
+        member = history.atom(held[identifier], redacted=False)
+        place = history.place(held[identifier])
+        path = place.removeprefix(home)
+        if place.startswith(home) and is_plain_path(path):
+            files.append(text_file(member, path, member.source.document.text))
+            folders.append((member, posixpath.dirname(path)))
+        elif form_of(member, PLUGIN):
+            compiled = supplier.compile(held[identifier], PLUGIN)
+            files += compiled.files
+            losses += compiled.losses
+    for owner, folder in folders:
+        sides, lost = place_side_files(
+            owner, folder, lambda each, file: supplier.side_file(held[each.id], file.path)
+        )
+        files += sides
+        losses += lost
+    return Compilation(distinct(files), tuple(losses))
+
+
+def _restamped(atom: Atom, plugin: Plugin) -> str:
+    """The manifest with the name and version of its entry, and otherwise as it was written."""
+    data = as_bytes(atom.source.document.text)
+    wanted = {"name": plugin.name, "version": plugin.version}
+    try:
+        for key, value in wanted.items():
+            data = splice(data, (key,), value, Syntax.JSON)
+    except Unreadable:
+        return _json(json.loads(data) | wanted)
+    return data.decode()
+
+
+def _manifest(plugin: Plugin) -> dict[str, Any]:
+    return {"name": plugin.name, "version": plugin.version, "description": plugin.description}
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+
+
+@dataclass(frozen=True, slots=True)
+class Export:
+    name: str
+    plugins: tuple[Plugin, ...]
+    unreleased: tuple[str, ...]
+    """Atoms that are left out, or are exported as they were last released."""
+    losses: tuple[Loss, ...]
+    plan: Plan
+    """Its paths start at the marketplace's folder."""
+
+
+def export_marketplace(
+    context: Context,
+    folder: str | Path,
+    name: str | None,
+    owner: str | None,
+    allow_loss: bool,
+    dry_run: bool,
+) -> Export:
+    top = (context.root / folder).resolve()
+    if context.root.is_relative_to(top) or (top / SETTINGS_PATH).exists() or top.is_file():
+        message = f"{top} is a file or holds a workspace, and an export needs a folder of its own"
+        raise Refusal("path-taken", 409, message, "Name another, such as build/marketplace.")
+    name = hyphenated(slug(name or context.root.name) or "catalogue")
+    with Sources(context) as suppliers:
+        marketplace = build_marketplace(suppliers.own, name, owner or name)
+        unreleased = tuple(sorted(suppliers.own.state.unreleased))
+    if not marketplace.plugins:
+        message = "the catalogue has no release that a plugin could hold"
+        raise Refusal("nothing-to-install", 422, message, 'Run "cortex bump" first.')
+    if not allow_loss:
+        refuse_restrictions(marketplace.losses)
+    try:
+        journal.recover(top)
+        plan = tuple(_steps(top, marketplace))
+        if plan and not dry_run:
+            top.mkdir(parents=True, exist_ok=True)
+            with journal.locked(top):
+                journal.apply(top, tuple(_steps(top, marketplace)))
+    finally:
+        if not dry_run:
+            journal.leave(top)
+    return Export(name, marketplace.plugins, unreleased, marketplace.losses, plan)
+
+
+def _steps(top: Path, marketplace: Marketplace) -> Iterator[Step]:
+    """Only what an earlier export wrote, and nobody has edited since, is replaced or deleted."""
+    earlier = _earlier_files(top)
+    hashes = {path: file_hash(data) for path, (data, _) in marketplace.files.items()}
+    for path in hashes | earlier:
+        place = disk.inside(top, path)
+        present = file_hash(place.read_bytes()) if place.is_file() else None
+        is_ours = present is not None and present == earlier.get(path)
+        if path not in hashes:
+            if is_ours:
+                yield Delete(path)
+            continue
+        if os.path.lexists(place) and not is_ours:
+            message = f"{place} exists, and is not as an export left it"
+            raise Refusal("path-taken", 409, message, "Move it away, or export to another folder.")
+        data, executable = marketplace.files[path]
+        if present != hashes[path] or (os.name != "nt" and os.access(place, os.X_OK) != executable):
+            yield Write(path, data, executable)
+    if hashes != earlier:
+        yield Write(EXPORT_RECORD, write_record({"files": hashes}))
+
+
+def _earlier_files(top: Path) -> dict[str, str]:
+    try:
+        files = read_record(disk.inside(top, EXPORT_RECORD).read_bytes()).get("files")
+    except FileNotFoundError:
+        return {}
+    except Unreadable as fault:
+        raise fault.refusal(str(top / EXPORT_RECORD)) from None
+    return files if isinstance(files, dict) else {}

@@ -1,0 +1,272 @@
+"""The two steps of the loop: a preflight opens a task with advice, and feedback closes it."""
+
+import re
+import uuid
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any, TypeVar
+
+from cortex.documents.spelling import did_you_mean, unaccented
+from cortex.jsonable import timestamp
+from cortex.learning.experience import Experience, Ledger
+from cortex.learning.facts import (
+    SCORES,
+    Attribution,
+    CordisValidationError,
+    Criterion,
+    Evidence,
+    Feedback,
+    Outcome,
+    Task,
+    unit,
+)
+
+COGNITIVE_IR_SCHEMA = "cordis.cognitive.v1"
+
+_DEFAULTS = {
+    "domain": "general",
+    "project_id": "global",
+    "strategy_id": "default",
+    "stakes": "medium",
+}
+_STAKES = {"low": 0.15, "medium": 0.4, "high": 0.7, "critical": 1.0}
+_MOST_RELEVANT = 3
+_LOW_ENTROPY = 0.35
+_HIGH_RISK = 0.62
+_HIGH_REVIEW_PRESSURE = 0.45
+# A script written without spaces is compared character by character.
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
+
+T = TypeVar("T")
+
+# Where failed evidence points several ways, the first row that matches wins.
+_KINDS = {
+    Attribution.WORLD: {"network", "provider", "environment", "external"},
+    Attribution.CAPABILITY: {"model", "tool", "executor", "capability"},
+    Attribution.STRATEGY: {"plan", "strategy", "approach"},
+    Attribution.EVIDENCE: {"validation", "evidence"},
+}
+
+
+def preflight(
+    ledger: Ledger, request: Mapping[str, Any], now: datetime
+) -> tuple[Task, dict[str, Any]]:
+    """Adds the task to the ledger. `request` has passed the schema `learning-preflight`."""
+    given = {"id": f"task-{uuid.uuid4().hex[:16]}", **_DEFAULTS, **request["task"]}
+    about = {key: given[key] for key in ("id", "goal", *_DEFAULTS)}
+    if about["id"] in ledger.tasks:
+        hint = "Each attempt needs an id of its own. Leave it out to get one."
+        raise CordisValidationError(
+            f'the task id "{about["id"]}" has already been used', hint, "task-reused", 409
+        )
+    experience = ledger.experience((about["project_id"], about["domain"]))
+    task = Task(
+        **about,
+        at=timestamp(now),
+        expected_success_probability=experience.probability(about["strategy_id"]),
+        acceptance_evidence=read_criteria(request.get("acceptance_evidence", ())),
+    )
+    unknowns = list(request.get("unknowns", ()))
+    risk = _risk(experience, task.stakes, request.get("complexity", 0.5), len(unknowns))
+    strategy = experience.strategy(task.strategy_id)
+    result = {
+        "schema": COGNITIVE_IR_SCHEMA,
+        "task": about,
+        "state": _state(experience, task.goal),
+        "prediction": {
+            "expected_success_probability": task.expected_success_probability,
+            "risk_score": risk,
+            "strategy_entropy": experience.entropy(),
+            "strategy_evidence": asdict(strategy),
+        },
+        "strategy": advice(experience, task.strategy_id),
+        "verification": {
+            "acceptance_evidence": [asdict(each) for each in task.acceptance_evidence],
+            "unknowns": unknowns,
+        },
+        "escalation": {
+            "advisor_required": task.stakes == "critical"
+            or risk >= _HIGH_RISK
+            or experience.pressures["review_pressure"] >= _HIGH_REVIEW_PRESSURE
+            or strategy.has_failed
+        },
+    }
+    ledger.open(task)
+    return task, result
+
+
+def advice(experience: Experience, strategy_id: str) -> dict[str, Any]:
+    strategy, entropy = experience.strategy(strategy_id), experience.entropy()
+    in_a_rut = entropy is not None and entropy < _LOW_ENTROPY and strategy.uses >= 2
+    prefer = {
+        "compare_alternative_strategy": strategy.has_failed,
+        "seek_strategy_diversity": in_a_rut,
+    }
+    return {
+        "id": strategy_id,
+        "status": "avoid_until_revalidated" if strategy.has_failed else "available",
+        "prefer": [name for name, applies in prefer.items() if applies],
+        "avoid": [f"repeat_failed_strategy:{strategy_id}"] if strategy.has_failed else [],
+        "exploration_required": in_a_rut,
+    }
+
+
+def read_criteria(entries: Iterable[str | Mapping[str, Any]]) -> tuple[Criterion, ...]:
+    """An entry with no id is named after its place in the list."""
+    criteria = []
+    for number, entry in enumerate(entries, 1):
+        fields: Mapping[str, Any] = {"description": entry} if isinstance(entry, str) else entry
+        name = fields.get("id", f"criterion-{number}")
+        criteria.append(Criterion(name, fields["description"], fields.get("required", True)))
+    for name, count in Counter(each.id for each in criteria).items():
+        if count > 1:
+            message = f'{count} acceptance criteria have the id "{name}"'
+            raise CordisValidationError(message, "Give each its own id.", "duplicate-id")
+    return tuple(criteria)
+
+
+def _risk(experience: Experience, stakes: str, complexity: float, unknowns: int) -> float:
+    return unit(
+        0.35 * unit(complexity)
+        + 0.25 * _STAKES[stakes]
+        + 0.2 * min(1, unknowns / 6)
+        + 0.08 * experience.tally.calibration_error
+        + 0.06 * experience.pressures["review_pressure"]
+        + 0.03 * experience.pressures["world_uncertainty"]
+        + 0.03 * experience.pressures["capability_uncertainty"]
+    )
+
+
+def _state(experience: Experience, goal: str) -> dict[str, Any]:
+    episodes = _most_relevant(
+        goal, experience.episodes[::-1], lambda each: f"{each[0].goal} {each[1].lesson or ''}"
+    )
+    surest = sorted(experience.patterns(), key=lambda each: -each.confidence)
+    shown = ("id", "statement", "confidence", "evidence_count")
+    return {
+        "relevant_memory": [_memory(*episode) for episode in episodes],
+        "relevant_world_patterns": [
+            {key: getattr(pattern, key) for key in shown}
+            for pattern in _most_relevant(goal, surest, lambda each: each.statement)
+        ],
+        "capability_uncertainty": experience.pressures["capability_uncertainty"],
+    }
+
+
+def _memory(task: Task, feedback: Feedback) -> dict[str, Any]:
+    event = feedback.to_json()
+    shown = {key: event[key] for key in ("id", "at", "task_id", "outcome", "attribution", "lesson")}
+    return shown | {"goal": task.goal, "strategy_id": task.strategy_id}
+
+
+def _most_relevant(goal: str, items: Sequence[T], text: Callable[[T], str]) -> list[T]:
+    """Those that share most words with the goal. Ties keep their order."""
+    wanted = _words(goal)
+    return sorted(items, key=lambda item: -len(wanted & _words(text(item))))[:_MOST_RELEVANT]
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(unaccented(text).casefold()))
+
+
+def feedback(
+    ledger: Ledger,
+    request: Mapping[str, Any],
+    now: datetime,
+    criteria: Sequence[Criterion] | None = None,
+) -> tuple[Feedback, dict[str, Any]]:
+    """Adds the event to the ledger. `request` has passed the schema `learning-feedback`.
+
+    `criteria` replace the preflight's, where an amendment has changed them since.
+    """
+    identifier = request["task_id"]
+    if (task := ledger.tasks.get(identifier)) is None:
+        waiting = ledger.tasks.keys() - ledger.feedback.keys()
+        hint = did_you_mean(identifier, waiting, "Use the id that its preflight returned.")
+        raise CordisValidationError(f'unknown task id "{identifier}"', hint, "unknown-task", 404)
+    if identifier in ledger.feedback:
+        message = f'the task "{identifier}" already has its feedback'
+        hint = "Run a new preflight for another attempt."
+        raise CordisValidationError(message, hint, "task-closed", 409)
+    outcome = Outcome(request["outcome"])
+    evidence = tuple(map(Evidence.from_json, request["evidence"]))
+    check_outcome(outcome, evidence, task.acceptance_evidence if criteria is None else criteria)
+    if request.get("outcome_score", SCORES[outcome]) != SCORES[outcome]:
+        message = f"the outcome_score {request['outcome_score']} contradicts the outcome {outcome}"
+        raise CordisValidationError(message, f"Give {SCORES[outcome]:g}, or leave it out.")
+    event = Feedback(
+        f"event-{uuid.uuid4().hex[:16]}",
+        timestamp(now),
+        identifier,
+        outcome,
+        task.expected_success_probability,
+        *attribute(outcome, evidence, request.get("attribution")),
+        evidence,
+        request.get("lesson") or None,
+    )
+    experience = ledger.experience(task.scope)
+    known = set(experience.patterns())
+    ledger.close(event)
+    return event, {
+        "event": event.to_json(),
+        "state_updates": {
+            "domain": dict(experience.figures()),
+            "strategy": asdict(experience.strategy(task.strategy_id)),
+            "world_patterns": [asdict(each) for each in experience.patterns() if each not in known],
+        },
+        "next_preflight_effect": {
+            "expected_success_probability": experience.probability(task.strategy_id),
+            "strategy": advice(experience, task.strategy_id),
+        },
+    }
+
+
+def check_outcome(
+    outcome: Outcome, evidence: Sequence[Evidence], criteria: Sequence[Criterion]
+) -> None:
+    known = [each.id for each in criteria]
+    for name in (each.acceptance_id for each in evidence):
+        if name is not None and name not in known:
+            hint = f"The task's criteria are: {', '.join(known)}." if known else "It has none."
+            raise CordisValidationError(f'unknown acceptance criterion "{name}"', hint)
+    passed = [each for each in evidence if each.passed]
+    has_failed = len(passed) < len(evidence)
+    proven = {each.acceptance_id for each in passed}
+    unproven = [each for each in criteria if each.id not in proven]
+    required = ", ".join(each.id for each in unproven if each.required)
+    if outcome is Outcome.SUCCESS and has_failed:
+        message = "a success cannot have failed evidence"
+        raise CordisValidationError(message, "Report it as partial, or as a failure.")
+    if outcome is Outcome.SUCCESS and required:
+        message = f"a success must prove every required criterion, and lacks: {required}"
+        raise CordisValidationError(message, "Add passed evidence with that acceptance_id.")
+    if outcome is Outcome.FAILURE and not has_failed:
+        message = "a failure needs failed evidence"
+        raise CordisValidationError(message, 'Add what went wrong, with "passed": false.')
+    if outcome is Outcome.PARTIAL and not (passed and has_failed) and not unproven:
+        message = "a partial outcome needs mixed evidence or an unproven criterion"
+        meant = Outcome.FAILURE if has_failed else Outcome.SUCCESS
+        raise CordisValidationError(message, f"This evidence shows a {meant}.")
+
+
+def attribute(
+    outcome: Outcome, evidence: Sequence[Evidence], hint: str | None
+) -> tuple[Attribution, str]:
+    """What the outcome is due to, and how that is known."""
+    if outcome is Outcome.SUCCESS:
+        if hint not in (None, Attribution.UNKNOWN):
+            message = f'a success has no failure to blame, so its attribution cannot be "{hint}"'
+            raise CordisValidationError(message, "Leave the attribution out.")
+        return Attribution.UNKNOWN, "no_failure_to_attribute"
+    failed = {each.kind.casefold() for each in evidence if not each.passed}
+    causes = [cause for cause, kinds in _KINDS.items() if failed & kinds]
+    if hint is None:
+        if causes:
+            return causes[0], "evidence_kind"
+        return Attribution.UNKNOWN, "insufficient_evidence"
+    if causes and hint not in causes:
+        message = f'the attribution "{hint}" contradicts the evidence, which points to {causes[0]}'
+        raise CordisValidationError(message, "Leave it out, or correct the evidence's kind.")
+    return Attribution(hint), "workflow_hint"

@@ -1,0 +1,1 @@
+"""Stores, recalls, revises and exchanges notes, and holds sessions."""

@@ -1,0 +1,211 @@
+"""The questions that bring notes back, and the sweep. None of them changes a tracked file."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from cortex.context.context import Context
+from cortex.documents.vocabulary import choose
+from cortex.memory import events
+from cortex.memory.counters import Swept
+from cortex.memory.files import file_key
+from cortex.memory.note import Note, Tier, linked_path, with_folders
+from cortex.memory.salience import Gap, fades, sweep_basis, tier_after_sweep
+from cortex.memory.selection import Selection
+from cortex.memory.views import NoteHit, NoteView, Reached, Results
+from cortex.notes.store import NoteStore, newest_first
+from cortex.problems import Refusal
+
+_NOTES_A_FILE = 3
+# A few more than were asked for, so that salience can settle a tie for the last place.
+_SPARE = 10
+
+SCOPES = ("all", "stale", "recent", "weak", "duplicates")
+_SCOPE_ALIASES = {
+    "weakly-linked": "weak",
+    "weak-associations": "weak",
+    "near-duplicates": "duplicates",
+}
+_WEAK = 0.3
+_ALIKE = {"hybrid": 0.9, "keywords": 0.8}
+_MOST_OTHERS = 20
+_DAY = 86_400
+
+
+def search(
+    shelf: NoteStore, query: str, selection: Selection, limit: int, with_associations: bool
+) -> Results[NoteHit]:
+    at_least_one("limit", limit)
+    if not query.strip():
+        raise Refusal("invalid-value", 422, "the query is empty", "Say what you are looking for.")
+    method = shelf.search_method()
+    for tried in dict.fromkeys([selection, without_branch(selection)]):
+        within = shelf.subset(tried)
+        if found := shelf.snapshot.search(
+            query, method.embedder, limit=limit + _SPARE, within=within
+        ):
+            break
+    views = shelf.views([shelf.note(hit.path, hit.item) for hit in found], with_associations)
+    hits = [NoteHit(**vars(view), score=hit.score) for view, hit in zip(views, found, strict=True)]
+    hits = sorted(hits, key=lambda hit: (-hit.score, hit.deprecated, -hit.salience))[:limit]
+    shelf.counters.count_recall((hit.note.path for hit in hits), shelf.now)
+    return Results(
+        hits, shelf.problems, mode=method.mode, notice=method.notice, fell_back=tried != selection
+    )
+
+
+def without_branch(selection: Selection) -> Selection:
+    return replace(selection, names=tuple(pair for pair in selection.names if pair[0] != "branch"))
+
+
+def listing(
+    shelf: NoteStore, selection: Selection, limit: int | None, offset: int
+) -> Results[NoteView]:
+    if limit is not None:
+        at_least_one("limit", limit)
+    notes = shelf.select(selection)[max(0, offset) :][:limit]
+    return Results(shelf.views(notes), shelf.problems)
+
+
+def walk(shelf: NoteStore, starts: Sequence[str], depth: int, limit: int) -> Results[Reached]:
+    at_least_one("depth", depth)
+    at_least_one("limit", limit)
+    known = [shelf.get(start).id for start in starts]
+    every = events.walk(shelf.stories, shelf.names, known, depth)
+    trails = list(islice(every, min(limit, len(shelf.names))))
+    views = shelf.views([shelf.get(trail.end) for trail in trails], associations=False)
+    pairs = zip(views, trails, strict=True)
+    return Results(Reached(**vars(v), score=trail.strength, via=trail.via) for v, trail in pairs)
+
+
+def file_notes(shelf: NoteStore, paths: Sequence[str | Path]) -> dict[str, list[NoteView]]:
+    places = {str(path): with_folders(_linked(shelf.context, path)) for path in paths}
+    found = shelf.with_keys({file_key(place) for each in places.values() for place in each})
+    current = [n for n in found if n.tier is not Tier.ARCHIVE and not n.has_ended(shelf.now)]
+    linked = [(note, set(map(linked_path, note.files))) for note in newest_first(current)]
+
+    def about(wanted: list[str]) -> list[Note]:
+        return [note for note, own in linked if not own.isdisjoint(wanted)][:_NOTES_A_FILE]
+
+    return {path: shelf.views(about(each), associations=False) for path, each in places.items()}
+
+
+def from_root(context: Context, path: str | Path) -> str:
+    """An absolute path inside the workspace, made relative to it. Any other stays as it is."""
+    text = path if isinstance(path, str) else path.as_posix()
+    if Path(text).is_absolute() and "\0" not in text:
+        for full in (Path(text), Path(text).resolve()):
+            if full.is_relative_to(context.root):
+                return full.relative_to(context.root).as_posix() + "/" * text.endswith("/")
+    return text
+
+
+def at_least_one(name: str, number: float) -> None:
+    if not number >= 1:
+        raise Refusal("invalid-value", 422, f"the {name} cannot be {number}", "Ask for 1 or more.")
+
+
+def _linked(context: Context, path: str | Path) -> str:
+    if linked := linked_path(from_root(context, path)):
+        return linked
+    message = f"{path} is outside the workspace"
+    raise Refusal("unsafe-path", 403, message, f"Name a path in {context.root}.")
+
+
+@dataclass(frozen=True, slots=True)
+class NearDuplicate:
+    """A group of notes that are each much like `a`. The closest is `b`."""
+
+    a: NoteView
+    b: NoteView
+    similarity: float
+    size: int
+    others: tuple[str, ...]
+    """The ids of the next closest."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reflection:
+    stale: tuple[NoteView, ...]
+    recent: tuple[NoteView, ...]
+    weakly_linked: tuple[NoteView, ...]
+    near_duplicates: tuple[NearDuplicate, ...]
+    totals: Mapping[str, int]
+    """How long each list in the scope was before it was cut."""
+
+
+@dataclass(frozen=True, slots=True)
+class TierMove:
+    id: str
+    before: Tier
+    after: Tier
+    salience: float
+
+
+@dataclass(frozen=True, slots=True)
+class Sweep:
+    notes: int
+    promoted: tuple[TierMove, ...]
+    demoted: tuple[TierMove, ...]
+    thresholds: Mapping[Tier, Gap]
+
+
+def reflect(shelf: NoteStore, scope: str, days: float, limit: int) -> Reflection:
+    at_least_one("limit", limit)
+    if not days > 0:
+        raise Refusal("invalid-value", 422, f"the span cannot be {days} days", "Give more than 0.")
+    if (chosen := choose(scope, list(SCOPES), _SCOPE_ALIASES)) is None:
+        hint = f"Use one of: {', '.join(SCOPES)}."
+        raise Refusal("invalid-value", 422, f'"scope" cannot be "{scope}"', hint)
+    views, gaps = shelf.views(shelf.select(Selection())), shelf.thresholds()
+    stale = [v for v in views if fades(v.note) and v.salience < gaps[v.note.tier].demotion]
+    recent = [v for v in views if (shelf.now - v.note.created_at).total_seconds() <= days * _DAY]
+    weak = [v for v in views if all(each.strength < _WEAK for each in v.associations)]
+    # A weak link is a doubt that someone recorded, so it comes before having none.
+    weak.sort(key=lambda view: (not view.associations, view.salience))
+    stale.sort(key=lambda view: view.salience)
+    lists = {"stale": stale, "recent": recent, "weak": weak}
+    kept = {name: each for name, each in lists.items() if chosen in ("all", name)}
+    pairs = _near_duplicates(shelf, views) if chosen in ("all", "duplicates") else None
+    totals = {"weaklyLinked" if name == "weak" else name: len(each) for name, each in kept.items()}
+    return Reflection(
+        stale=tuple(kept.get("stale", ())[:limit]),
+        recent=tuple(kept.get("recent", ())[:limit]),
+        weakly_linked=tuple(kept.get("weak", ())[:limit]),
+        near_duplicates=tuple((pairs or ())[:limit]),
+        totals=totals | ({} if pairs is None else {"nearDuplicates": len(pairs)}),
+    )
+
+
+def sweep(shelf: NoteStore, dry_run: bool) -> Sweep:
+    views = shelf.views(shelf.select(Selection(tiers=frozenset(Tier))), associations=False)
+    gaps, moves, kept = shelf.thresholds(), [], {}
+    for view in views:
+        after = tier_after_sweep(view.note, view.swept_tier, view.salience, gaps)
+        if after is not view.swept_tier:
+            moves.append(TierMove(view.id, view.swept_tier, after, view.salience))
+            kept[view.note.path] = Swept(after, sweep_basis(view.note, shelf.story(view.id)))
+    if not dry_run:
+        shelf.counters.keep_sweep(kept)
+    promoted = tuple(move for move in moves if move.after is Tier.LONG_TERM)
+    demoted = tuple(move for move in moves if move.after is Tier.ARCHIVE)
+    return Sweep(len(views), promoted, demoted, gaps)
+
+
+def _near_duplicates(shelf: NoteStore, views: list[NoteView]) -> list[NearDuplicate]:
+    method, by_id = shelf.search_method(), {view.id: view for view in views}
+    # A note and the one that supersedes it are meant to be alike.
+    deprecated = {view.id for view in views if view.deprecated}
+    groups: defaultdict[str, list[tuple[str, float]]] = defaultdict(list)
+    for first, other, similarity in shelf.snapshot.similar_pairs(
+        _ALIKE[method.mode], method.embedder, within=shelf.subset(Selection()), without=deprecated
+    ):
+        groups[first.id].append((other.id, similarity))
+    return [
+        NearDuplicate(
+            by_id[a], by_id[b], similarity, len(rest) + 2, tuple(i for i, _ in rest[:_MOST_OTHERS])
+        )
+        for a, ((b, similarity), *rest) in groups.items()
+    ]

@@ -1,0 +1,90 @@
+"""What is known of the notes of any tree, and what is wrong with them. No note's text is kept."""
+
+import contextlib
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from cortex.cache.facts import each_examined
+from cortex.catalogue.projects import DEFAULT_PROJECT, project_path
+from cortex.documents.records import canonical_json, digest
+from cortex.memory.events import event_paths, read_event
+from cortex.memory.files import duplicate_id, note_paths, read_note, read_notes
+from cortex.memory.note import Kind, Note, Tier
+from cortex.memory.salience import settings_in
+from cortex.problems import Finding, Unreadable, warning
+from cortex.storage.tree import Tree
+
+_LOOKS_LIKE_A_NOTE = re.compile(r"projects/[^/]+/notes/[^.].*\.(?i:md|markdown|txt)")
+
+
+class Sketch(NamedTuple):
+    identity: str
+    """A digest of the id, which may hold a credential."""
+    kind: str
+    category: str
+
+
+def survey(tree: Tree) -> dict[str, tuple[Sketch | None, list[Finding]]]:
+    """By path. A note that is at fault has no sketch."""
+    paths = note_paths(tree)
+    results = zip(paths, each_examined(tree, "notes", paths, _examine), strict=True)
+    return {path: (Sketch(*row) if row else None, found) for path, (row, found) in results}
+
+
+def notes_where(tree: Tree, keep: Callable[[Kind, str], bool]) -> list[Note]:
+    """The sound notes whose kind and category pass a test. No other is read."""
+    sketches = ((path, sketch) for path, (sketch, _) in survey(tree).items())
+    return read_notes(tree, [p for p, s in sketches if s and keep(Kind(s.kind), s.category)])[0]
+
+
+def _examine(path: str, data: bytes) -> tuple[tuple[str, ...], Iterable[Finding]]:
+    note, findings = read_note(path, data)
+    if note is None:
+        return (), findings
+    if note.tier is Tier.IDENTITY_CORE:
+        hint = "Until it is mended, it is ignored."
+        faults = filter(None, (setting.fault for setting in settings_in(note)))
+        findings += [warning("invalid-value", fault, path, 1, hint) for fault in faults]
+    category = str(note.fields.get("category", "")) if note.kind is Kind.KNOWLEDGE else ""
+    sketch = digest(canonical_json(note.id))[-24:], note.kind.value, category
+    return sketch, findings
+
+
+def note_findings(tree: Tree) -> Iterator[Finding]:
+    notes = survey(tree)
+    first: dict[tuple[str, str], str] = {}
+    for path, (sketch, findings) in notes.items():
+        yield from findings
+        if sketch and (other := first.setdefault((_project(path), sketch.identity), path)) != path:
+            yield from _duplicate(tree, path, other)
+    for _, findings in each_examined(tree, "note-events", event_paths(tree), _event):
+        yield from findings
+    yield from _unread(tree, set(notes))
+
+
+def _event(path: str, data: bytes) -> tuple[None, list[Finding]]:
+    read_event(path, data)
+    return None, []
+
+
+def _duplicate(tree: Tree, path: str, other: str) -> Iterator[Finding]:
+    with contextlib.suppress(Unreadable):
+        if note := read_note(path, tree.read(path))[0]:
+            yield duplicate_id(note.id, path, other)
+
+
+def _project(path: str) -> str:
+    return path.split("/")[1]
+
+
+def _unread(tree: Tree, read: set[str]) -> Iterator[Finding]:
+    for path in filter(_LOOKS_LIKE_A_NOTE.fullmatch, tree.under("projects")):
+        project = _project(path)
+        if path not in read:
+            hint = 'Make it a plain file whose name ends in ".md".'
+            yield warning("misplaced-note", "this file is not read as a note", path, 1, hint)
+        elif project != DEFAULT_PROJECT and project_path(project) not in tree.entries:
+            message = f'there is no project "{project}", so this note is never found'
+            hint = f"Run: cortex project create {project}"
+            yield warning("misplaced-note", message, path, 1, hint)

@@ -1,0 +1,75 @@
+"""Each atom's pages: its overview, the text that an agent receives, and its history."""
+
+import posixpath
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+from cortex.catalogue.atom import Atom
+from cortex.publish import agent_text, history
+from cortex.publish.page import Asset, Page, Place, atom_folder
+from cortex.publish.panels import PANELS
+from cortex.publish.prose import prose_of
+from cortex.publish.site import Site
+
+_MOST_SHOWN = 500_000
+
+
+class Tab(NamedTuple):
+    folder: str
+    label: str
+    template: str
+    values: Callable[[Site, Atom], Mapping[str, Any]]
+
+
+def _overview(site: Site, atom: Atom) -> Mapping[str, Any]:
+    panels = ((panel, panel.values(site, atom)) for panel in PANELS)
+    return {"panels": [(panel, values) for panel, values in panels if values is not None]}
+
+
+TABS = (
+    Tab("", "Overview", "overview.html", _overview),
+    Tab("agent/", "Agent’s text", "agent-text.html", agent_text.agent_text_values),
+    Tab("history/", "History", "history.html", history.history_values),
+)
+
+
+def atom_pages(site: Site) -> Iterator[Page | Asset]:
+    for atom in site.atoms.values():
+        for tab in TABS:
+            title = f"{atom.label}: {tab.label}" if tab.folder else atom.label
+            values = partial(_tab, site, atom, tab)
+            yield Page(
+                atom_folder(atom.id) + tab.folder, title, tab.template, values, atom.description
+            )
+        for file in atom.source.side_files:
+            place = Place(atom, file)
+            title = f"{atom.label}: {file.path}"
+            yield Page(place.folder, title, "side-file.html", partial(_side_file, site, place))
+            if picture := place.picture():
+                yield Asset(picture, partial(_picture, place))
+
+
+def _tab(site: Site, atom: Atom, tab: Tab) -> Mapping[str, Any]:
+    return {"atom": atom, "tabs": TABS, "tab": tab, **tab.values(site, atom)}
+
+
+def _side_file(site: Site, place: Place) -> Mapping[str, Any]:
+    assert place.file is not None
+    text, (stem, suffix) = place.text(), posixpath.splitext(posixpath.basename(place.file.path))
+    return {
+        "atom": place.atom,
+        "tabs": TABS,
+        "tab": None,
+        "file": place.file,
+        "size": len(place.data() or b""),
+        "picture": place.picture(),
+        "prose": prose_of(site, place),
+        "text": text and text[:_MOST_SHOWN],
+        "is_cut": len(text or "") > _MOST_SHOWN,
+        "language": suffix[1:] or stem,
+    }
+
+
+def _picture(place: Place) -> bytes:
+    return place.data() or b""

@@ -1,0 +1,281 @@
+"""The parts of an atom's page. A new one is a function here, and a row in `PANELS`."""
+
+import json
+import math
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, lru_cache
+from typing import Any, Literal, NamedTuple
+
+from cortex.catalogue.atom import Atom
+from cortex.catalogue.terms import RELATION_FIELDS, AtomType, Origin, Relation, Weight
+from cortex.context.governance import RuleView
+from cortex.context.views import view
+from cortex.documents.spelling import fold
+from cortex.instances.targets import TARGETS
+from cortex.jsonable import jsonable
+from cortex.learning.views import track_records
+from cortex.publish.agent_text import home_target
+from cortex.publish.grants import is_unrestricted
+from cortex.publish.page import Place
+from cortex.publish.prose import Prose
+from cortex.publish.rules import AXES, all_rules, is_own
+from cortex.publish.similar import similar_panel
+from cortex.publish.site import KINDS, Site, grouped, kind_of
+
+LABELS = {
+    "role": "Role",
+    "mission": "Mission",
+    "mindset": "Mindset",
+    "responsibilities": "Responsibilities",
+    "scopeIn": "In scope",
+    "scopeOut": "Out of scope",
+    "sectors": "Sectors",
+    "keywords": "Keywords",
+}
+
+FIELDS = ("event", "deny", "message")
+"""The keys under `rule` that this panel shows."""
+
+_SHOWN_ELSEWHERE = {
+    fold(key)
+    for key in (
+        *("id", "type", "blocType", "label", "name", "description", "status", "tags", "model"),
+        *("famille", "sousFamille", "contributor", "origin", "version", "versionSemver"),
+        *("tools", "disallowedTools", "preapprovedTools", "permissionMode"),
+        *LABELS,
+        *RELATION_FIELDS.values(),
+    )
+}
+
+_RADIUS = 100
+_AXES = {
+    "spe": ("Specialisation", "The share of its blocs in its commonest category."),
+    "auto": ("Autonomy", "The share of its blocs that are skills or tools."),
+    "div": ("Diversity", "How many of the five bloc types it has."),
+    "exp": ("Expertise", "Expertise blocs, among its expertise and skill blocs."),
+    "core": ("Focus", "The share of its blocs that are core."),
+    "met": ("Method", "The share of its blocs that are methodes."),
+    "stab": ("Stability", "Days since its first release, up to a year."),
+    "pop": ("Popularity", "Its variants, up to ten."),
+    "sec": ("Sectors", "The sectors that it covers, up to five."),
+}
+
+_ORIGINS = {
+    Origin.MODELE: "modele (a template)",
+    Origin.SUR_MESURE: "sur_mesure (custom)",
+    Origin.VARIANTE: "variante (a variant)",
+}
+
+
+def identity_panel(_: Site, atom: Atom) -> Mapping[str, Any] | None:
+    # A host's agent has only a name and a description, and they head the page already.
+    if atom.type is not AtomType.PROFILE or atom.dialect != "cortex":
+        return None
+    given = {key: atom.values[key] for key in LABELS if atom.values.get(key)}
+    given |= {key: ", ".join(given[key]) for key in ("sectors", "keywords") if key in given}
+    return {"rows": {LABELS[key]: value for key, value in given.items()}}
+
+
+def rule_panel(site: Site, atom: Atom) -> Mapping[str, Any] | None:
+    if atom.type is not AtomType.GOVERNANCE or not (rule := site.once(_by_path).get(atom.path)):
+        return None
+    return {"rule": rule, "axis": AXES[rule.axis][0] if rule.axis else None}
+
+
+def _by_path(site: Site) -> Mapping[str, RuleView]:
+    return {rule.path: rule for rule in site.once(all_rules) if is_own(rule)}
+
+
+def header_panel(site: Site, atom: Atom) -> Mapping[str, Any] | None:
+    fields = {key: v for key, v in atom.values.items() if fold(key) not in _SHOWN_ELSEWHERE}
+    if rule_panel(site, atom):
+        fields.pop("axis", None)
+        fields |= {key: v for key, v in fields.pop("rule", {}).items() if key not in FIELDS}
+    rows = {
+        key: as_words(value)
+        for key, value in {**atom.extras, **fields}.items()
+        if value not in (None, "", [], {}) and (key, value) != ("name", atom.label)
+    }
+    return {"rows": rows} if rows else None
+
+
+def as_words(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    line = json.dumps(jsonable(value), ensure_ascii=False)
+    return line if len(line) <= 70 else json.dumps(jsonable(value), ensure_ascii=False, indent=2)
+
+
+def relations_panel(site: Site, atom: Atom) -> Mapping[str, Any] | None:
+    uses = list(dict.fromkeys(use.id for use in atom.uses))
+    users = [user.id for user in site.users(atom)]
+    return {"groups": {"Uses": uses, "Used by": users}} if uses or users else None
+
+
+def equipment_panel(site: Site, atom: Atom) -> Mapping[str, Any] | None:
+    return _by_kind(site, atom, Relation.EQUIPE_DE)
+
+
+def members_panel(site: Site, atom: Atom) -> Mapping[str, Any] | None:
+    return _by_kind(site, atom, Relation.COMPOSES)
+
+
+def lineage_panel(site: Site, atom: Atom) -> Mapping[str, Any] | None:
+    line = [atom]
+    while (parent := site.atoms.get(line[0].values.get("derivedFrom", ""))) is not None:
+        line.insert(0, parent)
+    variants = [user for user in site.users(atom) if user.values.get("derivedFrom") == atom.id]
+    return {"line": line, "variants": variants} if variants or len(line) > 1 else None
+
+
+def _by_kind(site: Site, atom: Atom, relation: Relation) -> Mapping[str, Any] | None:
+    shown = (use for use in atom.used(relation) if use.id in site.atoms)
+    uses = sorted(shown, key=lambda use: use.weight is not Weight.CORE)
+    groups = grouped(uses, lambda use: kind_of(site.atoms[use.id]).key)
+    return {"groups": {KINDS[k]: groups[k] for k in KINDS if k in groups}} if groups else None
+
+
+def tools_panel(_: Site, atom: Atom) -> Mapping[str, Any] | None:
+    privileges, mode = atom.privileges, atom.values.get("permissionMode")
+    lists = {
+        "May use": privileges.tools,
+        "Denied": privileges.denied or None,
+        "Run without asking": privileges.preapproved or None,
+        "Permission mode": [mode] if mode else None,
+    }
+    rows = {label: sorted(tools) for label, tools in lists.items() if tools is not None}
+    unrestricted = is_unrestricted(atom)
+    return {"rows": rows, "unrestricted": unrestricted} if rows or unrestricted else None
+
+
+def body_panel(site: Site, atom: Atom) -> Mapping[str, Any] | None:
+    return {"prose": site.once(_bodies)(atom.id)} if atom.body else None
+
+
+def contents_panel(site: Site, atom: Atom) -> Mapping[str, Any] | None:
+    headings = site.once(_bodies)(atom.id).headings
+    return {"headings": headings} if headings else None
+
+
+def side_files_panel(_: Site, atom: Atom) -> Mapping[str, Any] | None:
+    places = [Place(atom, file) for file in atom.source.side_files]
+    return {"places": places} if places else None
+
+
+def _bodies(site: Site) -> Callable[[str], Prose]:
+    """Two panels of one page share a parse."""
+
+    @lru_cache(maxsize=1)
+    def body(identifier: str) -> Prose:
+        return Prose(site, site.atoms[identifier].body, site.atoms[identifier].path)
+
+    return body
+
+
+def track_record_panel(site: Site, atom: Atom) -> Mapping[str, Any] | None:
+    records = track_records(site.state.tree).get(atom.id)
+    return {"records": records} if records else None
+
+
+class Axis(NamedTuple):
+    name: str
+    about: str
+    value: float
+
+
+def dna_panel(site: Site, atom: Atom) -> Mapping[str, Any] | None:
+    if atom.type is not AtomType.PROFILE:
+        return None
+    dna = view(site.state, atom, site.now).dna
+    axes = [Axis(name, about, getattr(dna, key)) for key, (name, about) in _AXES.items()]
+    return {"axes": axes, "radar": radar([axis.value for axis in axes])}
+
+
+def radar(figures: list[float]) -> Mapping[str, Any]:
+    """The points that the `radar` macro draws, for figures from 0 to 1."""
+    return {**_web(len(figures)), "shape": _outline(figures), "dots": _points(figures)}
+
+
+@cache
+def _web(axes: int) -> Mapping[str, Any]:
+    return {
+        "rings": [_outline([quarter / 4] * axes) for quarter in range(1, 5)],
+        "spokes": _points([1] * axes),
+        "labels": _points([1.12] * axes),
+    }
+
+
+def _points(lengths: Sequence[float]) -> list[tuple[float, float]]:
+    turns = ((2 * math.pi * n / len(lengths), _RADIUS * each) for n, each in enumerate(lengths))
+    return [(round(r * math.sin(a), 1), round(-r * math.cos(a), 1)) for a, r in turns]
+
+
+def _outline(lengths: Sequence[float]) -> str:
+    return " ".join(f"{x},{y}" for x, y in _points(lengths))
+
+
+def install_panel(site: Site, atom: Atom) -> Mapping[str, Any] | None:
+    if atom.type is AtomType.TAXONOMY:
+        return None
+    version, note = site.state.version(atom.id), ""
+    if version is None:
+        note = "It can be installed once it has a release."
+    elif site.state.history.yanked(atom.id, version):
+        version, note = None, "This takes the highest release that is not yanked."
+    command = f"cortex install {atom.id}" + (f"@{version}" if version else "")
+    source = f" --from {shlex.quote(site.origin.source)}" if site.origin.url else ""
+    if atom.type is AtomType.GOVERNANCE:
+        # Cortex enforces rules itself, so they need no host.
+        return {"before": command, "target": "", "after": source, "hosts": {}, "note": note}
+    return {
+        "before": f"{command} --target ",
+        "target": (home_target(atom) or TARGETS["claude"]).name,
+        "after": source,
+        "hosts": {target.name: target.title for target in TARGETS.values()},
+        "note": note,
+    }
+
+
+def facts_panel(site: Site, atom: Atom) -> Mapping[str, Any]:
+    return {
+        "release": site.state.history.current(atom.id),
+        "origin": _ORIGINS[atom.origin] if atom.origin and atom.dialect == "cortex" else None,
+        "edit": site.origin.edit_link(atom.path),
+        "contributor": atom.values.get("contributor") or _plugin_author(site, atom),
+    }
+
+
+def _plugin_author(site: Site, atom: Atom) -> str | None:
+    """A plugin names its author once, in its manifest, and not in each of its files."""
+    plugins = (user for user in site.users(atom) if user.dialect == "claude-plugin")
+    author = next((name for each in plugins if (name := each.values.get("contributor"))), None)
+    return f"{author} (of its plugin)" if author else None
+
+
+class Panel(NamedTuple):
+    column: Literal["main", "side"]
+    template: str
+    """Its name in `site/theme/cortex/panels/`. It has `atom`, and its own values as `panel`."""
+    values: Callable[[Site, Atom], Mapping[str, Any] | None]
+    """Gives None for an atom that has no such panel."""
+
+
+PANELS = (
+    Panel("main", "identity.html", identity_panel),
+    Panel("main", "rule.html", rule_panel),
+    Panel("main", "equipment.html", equipment_panel),
+    Panel("main", "tools.html", tools_panel),
+    Panel("main", "body.html", body_panel),
+    Panel("main", "members.html", members_panel),
+    Panel("main", "side-files.html", side_files_panel),
+    Panel("main", "track-record.html", track_record_panel),
+    Panel("main", "lineage.html", lineage_panel),
+    Panel("main", "dna.html", dna_panel),
+    Panel("main", "header.html", header_panel),
+    Panel("side", "install.html", install_panel),
+    Panel("side", "facts.html", facts_panel),
+    Panel("side", "relations.html", relations_panel),
+    Panel("side", "similar.html", similar_panel),
+    Panel("side", "contents.html", contents_panel),
+)

@@ -1,0 +1,1 @@
+"""The catalogue's records, and the history that they add up to."""

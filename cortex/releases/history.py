@@ -1,0 +1,286 @@
+"""All the releases of one tree."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
+from datetime import datetime
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, cast
+
+from cortex.cache.facts import Examined, LazyMapping, Study
+from cortex.catalogue.atom import Atom
+from cortex.catalogue.dialects import DIALECTS
+from cortex.catalogue.hashing import SideFile, has_digest
+from cortex.catalogue.identity import Known, Past
+from cortex.catalogue.linking import link
+from cortex.catalogue.reading import read_atom
+from cortex.catalogue.source import SourceFile
+from cortex.documents.document import parse_redacted
+from cortex.documents.records import skim_record
+from cortex.documents.spelling import listed
+from cortex.problems import Finding, Refusal, Unreadable, findings_from, plain
+from cortex.releases.ledger import (
+    Standing,
+    Summary,
+    draw_ledger,
+    missing_record,
+    record_files,
+    release_path,
+    yank_path,
+)
+from cortex.releases.levels import Reason, parse_version
+from cortex.secrets import REDACTED, find_secrets
+from cortex.storage.tree import Tree, pointed_digest
+
+# `validate` seldom reads a record, so their classes are imported when one is.
+if TYPE_CHECKING:
+    from cortex.releases.release import Move, Record, Release, ReleasedFile, Yank
+
+ReadBlobs = Callable[[Iterable[str]], Mapping[str, bytes]]
+_RECORD = "record"
+
+
+class History:
+    def __init__(
+        self,
+        records: LazyMapping[Record],
+        summaries: Mapping[str, Any],
+        faults: Iterable[Finding] = (),
+        read_blobs: ReadBlobs = lambda _: {},
+        ledger: Mapping[str, Any] | None = None,
+        study: Study | None = None,
+    ) -> None:
+        """`faults` name the records that could not be read. Summaries spare reading the rest."""
+        self.records = records
+        """By path. To get one may be to read its file, which `standings` never does."""
+        self.faults = tuple(faults)
+        self._read_blobs = read_blobs
+        self._atoms: dict[bool, dict[str, Atom]] = {True: {}, False: {}}
+        self._summaries = summaries
+        self._study = study
+        self._ledger = ledger or _ledger(summaries, {fault.path for fault in self.faults})
+
+    @classmethod
+    def of(cls, records: Iterable[Record]) -> History:
+        from cortex.releases.release import summary_of
+
+        held = {record.record_path: record for record in records}
+        return cls(LazyMapping(held, lambda _: held), {p: summary_of(r) for p, r in held.items()})
+
+    @cached_property
+    def standings(self) -> Mapping[str, Standing]:
+        return {row[0]: Standing._make(row) for row in self._ledger["standings"]}
+
+    @cached_property
+    def releases(self) -> LazyMapping[list[Release]]:
+        """By id, from the lowest version to the highest."""
+        return LazyMapping(self.standings, self._releases)
+
+    @property
+    def past(self) -> Past:
+        return Past(self._ledger["mark"], lambda: self.known, self._released_digest)
+
+    def without(self, paths: Collection[str]) -> History:
+        if not paths:
+            return self
+        kept = {path: each for path, each in self._summaries.items() if path not in paths}
+        return History(LazyMapping(kept, self.records.some), kept, self.faults, self._read_blobs)
+
+    def summary(self, path: str) -> Summary:
+        return Summary._make(self._summaries[path])
+
+    def latest(self, identifier: str) -> Release | None:
+        """The highest release, which may be a tombstone."""
+        standing = self.standings.get(identifier)
+        return self.find(identifier, standing.version) if standing else None
+
+    def current(self, identifier: str) -> Release | None:
+        """The highest release, unless the atom has been removed."""
+        return self.latest(identifier) if self.living(identifier) else None
+
+    def living(self, identifier: str) -> Standing | None:
+        """Where an id stands, unless it has no release or has been removed."""
+        standing = self.standings.get(identifier)
+        return None if standing is None or standing.is_tombstone else standing
+
+    def find(self, identifier: str, version: str) -> Release | None:
+        return cast("Release | None", self.records.get(release_path(identifier, version)))
+
+    def get(self, identifier: str, version: str) -> Release:
+        if release := self.find(identifier, version) or self.find(
+            identifier, parse_version(version) or ""
+        ):
+            return release
+        standing = self.standings.get(identifier)
+        versions = standing.versions[::-1] if standing else []
+        hint = f"Its releases are {listed(versions, 10)}." if versions else "It has no release."
+        raise Refusal("unknown-version", 404, f'"{identifier}" has no version {version}', hint)
+
+    def yanked(self, identifier: str, version: str) -> Yank | None:
+        """The record that withdraws this release, if there is one."""
+        return cast("Yank | None", self.records.get(yank_path(identifier, version)))
+
+    def heads(self, identifier: str) -> list[Release]:
+        """The releases that no other follows. There is more than one after a fork."""
+        standing = self.standings.get(identifier)
+        return [self.get(identifier, version) for version in (standing.heads if standing else ())]
+
+    def next_move(self, release: Release, path: str, now: datetime) -> Move:
+        from cortex.releases.release import Move
+
+        number, _ = self._ledger["moves"].get((release.id, release.version), (0, ""))
+        return Move(release.id, release.version, number + 1, now, path)
+
+    def place(self, release: Release) -> str:
+        """Where the release's file was last seen."""
+        return str(self._ledger["moves"].get((release.id, release.version), (0, release.path))[1])
+
+    @cached_property
+    def known(self) -> list[Known]:
+        return [Known._make(s[:5]) for s in self.standings.values() if not s.is_tombstone]
+
+    def atom(self, release: Release, redacted: bool = True) -> Atom:
+        """The atom as it was released, linked to the releases that it used.
+
+        Only what is written for a host may be without redaction.
+        """
+        waiting, opened, atoms = [release], set(), self._atoms[redacted]
+        while waiting:
+            current = waiting[-1]
+            used = {i: r for i, pin in current.uses.items() if (r := self.find(i, pin.version))}
+            if current.record_path not in atoms and current.record_path not in opened:
+                opened.add(current.record_path)
+                waiting += [each for each in used.values() if each.record_path not in opened]
+                continue
+            if waiting.pop().record_path not in atoms:
+                targets = {i: atoms.get(each.record_path) for i, each in used.items()}
+                atoms[current.record_path] = link(self._unlinked(current, redacted), targets.get)
+        return atoms[release.record_path]
+
+    def reasons(self, release: Release) -> tuple[Reason, ...]:
+        """A reason may quote a credential cut short, so it is not worded if a side held one."""
+        earlier = (self.find(release.id, pin.version) for pin in release.follows)
+        sides = (each for each in (release, *earlier) if each and release.follows)
+        if any(find_secrets(each.source or "", each.path) for each in sides):
+            return tuple(replace(reason, message=REDACTED) for reason in release.reasons)
+        return release.reasons
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        """Altered and missing records, and forks."""
+        return (*self.faults, *findings_from(self._ledger["findings"]))
+
+    def findings_against(self, base: Collection[str] | None) -> list[Finding]:
+        """`base` has the paths of the base commit's records. None if there is no repository."""
+        gone = set(base or ()).difference(self.records, (each.path for each in self.findings))
+        return [
+            *self.findings,
+            *(missing_record(path, "it was committed") for path in sorted(gone)),
+        ]
+
+    def forget(self) -> None:
+        """Free the records read so far, with their texts. Each is read again if it is wanted."""
+        self.records.made.clear()
+        self.releases.made.clear()
+        self._atoms = {True: {}, False: {}}
+
+    def _released_digest(self, path: str, blob: str | None) -> str | None:
+        holders = (each.id for each in self.known if path.startswith(_folder(each)))
+        files = (file for i in holders if (release := self.current(i)) for file in release.files)
+        # The second test passes over a release that took the pointer itself for the content.
+        found = (f.sha256 for f in files if blob and f.blob == blob and not self._is_pointer(f))
+        return next(found, None)
+
+    def _is_pointer(self, file: ReleasedFile) -> bool:
+        data = self._read_blobs([file.blob or ""]).get(file.blob or "", b"")
+        return bool(pointed_digest(data)) and has_digest(data, file.sha256)
+
+    def _releases(self, identifiers: list[str]) -> dict[str, list[Release]]:
+        versions = {identifier: self.standings[identifier].versions for identifier in identifiers}
+        self.records.some([release_path(i, v) for i, each in versions.items() for v in each])
+        return {i: [self.get(i, version) for version in each] for i, each in versions.items()}
+
+    def _unlinked(self, release: Release, redacted: bool) -> Atom:
+        try:
+            if release.dialect not in DIALECTS:
+                message = f'this Cortex does not know the dialect "{release.dialect}"'
+                raise Unreadable("format-too-new", message, 1, "Upgrade Cortex.")
+            dialect = DIALECTS[release.dialect]
+            document = parse_redacted(release.source or "", release.path, dialect.syntax)
+            document = document if redacted else document.as_written
+            files = tuple(file.side_file for file in release.files)
+            read = partial(self._read_side_file, release)
+            source = SourceFile(
+                release.path, document, dialect.folder(release.path), files, None, read
+            )
+            if source.hash != release.hash:
+                message = "the record's source does not have the record's hash"
+                raise Unreadable("record-altered", message, 1, "Restore it from git.")
+            return read_atom(release.id, release.dialect, source, release.uses)
+        except Unreadable as fault:
+            raise fault.refusal(release.record_path) from None
+
+    def _read_side_file(self, release: Release, file: SideFile) -> bytes | None:
+        blobs = [each.blob for each in release.files if each.path == file.path and each.blob]
+        return next(iter(self._read_blobs(blobs).values()), None)
+
+
+def load_history(tree: Tree, read_blobs: ReadBlobs, like: History | None = None) -> History:
+    """`like` is a history that has many of the same records."""
+    files = record_files(tree)
+    paths = list(files)
+    study = Study(
+        tree,
+        "history",
+        "\0".join(files.values()),
+        {_RECORD: _examine_record},
+        like._study if like else None,
+    )
+
+    def conclude() -> Any:
+        found = study.examine(_RECORD, {path: (files[path], None) for path in paths})
+        faults = [fault for each in found.values() if isinstance(each, list) for fault in each]
+        sound = {path: each for path, each in found.items() if isinstance(each, tuple)}
+        return {"faults": faults, **_ledger(sound, {fault[3] for fault in faults})}
+
+    def read(wanted: list[str]) -> dict[str, Record]:
+        from cortex.releases.release import read_stored
+
+        contents = study.contents(_RECORD, wanted)
+        records = {}
+        for path, data in zip(wanted, contents, strict=True):
+            try:
+                records[path] = read_stored(path, data)
+            except Unreadable as fault:
+                raise fault.refusal(path) from None
+        return records
+
+    ledger = study.conclusion(conclude)
+    study.save()
+    faults, sound = findings_from(ledger["faults"]), dict.fromkeys(paths)
+    for fault in faults:
+        del sound[fault.path]
+    summaries = LazyMapping(sound, lambda wanted: {p: study.outward(_RECORD, p) for p in wanted})
+    return History(LazyMapping(sound, read), summaries, faults, read_blobs, ledger, study)
+
+
+def _folder(atom: Known) -> str:
+    folder = DIALECTS[atom.dialect].folder(atom.path) if atom.dialect in DIALECTS else None
+    return atom.path if folder is None else f"{folder}/".lstrip("/")
+
+
+def _examine_record(path: str, data: bytes | Unreadable, _: None) -> Examined:
+    """A summary, or else a list of faults."""
+    from cortex.releases.release import read_stored, summary_of
+
+    try:
+        if isinstance(data, Unreadable):
+            raise data
+        return Examined(tuple(summary_of(read_stored(path, data, skim_record))))
+    except Unreadable as fault:
+        return Examined(plain([fault.finding(path)]))
+
+
+def _ledger(summaries: Mapping[str, Any], unreadable: Collection[str]) -> dict[str, Any]:
+    return draw_ledger({path: Summary._make(each) for path, each in summaries.items()}, unreadable)

@@ -1,0 +1,249 @@
+"""The records of the catalogue, and how they are stored."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any
+
+from cortex.catalogue.hashing import SideFile
+from cortex.catalogue.terms import is_id
+from cortex.documents.records import read_record, write_record
+from cortex.jsonable import jsonable
+from cortex.layout import portable
+from cortex.problems import Unreadable
+from cortex.releases.ledger import MOVES, RELEASES, YANKS, Summary, release_path, yank_path
+from cortex.releases.levels import Level, Reason, order, reason_from_json
+from cortex.storage.tree import Mode
+
+_Reader = Callable[[bytes], dict[str, Any]]
+_MALFORMED = (KeyError, TypeError, ValueError, AttributeError)
+
+
+class Action(StrEnum):
+    CREATE = "CREATE"
+    UPDATE = "UPDATE"
+    DELETE = "DELETE"
+
+
+@dataclass(frozen=True, slots=True)
+class Pin:
+    version: str
+    hash: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class AuthorNote:
+    """What one change file says."""
+
+    level: Level | None
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """What an author asked for, beyond what the classifier found."""
+
+    level: Level | None = None
+    version: str | None = None
+    notes: tuple[AuthorNote, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class ReleasedFile:
+    path: str
+    sha256: str
+    mode: Mode
+    blob: str | None
+    """Its git blob, which is where its content is kept. None if released outside a repository."""
+
+    @property
+    def side_file(self) -> SideFile:
+        return SideFile(self.path, self.sha256, self.mode)
+
+
+@dataclass(frozen=True, slots=True)
+class Release:
+    """One version of one atom. `schemas/release.schema.json` describes each key."""
+
+    id: str
+    version: str
+    hash: str | None
+    time: datetime = field(compare=False)
+    action: Action
+    path: str
+    dialect: str
+    type: str
+    name: str
+    level: Level
+    reasons: tuple[Reason, ...]
+    changed_fields: tuple[str, ...]
+    previous: Pin | None
+    merges: tuple[Pin, ...]
+    uses: Mapping[str, Pin]
+    requested: Request
+    valid_yaml: bool
+    files: tuple[ReleasedFile, ...]
+    source: str | None = field(compare=False)
+
+    @property
+    def record_path(self) -> str:
+        return release_path(self.id, self.version)
+
+    @property
+    def pin(self) -> Pin:
+        return Pin(self.version, self.hash)
+
+    @property
+    def follows(self) -> tuple[Pin, ...]:
+        return (self.previous, *self.merges) if self.previous else ()
+
+    @property
+    def is_tombstone(self) -> bool:
+        return self.action is Action.DELETE
+
+    def to_bytes(self) -> bytes:
+        return write_record(jsonable(self))
+
+    @classmethod
+    def from_bytes(cls, data: bytes, read: _Reader = read_record) -> "Release":
+        record = read(data)
+        try:
+            return cls(
+                id=str(record["id"]),
+                version=str(order(record["version"])),
+                hash=record["hash"],
+                time=datetime.fromisoformat(record["time"]).astimezone(UTC),
+                action=Action(record["action"]),
+                path=str(record["path"]),
+                dialect=str(record["dialect"]),
+                type=str(record["type"]),
+                name=str(record["name"]),
+                level=Level(record["level"]),
+                reasons=tuple(map(reason_from_json, record["reasons"])),
+                changed_fields=tuple(record["changedFields"]),
+                previous=record["previous"] and _pin(record["previous"]),
+                merges=tuple(map(_pin, record["merges"])),
+                uses={used: _pin(pin) for used, pin in record["uses"].items()},
+                requested=Request(
+                    record["requested"]["level"] and Level(record["requested"]["level"]),
+                    record["requested"]["version"],
+                    tuple(
+                        AuthorNote(note["level"] and Level(note["level"]), str(note["message"]))
+                        for note in record["requested"].get("notes", ())
+                    ),
+                ),
+                valid_yaml=bool(record["validYaml"]),
+                files=tuple(
+                    ReleasedFile(f["path"], f["sha256"], Mode(f["mode"]), f["blob"])
+                    for f in record["files"]
+                ),
+                source=record["source"],
+            )
+        except _MALFORMED as fault:
+            raise _malformed(fault) from None
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """A release's new place. Rival moves get the same file name, so git shows the conflict."""
+
+    id: str
+    version: str
+    number: int
+    time: datetime = field(compare=False)
+    path: str
+
+    @property
+    def record_path(self) -> str:
+        return f"{MOVES}/{portable(self.id)}/{self.version}_{self.number}.json"
+
+    def to_bytes(self) -> bytes:
+        return write_record(jsonable(self))
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Move":
+        record = read_record(data)
+        try:
+            time = datetime.fromisoformat(record["time"])
+            return cls(record["id"], record["version"], int(record["number"]), time, record["path"])
+        except _MALFORMED as fault:
+            raise _malformed(fault) from None
+
+
+@dataclass(frozen=True, slots=True)
+class Yank:
+    """A release's withdrawal. The release stays, so whoever pinned it can still restore it."""
+
+    id: str
+    version: str
+    hash: str
+    time: datetime = field(compare=False)
+    reason: str
+    """Empty if its author gave none."""
+
+    @property
+    def record_path(self) -> str:
+        return yank_path(self.id, self.version)
+
+    def to_bytes(self) -> bytes:
+        return write_record(jsonable(self))
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Yank":
+        record = read_record(data)
+        try:
+            return cls(
+                id=str(record["id"]),
+                version=str(order(record["version"])),
+                hash=str(record["hash"]),
+                time=datetime.fromisoformat(record["time"]).astimezone(UTC),
+                reason=str(record["reason"]),
+            )
+        except _MALFORMED as fault:
+            raise _malformed(fault) from None
+
+
+Record = Release | Move | Yank
+_KINDS: Mapping[str, type[Record]] = {RELEASES: Release, MOVES: Move, YANKS: Yank}
+
+
+def read_stored(path: str, data: bytes, read: _Reader = read_record) -> Record:
+    """A record, which must be of the kind, id and version that its path says."""
+    kind = _KINDS[path.rsplit("/", 2)[0]]
+    record = Release.from_bytes(data, read) if kind is Release else kind.from_bytes(data)
+    if record.record_path != path or not is_id(record.id):
+        message = f"the record was written as {record.record_path}"
+        raise Unreadable("record-altered", message, 1, "Move it back, or delete this copy.")
+    return record
+
+
+def summary_of(record: Record) -> Summary:
+    if isinstance(record, Move):
+        return Summary(MOVES, record.id, record.version, path=record.path, number=record.number)
+    if isinstance(record, Yank):
+        withdrawn = (record.id, record.version, record.hash)
+        return Summary(YANKS, record.id, record.version, follows=(withdrawn,))
+    return Summary(
+        RELEASES,
+        record.id,
+        record.version,
+        record.hash,
+        tuple([(record.id, pin.version, pin.hash) for pin in record.follows]),
+        tuple([(used, pin.version, pin.hash) for used, pin in record.uses.items()]),
+        record.path,
+        dialect=record.dialect,
+        name=record.name,
+        type=record.type,
+        is_valid_yaml=record.valid_yaml,
+        is_tombstone=record.is_tombstone,
+    )
+
+
+def _pin(pin: Mapping[str, Any]) -> Pin:
+    return Pin(str(order(pin["version"])), pin["hash"])
+
+
+def _malformed(fault: Exception) -> Unreadable:
+    message = f"the record is not in the form that Cortex writes ({fault})"
+    return Unreadable("record-altered", message, 1, "Restore it from git.")

@@ -1,0 +1,1 @@
+"""Compares two states for a reviewer, and decides whether a check passes."""

@@ -1,0 +1,113 @@
+"""The operations on versions: diff and bump."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from cortex.catalogue.atom import Atom
+from cortex.catalogue.projects import instance_paths
+from cortex.context.context import Context
+from cortex.pins.instance import HERE, load_instances
+from cortex.storage.git_trees import CommitTree
+from cortex.storage.tree import Tree
+from cortex.versions.bump import BumpPlanner
+from cortex.versions.change import Change, Diff, ProjectPin, describe, in_review_order
+from cortex.versions.classifier import detect_change_type
+from cortex.versions.comparison import compare_states, paired_states
+from cortex.versions.state import State
+
+
+def diff(context: Context, old: str | None, new: str | None) -> Diff:
+    before, state = compared_states(context, old or "HEAD", new)
+    return _shown(compare_states(before, state), state, _installed(before.tree, state.tree))
+
+
+def unreleased(context: Context, state: State) -> Diff:
+    found = BumpPlanner(with_rule_faults(state), context.base_records(state)).diff()
+    edited = [change.id for change in found.changes if change.from_]
+    if files := [f for i in edited if (last := state.history.current(i)) for f in last.files]:
+        context.repository.prefetch(file.blob for file in files if file.blob)
+    return _shown(found, state, [])
+
+
+def _shown(found: Diff, state: State, installed: list[Change]) -> Diff:
+    changes = (*as_shown(found.changes, state), *in_review_order(installed))
+    return replace(found, changes=changes)
+
+
+def _installed(old: Tree, new: Tree) -> list[Change]:
+    if not (instance_paths(old) or instance_paths(new)):
+        return []
+    return list(pin_changes(old, new))
+
+
+def as_shown(changes: Sequence[Change], state: State) -> tuple[Change, ...]:
+    """Changes as every door gives them: with the projects that they affect."""
+    pins = _project_pins(state) if changes else {}
+    return tuple(replace(change, projects=tuple(pins.get(change.id, ()))) for change in changes)
+
+
+def _project_pins(state: State) -> dict[str, list[ProjectPin]]:
+    if not instance_paths(state.tree, None):
+        return {}
+    pins = defaultdict(list)
+    for instance in load_instances(state.tree)[0]:
+        for release in (*instance.records, *instance.governance):
+            ours = state.history.find(release.id, release.version)
+            # Another catalogue may use the same id for an atom of its own.
+            if instance.source.url == HERE or (
+                ours and (ours, ours.time) == (release, release.time)
+            ):
+                pins[release.id].append(ProjectPin(instance.project, release.version))
+    return {identifier: list(dict.fromkeys(found)) for identifier, found in pins.items()}
+
+
+def compared_states(context: Context, old: str, new: str | None) -> tuple[State, State]:
+    """The two sides that git's own `diff` would take for these arguments."""
+    repository = context.repository
+    if new is None and ".." in old:
+        dots = "..." if "..." in old else ".."
+        old, new = (ref or "HEAD" for ref in old.split(dots, 1))
+        if dots == "...":
+            old = repository.merge_base(old, new)
+    after: Tree = context.working_tree() if new is None else CommitTree(repository, new)
+    return paired_states(CommitTree(repository, old), after, repository)
+
+
+def with_rule_faults(state: State) -> State:
+    """A rule that does not compile would, once installed, refuse everything that it judges."""
+    if any("rule" in a.values and a.id in state.unreleased for a in state.catalogue.governing()):
+        from cortex.governance.rule_atoms import check_rules
+
+        state.catalogue = state.catalogue.with_findings(check_rules(state.catalogue))
+    return state
+
+
+class _Held(NamedTuple):
+    atom: Atom
+    pin: ProjectPin
+    path: str
+
+
+def pin_changes(old: Tree, new: Tree) -> Iterator[Change]:
+    """The workspace's own releases are left out: they were reviewed here when they were made."""
+    before, after = _held(old), _held(new)
+    for key, held in (before | after).items():
+        was, now = before.get(key), after.get(key)
+        atoms = was.atom if was else None, now.atom if now else None
+        reasons = detect_change_type(*atoms).reasons
+        if change := describe(*atoms, reasons, was.pin.version if was else None):
+            to = now.pin.version if now else None
+            yield replace(change, path=held.path, to=to, projects=(held.pin,))
+
+
+def _held(tree: Tree) -> dict[tuple[str | None, ...], _Held]:
+    found: dict[tuple[str | None, ...], _Held] = {}
+    for instance in (each for each in load_instances(tree)[0] if each.source.url != HERE):
+        paths = {file.atom: file.path for file in instance.files if not file.side_file}
+        for release, atom in zip(instance.records, instance.atoms, strict=True):
+            key = instance.project, instance.source.key, instance.target, atom.id
+            pin = ProjectPin(instance.project, release.version)
+            found[key] = _Held(atom, pin, paths.get(atom.id, instance.record_path))
+    return found

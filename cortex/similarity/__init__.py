@@ -1,0 +1,1 @@
+"""Finds near copies, by their words and by their meaning."""

@@ -1,0 +1,1 @@
+"""Other repositories that releases are taken from."""

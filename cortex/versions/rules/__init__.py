@@ -1,1 +1,0 @@
-"""The rules of the classifier, by what they look at."""

@@ -1,5 +1,0 @@
-"""Connects an agent's host to the workspace, and answers the events of its hook.
-
-The hook runs before every tool call. What `answers` imports must stay light: no `Workspace`,
-catalogue, YAML or git until a cache turns out to be stale.
-"""

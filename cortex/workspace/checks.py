@@ -1,0 +1,218 @@
+"""What `validate` checks besides the atoms and their releases.
+
+Each check reads only through `state.tree`, so that it works on the index and on a commit too.
+"""
+
+import contextlib
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from cortex.cache.facts import Paths, each_examined, remembered
+from cortex.catalogue.projects import installed_paths, instance_paths, is_host_path, read_projects
+from cortex.catalogue.screening import screen
+from cortex.catalogue.terms import is_reserved, nested_workspaces
+from cortex.documents.marked_blocks import BEGIN, unmarked_lines
+from cortex.documents.spelling import did_you_mean
+from cortex.documents.text import as_text
+from cortex.documents.vocabulary import choose
+from cortex.layout import SETTINGS_PATH
+from cortex.problems import Finding, Unreadable, error, warning
+from cortex.releases.ledger import CHANGES
+from cortex.review.since import is_governed
+from cortex.storage.tree import Tree
+from cortex.versions.state import State
+
+if TYPE_CHECKING:
+    from cortex.pins.instance import Instance
+
+
+_NAMES = (
+    "AGENTS.md",
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    "AGENTS.override.md",
+    "copilot-instructions.md",
+)
+
+_NOTE_FILES = re.compile(r"projects/[^/]+/(?:notes/|events/_notes/|project\.md\Z)")
+
+_MISSION_FILES = re.compile(r"projects/[^/]+/(?:missions/|events/(?:_learning/|[^_]))")
+
+
+def further_findings(state: State) -> Iterator[Finding]:
+    for check in (
+        _check_change_files,
+        _check_governance,
+        _check_instances,
+        _check_marked_blocks,
+        _check_memory,
+        _check_missions,
+        _check_project_texts,
+        _check_projects,
+        _check_silence,
+    ):
+        yield from check(state)
+
+
+def _check_change_files(state: State) -> Iterator[Finding]:
+    if state.tree.under(CHANGES):
+        from cortex.versions.change_files import change_file_findings, read_change_files
+
+        yield from change_file_findings(state, read_change_files(state.tree))
+
+
+def _check_governance(state: State) -> Iterator[Finding]:
+    if not is_governed(state):
+        return
+    from cortex.context.rulebooks import own_packs, read_rulebook
+    from cortex.governance.rule_atoms import check_packs, check_rules, invalid_rule
+    from cortex.governance.rulebook import WORKSPACE
+    from cortex.pins.instance import load_instances
+    from cortex.review.catalogue_rules import atom_violations
+
+    catalogue = state.catalogue
+    yield from check_rules(catalogue)
+    if choosers := [each for each in read_projects(state.tree)[0].values() if each.governance]:
+        instances, _ = load_instances(state.tree)
+        for project in choosers:
+            yield from check_packs(catalogue, project, own_packs(catalogue, project, instances))
+    rules = read_rulebook(catalogue).in_force(None)
+    for rule in rules:
+        if rule.fault and rule.source != WORKSPACE:
+            yield invalid_rule(rule, f"Update or uninstall {rule.source}, which holds it.")
+    sound = [rule for rule in rules if not rule.fault]
+    for atom, violation in atom_violations(state, sound, catalogue.atoms):
+        yield violation.finding(atom.path)
+
+
+def _check_instances(state: State) -> list[Finding]:
+    if not instance_paths(state.tree):
+        return []
+    from cortex.pins.instance import clashes, load_instances
+
+    instances, found = load_instances(state.tree)
+    # Two branches can each add a pin, and merge without a conflict.
+    pairs = {(c.first[0].record_path, c.second[0].record_path): c for c in clashes(instances)}
+    found += [error("pin-conflict", c.message, p, 1, c.hint) for (_, p), c in pairs.items()]
+    return found + _screen_edits(state, instances)
+
+
+def _screen_edits(state: State, instances: Sequence["Instance"]) -> list[Finding]:
+    """Installed files are no atoms, but agents read whatever is written into them here."""
+    from cortex.pins.instance import file_hash
+
+    tree, files = state.tree, [file for instance in instances for file in instance.files]
+    pinned = {tree.follow(file.path) or file.path for file in files}
+    paths = sorted(pinned.union(filter(is_host_path, installed_paths(tree))) & tree.entries.keys())
+    tree.prefetch(paths)
+    as_released = {file.hash for file in files}
+    findings: list[Finding] = []
+    for path in paths:
+        with contextlib.suppress(Unreadable):
+            if file_hash(data := tree.read(path)) not in as_released:
+                findings += screen(path, as_text(data) or "")
+    reported = set(state.catalogue.findings)
+    return [finding for finding in findings if finding not in reported]
+
+
+def _check_marked_blocks(state: State) -> Iterator[Finding]:
+    opened = list(_openings(state))
+    if not opened:
+        return
+    from cortex.pins.instance import load_instances
+
+    tree = state.tree
+    files = (file for instance in load_instances(tree)[0] for file in instance.files if file.block)
+    pinned = {(tree.follow(file.path), file.block) for file in files}
+    for path, line, name in opened:
+        if (path, name) not in pinned:
+            message = "no pin wrote this block, and its markers keep its text out of every review"
+            yield warning("stray-marker", message, path, line, "Delete the two markers.")
+
+
+def _openings(state: State) -> Iterator[tuple[str, int, str]]:
+    tree, settings = state.tree, state.settings
+    paths = [path for name in _NAMES for path in (name, *tree.named(name)) if path in tree.entries]
+    nested = nested_workspaces(tree)
+    paths = [
+        p
+        for p in paths
+        if not tree.is_link(p)
+        and settings.includes(p)
+        and not settings.excludes(p)
+        and not p.startswith(nested)
+    ]
+    tree.prefetch(paths)
+    for path in paths:
+        with contextlib.suppress(Unreadable):
+            if BEGIN in (text := as_text(tree.read(path)) or ""):
+                visible = {number for number, _ in unmarked_lines(text)}
+                for number, line in enumerate(text.split("\n"), 1):
+                    if line.startswith(BEGIN) and number not in visible:
+                        yield path, number, "".join(line.removeprefix(BEGIN).split()[:1])
+
+
+def _check_memory(state: State) -> Iterable[Finding]:
+    paths = list(filter(_NOTE_FILES.match, state.tree.under("projects")))
+    if all(path.count("/") == 2 for path in paths):
+        return ()
+
+    def check(_: object) -> tuple[None, Iterable[Finding]]:
+        from cortex.notes.survey import note_findings
+
+        return None, note_findings(state.tree)
+
+    return remembered(state.tree, "memory-findings", paths, check)[1]
+
+
+def _check_missions(state: State) -> Iterable[Finding]:
+    if not (paths := list(filter(_MISSION_FILES.match, state.tree.under("projects")))):
+        return ()
+
+    def check(_: object) -> tuple[None, Iterable[Finding]]:
+        from cortex.missions.overview import audit
+
+        return None, audit(state.tree)
+
+    return remembered(state.tree, "mission-findings", paths, check)[1]
+
+
+def _check_project_texts(state: State) -> list[Finding]:
+    if not (paths := [path for path in state.tree.under("projects") if path.endswith(".md")]):
+        return []
+    _, found = remembered(state.tree, "text-findings", paths, partial(_screen_all, state.tree))
+    # The check that parses a file says why it cannot be read.
+    return [finding for finding in found if finding.code != "unreadable-file"]
+
+
+def _screen_all(tree: Tree, paths: Paths) -> tuple[None, list[Finding]]:
+    results = each_examined(tree, "texts", list(filter(is_reserved, paths)), _screen)
+    return None, [finding for _, found in results for finding in found]
+
+
+def _screen(path: str, data: bytes) -> tuple[None, list[Finding]]:
+    return None, list(screen(path, as_text(data) or ""))
+
+
+def _check_projects(state: State) -> list[Finding]:
+    return read_projects(state.tree)[1]
+
+
+def _check_silence(state: State) -> Iterator[Finding]:
+    if not (silence := state.settings.section("silence")):
+        return
+    from cortex.codes import explanations_by_area
+
+    codes = [code for area in explanations_by_area().values() for code in area]
+    for key, entries in silence.items():
+        if choose(key, codes):
+            continue
+        unknown = [entry for entry in entries if not choose(entry, codes)]
+        is_glob = len(unknown) < len(entries) or not set("*/.").isdisjoint(key)
+        for name in unknown if is_glob else [key]:
+            message = f'"{name}" is not a code, so this silences nothing'
+            hint = did_you_mean(name, codes, "Use the code that the finding shows.")
+            line = state.settings.header.line("silence", key)
+            yield warning("invalid-value", message, SETTINGS_PATH, line, hint)
