@@ -18,7 +18,7 @@ import click
 
 from benchmarks.corpus import generated
 from cortex import Workspace
-from cortex.workspace.workspace import context_of
+from cortex.workspace.workspace import DoorAccess
 
 _DIALECTS = (
     ("agents/{}.md", "name: {}\ndescription: An agent."),
@@ -35,7 +35,7 @@ _LAYOUTS: tuple[Callable[[str], str], ...] = (
 
 
 def _bodies(folder: Path) -> dict[str, str]:
-    atoms = context_of(Workspace.open(folder)).state().catalogue.atoms.values()
+    atoms = DoorAccess(Workspace.open(folder)).state().catalogue.atoms.values()
     return {atom.id: atom.body for atom in atoms if atom.body}
 
 

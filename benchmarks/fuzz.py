@@ -19,9 +19,9 @@ except ImportError:
     sys.exit("Fuzzing needs atheris: pip install atheris")
 
 with atheris.instrument_imports(include=["cortex"]):
-    from cortex.catalogue.hashing import content_hash
     from cortex.documents.document import Syntax, read_document
     from cortex.documents.writing import splice
+    from cortex.model.hashing import content_hash
     from cortex.problems import Unreadable
 
 

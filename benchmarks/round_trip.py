@@ -20,13 +20,13 @@ import click
 
 from benchmarks.corpus import git, released_workspace
 from cortex import Workspace
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.loading import load_catalogue
+from cortex.catalogue.catalogue import load_catalogue
 from cortex.documents.settings import Settings
+from cortex.hosts.registry import HOSTS
 from cortex.install.compiler import compile_atom
-from cortex.instances.targets import TARGETS
+from cortex.model.atom import Atom
 from cortex.storage.tree import MemoryTree
-from cortex.workspace.workspace import context_of
+from cortex.workspace.workspace import DoorAccess
 
 
 def released_copy(folder: Path, root: Path) -> tuple[list[Atom], int]:
@@ -41,7 +41,7 @@ def released_copy(folder: Path, root: Path) -> tuple[list[Atom], int]:
     workspace.bump()
     git(root, "add", "-A")
     git(root, "commit", "-q", "-m", "Release")
-    state = context_of(workspace).state()
+    state = DoorAccess(workspace).state()
     atoms = [atom for atom in state.catalogue.atoms.values() if _own_host(atom)]
     released = [atom for atom in atoms if state.history.current(atom.id)]
     return released, len(atoms) - len(released) + len(state.catalogue.unread)
@@ -58,7 +58,7 @@ def round_trip(atoms: list[Atom], url: str, scratch: Path) -> Iterator[tuple[Ato
         # Without the instances' records, the files are adopted like any others.
         shutil.rmtree(root / "projects")
         hashes = {
-            atom.path: atom.hash for atom in context_of(workspace).state().catalogue.atoms.values()
+            atom.path: atom.hash for atom in DoorAccess(workspace).state().catalogue.atoms.values()
         }
         for atom, pinned in zip(batch, pins, strict=True):
             yield atom, is_clean and hashes.get(pinned.files[0]) == atom.hash
@@ -69,7 +69,7 @@ def conversions(atoms: list[Atom], scratch: Path) -> Counter[str]:
 
     counts: Counter[str] = Counter()
     for atom in atoms:
-        for target in (t for t in TARGETS.values() if not t.takes_unchanged(atom.dialect)):
+        for target in (t for t in HOSTS.values() if not t.takes_unchanged(atom.dialect)):
             compiled = compile_atom(atom, target)
             file = compiled.files[0]
             data = (file.text or "").encode()
@@ -93,7 +93,7 @@ def conversions(atoms: list[Atom], scratch: Path) -> Counter[str]:
 
 
 def _own_host(atom: Atom) -> str | None:
-    return next((t.name for t in TARGETS.values() if t.takes_unchanged(atom.dialect)), None)
+    return next((t.name for t in HOSTS.values() if t.takes_unchanged(atom.dialect)), None)
 
 
 def _batches(atoms: list[Atom]) -> list[tuple[str, list[Atom]]]:
@@ -102,7 +102,7 @@ def _batches(atoms: list[Atom]) -> list[tuple[str, list[Atom]]]:
     uses: Counter[str] = Counter()
     for atom in atoms:
         host = _own_host(atom) or ""
-        paths = [file.path.casefold() for file in compile_atom(atom, TARGETS[host]).files]
+        paths = [file.path.casefold() for file in compile_atom(atom, HOSTS[host]).files]
         turn = max(uses[path] for path in paths)
         batches[host, turn].append(atom)
         for path in paths:
@@ -126,7 +126,7 @@ def main(folders: tuple[Path, ...], convert: bool) -> None:
             results = list(round_trip(atoms, (scratch / "catalogue").as_uri(), scratch))
             seconds = time.perf_counter() - started
             wrong = [atom.path for atom, is_same in results if not is_same]
-            kinds = ", ".join(f"{n} {d}" for d, n in Counter(a.dialect for a in atoms).items())
+            kinds = ", ".join(f"{n} {d}" for d, n in Counter(a.dialect.name for a in atoms).items())
             click.echo(
                 f"{folder.name}: {len(atoms) - len(wrong)} of {len(atoms)} read back with the same "
                 f"hash ({kinds}); {left_out} not released; {seconds:.1f} s"

@@ -7,7 +7,7 @@ submodule is private unless the manual says otherwise.
 TYPE_CHECKING = False  # Importing it from `typing` would be most of the time of this import.
 if TYPE_CHECKING:
     from cortex.problems import Finding, Refusal
-    from cortex.workspace.texts import detect_change_type
+    from cortex.review.texts import detect_change_type
     from cortex.workspace.workspace import Workspace
 
 __all__ = ["Finding", "Refusal", "Workspace", "detect_change_type"]
@@ -17,7 +17,7 @@ _HOMES = {
     "Finding": "cortex.problems",
     "Refusal": "cortex.problems",
     "Workspace": "cortex.workspace.workspace",
-    "detect_change_type": "cortex.workspace.texts",
+    "detect_change_type": "cortex.review.texts",
 }
 
 

@@ -66,6 +66,11 @@ def test_the_reference_is_what_the_code_gives():
         )
 
 
+def test_the_schemas_list_the_registrys_hosts_and_dialects():
+    for path, text in REFERENCE["schemas"]().items():
+        assert path.read_text(encoding="utf-8") == text, "Run: make reference"
+
+
 def test_every_command_has_an_example():
     contexts = REFERENCE["every_command"](REFERENCE["root_context"]())
     assert [c.command_path for c in contexts if "Example" not in c.get_help()] == []

@@ -3,15 +3,17 @@
 import json
 import os
 import re
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from cortex.agent_hook.event import EDITORS, RULES, Event
 from cortex.agent_hook.scratch import forget_old, remembered, scratch_file
 from cortex.documents.text import decode
-from cortex.governance.rulebook import TOOL_CALL, hook_call, hook_profile
+from cortex.governance.rulebook import TOOL_CALL
+from cortex.hosts import NAMES, hook_of
 from cortex.layout import SETTINGS_PATH
 from cortex.limits import DOCUMENT, HOOK_EVENT
+from cortex.model.hook import Event, Stage
 from cortex.problems import Refusal, Unreadable
 from cortex.storage import disk
 
@@ -19,10 +21,9 @@ from cortex.storage import disk
 _DIAGNOSIS = r"cortex (?:validate|governance (?:list|check)|explain [\w-]+)|git (?:status|diff)"
 _RESTORING = r"git (?:restore(?: --)?|checkout --) ([\w./-]+)"
 
-BEFORE_CALL = "PreToolUse"
-# The host does not show the model all of a longer text.
-_MOST_CHARACTERS = 10_000
-
+_RULES = "catalogue/governance"
+# Deleting the settings must not lift the rules, so these mark a workspace too.
+_TRACES = (_RULES, ".cortex/cache/rules-head")
 _STORES = ("knowledge", "memory")
 # Other servers have a `search_memory` too, so that one counts only under this server's name.
 _TOOL = re.compile(r"(?:^|__)cortex_(knowledge|memory)_search$|cortex__search_(memory)$")
@@ -50,19 +51,19 @@ def verdict(root: Path, event: Event, project: str | None) -> Verdict:
         # In here, so that even a broken installation leaves the way to a repair.
         from cortex.context.enforcement import enforce_at
 
-        enforce_at(root, TOOL_CALL, [hook_call(event.fields)], project)
+        enforce_at(root, TOOL_CALL, [event.variables], project)
         return Verdict()
     except Refusal as refusal:
         cause, hint = refusal.message, refusal.hint
         violations = refusal.details.get("violations", [])
     except Exception as fault:
         cause, violations = f"{type(fault).__name__}: {fault}", []
-        hint = 'If it lasts, the user can run "cortex setup claude --undo" in a terminal.'
+        hint = 'If it lasts, the user can run "cortex setup HOST --undo" in a terminal.'
     if denials := [each for each in violations if each["evaluated"]]:
         reasons = (f"{each['message']} ({each['path']})" for each in denials)
         return Verdict(f"Cortex: {'; '.join(reasons)}")
     faulty = list(dict.fromkeys(each["path"] for each in violations)) or [SETTINGS_PATH]
-    if _is_repair(root, event, [*faulty, RULES]):
+    if _is_repair(root, event, [*faulty, _RULES]):
         return Verdict(is_repair=True)
     return Verdict(
         f"Cortex denies this call, because its rules cannot judge it: {cause}\n{hint}\n"
@@ -81,49 +82,63 @@ def _is_repair(root: Path, event: Event, places: list[str]) -> bool:
 
 
 class Answer(NamedTuple):
-    """It has no way to say `allow`, which would skip the user's own permission prompt."""
-
-    event: str = ""
     denial: str | None = None
     context: str | None = None
     trouble: str | None = None
     """What went wrong in work that must never block a call."""
-
-    def to_json(self) -> dict[str, object]:
-        if self.denial:
-            reason = self.denial[:_MOST_CHARACTERS]
-            said = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-        else:
-            said = {"additionalContext": (self.context or "")[:_MOST_CHARACTERS]}
-        return {"hookSpecificOutput": {"hookEventName": self.event, **said}}
+    reply: dict[str, object] | None = None
+    """The denial or the context, as the host takes it."""
 
 
-def answer(stream: BinaryIO, start: Path, project: str | None = None) -> Answer:
+def answer(
+    stream: BinaryIO, start: Path, project: str | None = None, host: str = NAMES[0]
+) -> Answer:
     """Never raises: a hook that fails lets the call through."""
-    data = stream.read(HOOK_EVENT.size + 1)
+    hook, data = hook_of(host), stream.read(HOOK_EVENT.size + 1)
     # The host expects all that it writes to be taken.
-    rest = [BEFORE_CALL.encode() in piece for piece in iter(lambda: stream.read(1 << 20), b"")]
-    name = BEFORE_CALL if BEFORE_CALL.encode() in data or any(rest) else ""
+    pieces = chain([data], iter(lambda: stream.read(1 << 20), b""))
+    stage = Stage.BEFORE_CALL if sum(hook.before_call.encode() in p for p in pieces) else None
     try:
         HOOK_EVENT.check(len(data))
         fields = json.loads(decode(data).text)
         if not isinstance(fields, dict):
             raise ValueError("the event is not a JSON object")
-        event = Event(fields, start)
-        name = event.text("hook_event_name")
-        if name not in _HANDLERS or not (roots := event.roots()):
+        event = hook.read(fields)._replace(start=start)
+        if (stage := event.stage) is None or not (roots := _roots(event)):
             return Answer()
-        return _HANDLERS[name](event, roots, project)._replace(event=name)
+        said = _HANDLERS[stage](event, roots, project)
     except Exception as fault:
         trouble = f"Cortex could not handle this hook event: {_cause(fault)}"
-        return Answer(name, denial=trouble) if name == BEFORE_CALL else Answer(trouble=trouble)
+        said = Answer(denial=trouble) if stage is Stage.BEFORE_CALL else Answer(trouble=trouble)
+    if stage and (said.denial or said.context):
+        return said._replace(reply=hook.reply(stage, said.denial, said.context))
+    return said
+
+
+def _roots(event: Event) -> list[Path]:
+    """The workspace that the agent is in, then the one that it began in: `cd` lifts no rule."""
+    folders = (event.folder, event.first_folder)
+    found = (_root_above(Path(os.path.realpath(each))) for each in folders if each)
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _root_above(start: Path) -> Path | None:
+    traced = None
+    for folder in (start, *start.parents):
+        if os.path.isfile(folder / SETTINGS_PATH):
+            return folder
+        if traced is None and any(os.path.exists(folder / trace) for trace in _TRACES):
+            traced = folder
+        if os.path.exists(folder / ".git"):
+            break
+    return traced
 
 
 def _at_start(event: Event, roots: list[Path], project: str | None) -> Answer:
     from cortex.agent_hook.brief import brief
     from cortex.storage import journal
 
-    root, agent = roots[0], hook_profile(event.fields) or None
+    root, agent = roots[0], event.profile or None
     try:
         journal.recover(root)
         forget_old(root)
@@ -173,7 +188,7 @@ def _cause(fault: Exception) -> str:
     )
 
 
-_HANDLERS = {"SessionStart": _at_start, BEFORE_CALL: _before_call, "PostToolUse": _after_call}
+_HANDLERS = {Stage.START: _at_start, Stage.BEFORE_CALL: _before_call, Stage.AFTER_CALL: _after_call}
 
 
 def note_searches(root: Path, event: Event) -> None:
@@ -184,15 +199,13 @@ def note_searches(root: Path, event: Event) -> None:
         lines = [re.sub(_SUBSTITUTION, "_", text), *re.findall(_SUBSTITUTION, text)]
         commands = re.split(_SEPARATOR, "\n".join(lines))
         stores += [found[1] for found in map(re.compile(_COMMAND).match, commands) if found]
-    response = event.fields.get("tool_response")
-    flags = ("isError", "is_error", "interrupted")
-    if not (isinstance(response, dict) and any(map(response.get, flags))):
+    if not event.has_failed:
         for store in stores:
             _mark(root, event, store).touch()
 
 
 def gate_objection(root: Path, event: Event) -> str | None:
-    is_edit = event.tool in EDITORS or event.tool.endswith(_PROPOSAL)
+    is_edit = event.is_edit or event.tool.endswith(_PROPOSAL)
     if not is_edit or not is_gate_on(root):
         return None
     missing = [store for store in _STORES if not _mark(root, event, store).exists()]
@@ -231,4 +244,4 @@ def _one_word(quoted: re.Match[str]) -> str:
 
 def _mark(root: Path, event: Event, store: str) -> Path:
     # Not for each agent: a subagent may have no tool to search with.
-    return scratch_file(root, f"searched-{store}", event.text("session_id"))
+    return scratch_file(root, f"searched-{store}", event.session)

@@ -7,11 +7,10 @@ from itertools import islice
 from pathlib import Path
 from sqlite3 import Connection
 
-from cortex.agent_hook.event import Event
 from cortex.agent_hook.note_table import NOTES_A_FILE, Linked, notes_at
 from cortex.agent_hook.scratch import blob, in_turn, scratch_file
+from cortex.model.hook import Event
 
-_SEARCH_TOOL = r"Grep|Glob|mcp__(?!.*(?:knowledge|memory|cortex_)).*search.*"
 _SEARCH_COMMAND = r"(?:^|[;&|(\n])[ \t]*(?:git\s+grep|[ef]?grep|rg|ag|ack|find|fd)\s"
 _MOST_LINES = 500
 _LONGEST_PATH = 1000
@@ -26,13 +25,13 @@ def before_call(root: Path, event: Event) -> str | None:
 
 
 def after_search(root: Path, event: Event) -> str | None:
-    if not re.fullmatch(_SEARCH_TOOL, event.tool) and not re.search(_SEARCH_COMMAND, event.command):
+    if not event.is_search and not re.search(_SEARCH_COMMAND, event.command):
         return None
-    lines = list(islice(_lines(event.fields.get("tool_response")), _MOST_LINES))
+    lines = list(islice(_lines(event.response), _MOST_LINES))
     # A match reads PATH:LINE:TEXT or PATH:TEXT, and on Windows the path has a colon of its own.
     names = dict.fromkeys(re.split(r"(?<=..):", line, maxsplit=1)[0] for line in lines)
-    if lines and os.path.isfile(os.path.join(event.folder, event.argument("path"))):
-        names[event.argument("path")] = None
+    if lines and os.path.isfile(os.path.join(event.folder, event.searched)):
+        names[event.searched] = None
     files = filter(None, (event.place(name, root) for name in names if len(name) <= _LONGEST_PATH))
     # Not every line is a path, and a note on a folder would take any line for one.
     places = {f: _with_folders(f) if os.path.isfile(root / f) else [f] for f in files}
@@ -75,5 +74,5 @@ def _unseen(root: Path, event: Event, notes: dict[str, list[Linked]], repeat: bo
                 log.executemany("INSERT OR IGNORE INTO shown VALUES (?, ?)", keys.values())
         return text if text != _PREFACE else None
 
-    reader = event.text("session_id"), event.text("agent_id") or event.text("agent_type")
+    reader = event.session, event.agent
     return in_turn(scratch_file(root, "shown", *reader), show, is_durable=False) if notes else None

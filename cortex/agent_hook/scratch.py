@@ -6,16 +6,12 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from sqlite3 import Connection
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from cortex.layout import STATE_FOLDER
 from cortex.problems import Refusal
 from cortex.storage import disk
 from cortex.storage.cache_file import CacheFile, checkout_mark
-
-if TYPE_CHECKING:
-    from sqlite3 import Connection
-
 
 T = TypeVar("T")
 

@@ -8,12 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.catalogue import Catalogue
-from cortex.catalogue.dialects.own import atom_type
-from cortex.catalogue.loading import load_catalogue
-from cortex.catalogue.naming import slug
-from cortex.catalogue.terms import RELATION_FIELDS, TYPE_FOLDERS, AtomType, BlocType, is_id
+from cortex.catalogue.catalogue import Catalogue, load_catalogue
 from cortex.context.context import Context
 from cortex.documents.header import KeyPath
 from cortex.documents.records import FORMAT
@@ -23,6 +18,9 @@ from cortex.documents.spelling import did_you_mean
 from cortex.documents.vocabulary import choose
 from cortex.documents.writing import splice
 from cortex.layout import SETTINGS_PATH, portable, shipped
+from cortex.model.atom import Atom
+from cortex.model.native import atom_type
+from cortex.model.terms import RELATION_FIELDS, TYPE_FOLDERS, AtomType, BlocType, is_id, slug
 from cortex.problems import Finding, Refusal
 from cortex.storage import disk, journal
 from cortex.storage.plan import Plan, Write
@@ -233,7 +231,9 @@ def initialise(
     catalogue = context.state().catalogue
     return Adoption(
         atoms=len(catalogue.atoms),
-        dialects=dict(Counter(atom.dialect for atom in catalogue.atoms.values()).most_common()),
+        dialects=dict(
+            Counter(atom.dialect.name for atom in catalogue.atoms.values()).most_common()
+        ),
         problems=catalogue.findings,
         plan=tuple(plan.values()),
         kept=(*fitted.kept, *kept.values()),

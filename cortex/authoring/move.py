@@ -4,9 +4,9 @@ import posixpath
 from dataclasses import dataclass
 from pathlib import Path
 
-from cortex.catalogue.dialects import DIALECTS
-from cortex.catalogue.terms import is_reserved
 from cortex.context.context import Context, workspace_path
+from cortex.hosts.registry import DIALECTS
+from cortex.model.terms import is_reserved
 from cortex.problems import Refusal
 from cortex.storage.plan import Delete, Plan, Step, Write
 from cortex.storage.tree import Mode
@@ -83,7 +83,7 @@ def _move_files(context: Context, state: State, identifier: str, target: str) ->
     atom, tree = state.catalogue.atoms[identifier], state.tree
     moves = {atom.path: target}
     if atom.source.folder is not None:
-        folder = DIALECTS[atom.dialect].folder(target) or ""
+        folder = atom.dialect.folder(target) or ""
         held = (p for p in tree.under(atom.source.folder) if p != atom.path)
         moves |= {
             p: posixpath.join(folder, posixpath.relpath(p, atom.source.folder or ".")) for p in held

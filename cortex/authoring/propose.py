@@ -3,13 +3,12 @@
 import os
 from dataclasses import dataclass
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.projects import HOST_SETTINGS
-from cortex.catalogue.terms import AtomType
 from cortex.context.context import Context
 from cortex.documents.marked_blocks import BEGIN, END, unmarked_lines
 from cortex.documents.spelling import did_you_mean, fold
 from cortex.documents.text import decode, unix_lines
+from cortex.model.atom import Atom
+from cortex.model.terms import AtomType
 from cortex.problems import Finding, Refusal, Unreadable, refusal_for
 from cortex.review.diff import as_shown
 from cortex.review.since import earlier_states, new_problems, rule_findings
@@ -21,7 +20,6 @@ from cortex.versions.change import Change
 from cortex.versions.comparison import compare_states
 from cortex.versions.state import State
 
-_SETTINGS_DIALECTS = frozenset({*HOST_SETTINGS, "claude-plugin"})
 # The first three make a host run programs or stop asking. Rules know an agent by its name.
 _GUARDED_KEYS = frozenset(map(fold, ("hooks", "mcpServers", "permissionMode", "name", "id")))
 
@@ -147,7 +145,7 @@ def _same_atom(before: State, after: State, atom: Atom) -> Atom:
 
 
 def _check_kind(state: State, atom: Atom) -> None:
-    if atom.dialect in _SETTINGS_DIALECTS:
+    if atom.dialect.fixed_path or atom.dialect.members:
         raise _protected(f'"{atom.id}" holds a host\'s settings or hooks')
     atoms = state.catalogue.atoms
     held = (atoms[each] for each in state.catalogue.dependencies([atom.id]) if each in atoms)

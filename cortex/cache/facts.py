@@ -1,11 +1,8 @@
-"""Works something out from many files, and next time reads only those that changed.
+"""The facts about each file of a tree, kept by its content so that only changed files are read.
 
-An examiner reads one file. A conclusion about the files together is shown only the *outward* part
-of what it found. So while the situation and each file's outward part stay the same, the conclusion
-stands and is not drawn again. All that is kept is plain data, and is unpacked when it is asked for.
-
-A `Study` examines one file at a time. A mission's replay reads many together, and which ones it
-reads depends on what they say, so the result of a group rests on the stamps of all of its files.
+A `Reader` is a pure function from one file to its facts. A value that is derived from many files
+sees only their summaries, so it is kept for as long as those stay the same. All that is kept is
+plain data, and is given its types back when it is asked for.
 """
 
 import hashlib
@@ -21,8 +18,9 @@ from collections.abc import (
     Sequence,
     ValuesView,
 )
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from cortex.limits import FILE, Limit
 from cortex.problems import Finding, Refusal, Unreadable, findings_from, plain
@@ -31,21 +29,305 @@ from cortex.storage.parallel import parallel_map
 from cortex.storage.tree import Tree
 
 T = TypeVar("T")
-
-# Fewer files are read as quickly as a cache is.
-WORTH_KEEPING = 64
-_SITUATIONS_KEPT = 4
-_REQUESTS_BEFORE_BULK = 25
-Job = tuple[str, Any]
-"""The file to read for a path, which differs from it behind a symlink; and the context."""
-_Row = tuple[str, Any, str | None, Any, bytes]
-"""The file, its stamp and its content id; the remarks; and the context with the rest, packed."""
+Summary = TypeVar("Summary")
+Detail = TypeVar("Detail")
+Derived = TypeVar("Derived", bound=Mapping[str, Any])
 Paths = Sequence[str]
 Work = Callable[[Paths], tuple[T, Iterable[Finding]]]
 """Gives plain data and findings, which may depend on nothing but these files and their names."""
 
+# Fewer files are read as quickly as a cache is.
+WORTH_KEEPING = 64
+_KEYS_KEPT = 4
+_REQUESTS_BEFORE_BULK = 25
 # The index and a commit or two take turns, and must not push each other out.
 _TREES = 3
+
+
+class Facts(NamedTuple):
+    """Each part is plain data, or a named tuple of plain data."""
+
+    summary: Any
+    """What other files depend on. An ordinary edit leaves it as it is."""
+    detail: Any = None
+    checks: Any = None
+    """What every run needs of the file, such as its findings. Most files should have none."""
+
+
+@dataclass(frozen=True)
+class Reader(Generic[Summary, Detail]):
+    name: str
+    read: Callable[[str, bytes | Unreadable, Any], Facts]
+    """Takes a path, its content and its context. It may depend on nothing else."""
+    as_summary: Callable[[Any], Summary]
+    as_detail: Callable[[Any], Detail]
+    limit: Limit = FILE
+
+
+Request = tuple[str, Any]
+"""The file to read for a path, which differs from it behind a symlink; and the reader's context."""
+
+
+class _Row(NamedTuple):
+    """It is kept as a plain tuple."""
+
+    file: str
+    stamp: Any
+    blob: str | None
+    checks: Any
+    packed: bytes
+    """The context, the summary and the detail."""
+
+
+_Rows = dict[str, tuple[Any, ...]]
+
+
+class _Unread(NamedTuple):
+    path: str
+    file: str
+    context: Any
+    earlier: _Row | None
+    """Its row, if that still holds should the content be the same."""
+
+
+class FileCache:
+    def __init__(
+        self,
+        tree: Tree,
+        name: str,
+        cache_key: object,
+        readers: Iterable[Reader[Any, Any]],
+        like: "FileCache | None" = None,
+    ) -> None:
+        """`cache_key` is plain data: all that `derived` rests on, besides the files' content.
+
+        `like` is the same cache of a tree that has many of these files.
+        """
+        self._tree = tree
+        self._readers = {reader.name: reader for reader in readers}
+        self._key = fingerprint(cache_key)
+        self._file = tree.cache(f"{name}.{self._key}")
+        self._origin, self._kept = self._start(name, like)
+        self._is_stale = False
+        self._earlier: dict[str, _Rows] = self._kept.pop("rows", {})
+        self._rows: dict[str, _Rows] = {}
+        self._whole: dict[str, dict[str, str | None]] = {}
+        self._reread = 0
+        self._requests: Counter[str] = Counter()
+
+    def summaries(
+        self, reader: Reader[Summary, Any], requests: Mapping[str, Request]
+    ) -> dict[str, Summary]:
+        earlier, rows = self._earlier.get(reader.name, {}), self._rows.setdefault(reader.name, {})
+        unread, found = [], {}
+        for path, (file, context) in requests.items():
+            if (kept := rows.get(path) or earlier.get(path)) is None:
+                unread.append(_Unread(path, file, context, None))
+                continue
+            row = _Row._make(kept)
+            kept_context, summary, _ = marshal.loads(row.packed)
+            if (file, context) != (row.file, kept_context):
+                unread.append(_Unread(path, file, context, None))
+            elif self._doubtful({path: kept}):
+                unread.append(_Unread(path, file, context, row))
+            else:
+                rows[path], found[path] = kept, reader.as_summary(summary)
+        self._read(reader, unread)
+        return {p: found[p] if p in found else self.summary(reader, p) for p in requests}
+
+    def paths(self, reader: Reader[Any, Any]) -> Iterable[str]:
+        return self._rows.get(reader.name, {}).keys()
+
+    def summary(self, reader: Reader[Summary, Any], path: str) -> Summary:
+        _, summary, _ = self._unpacked(reader.name, path)
+        return reader.as_summary(summary)
+
+    def detail(self, reader: Reader[Any, Detail], path: str) -> Detail:
+        """A derived value that uses it must say so, through `depend_on`."""
+        _, _, detail = self._unpacked(reader.name, path)
+        return reader.as_detail(detail)
+
+    def checks(self, reader: Reader[Any, Any]) -> dict[str, Any]:
+        rows = self._rows.get(reader.name, {}).items()
+        return {path: checks for path, (_, _, _, checks, _) in rows if checks}
+
+    def depend_on(self, reader: Reader[Any, Any], paths: Iterable[str]) -> None:
+        """Have the derived value rest on the whole of these files."""
+        blobs = {path: self._row(reader.name, path).blob for path in paths}
+        self._whole.setdefault(reader.name, {}).update(blobs)
+
+    def derived(self, compute: Callable[[], Derived]) -> Derived:
+        """As `compute()`, which may learn of files only through this cache."""
+        if self._kept.get("key") == self._key and self._is_current():
+            parts = self._kept["derived"]
+            lazy = LazyMapping(parts, lambda names: {n: marshal.loads(parts[n]) for n in names})
+            return cast(Derived, lazy)
+        self._rows = {}
+        value = compute()
+        self._kept |= {"key": self._key, "readers": list(self._rows), "further": {}}
+        self._kept["derived"] = {name: marshal.dumps(part) for name, part in value.items()}
+        self._kept["whole"], self._is_stale = self._whole, True
+        return value
+
+    def further(self, name: str, inputs: object, compute: Callable[[], T]) -> T:
+        """As `compute()`, which rests on the derived value and these inputs alone."""
+        key, kept = fingerprint(inputs), self._kept["further"].setdefault(name, {})
+        if key not in kept:
+            for old in list(kept)[: 1 - _KEYS_KEPT]:
+                del kept[old]
+            kept[key], self._is_stale = compute(), True
+        result: T = kept[key]
+        return result
+
+    def save(self) -> None:
+        """A few changed files are read again sooner than the cache is written."""
+        size = sum(map(len, self._rows.values()))
+        if self._file and size >= WORTH_KEEPING and (self._is_stale or self._reread > size // 200):
+            self._file.save(self._kept | {"rows": self._earlier | self._rows}, self._names())
+            self._origin, self._is_stale, self._reread = self._file.name, False, 0
+            name, _, ending = self._file.name.split(".")
+            for old in self._file.others(f"{name}.*.{ending}")[_KEYS_KEPT - 1 :]:
+                old.delete()
+
+    def contents(self, reader: Reader[Any, Any], paths: Paths) -> Iterator[bytes]:
+        """Files as their facts have them. One that has changed since is refused."""
+        rows, every = [self._row(reader.name, path) for path in paths], self._rows[reader.name]
+        self._requests[reader.name] += 1
+        if self._requests[reader.name] == _REQUESTS_BEFORE_BULK + len(every) // 100:
+            # Whoever asks this often may ask for all, and git takes a process for each request.
+            self._tree.prefetch(file for file, *_ in every.values())
+        for row, data in zip(rows, self._tree.read_each([row.file for row in rows]), strict=True):
+            if isinstance(data, Unreadable) or self._blob_id(row.file, data) != row.blob:
+                message = f"{row.file} changed while Cortex was reading the workspace"
+                raise Refusal("workspace-busy", 409, message, "Try again.")
+            yield data
+
+    def _row(self, reader: str, path: str) -> _Row:
+        return _Row._make(self._rows[reader][path])
+
+    def _unpacked(self, reader: str, path: str) -> Any:
+        _, _, _, _, packed = self._rows[reader][path]
+        return marshal.loads(packed)
+
+    def _names(self) -> str:
+        """Readers redact what is in files, but not files' names or links' targets."""
+        targets = (self._tree.follow(link) or "" for link in self._tree.links)
+        return "\0".join([self._tree.joined_paths, *targets])
+
+    def _start(self, name: str, like: "FileCache | None") -> tuple[str | None, dict[str, Any]]:
+        """The nearest that is kept to this tree, after the name of the file that it came from."""
+        for file in self._files(name):
+            # Two trees that start from one file need it loaded only once.
+            if like and (like._origin, like._key) == (file.name, self._key):
+                return file.name, like._copy()
+            if kept := file.load():
+                if like:
+                    like._share_rows(kept["rows"])
+                return file.name, kept
+        # What another's repository says of its files must not find its way into the user's cache.
+        return None, like._copy() if like and (like._file or not self._file) else {}
+
+    def _files(self, name: str) -> Iterator[CacheFile]:
+        """Its own, then those of other trees and keys, most of whose files are the same."""
+        if self._file:
+            yield self._file
+            ending = self._file.name.rpartition(".")[2]
+            for pattern in (f"{self._key}.*", f"*.{ending}", "*.*"):
+                yield from self._file.others(f"{name}.{pattern}")
+
+    def _share_rows(self, others: dict[str, _Rows]) -> None:
+        """The facts of one content need be in memory only once."""
+        for reader, rows in others.items():
+            for path, (_, _, *own) in self._rows.get(reader, {}).items():
+                if path in rows:
+                    file, stamp, *facts = rows[path]
+                    rows[path] = (file, stamp, *(own if facts == own else facts))
+
+    def _copy(self) -> dict[str, Any]:
+        return self._kept | {"rows": {k: dict(r) for k, r in (self._earlier | self._rows).items()}}
+
+    def _doubtful(self, rows: _Rows) -> list[str]:
+        """Those whose file may have changed. A stamp is the disk's, or git's id for the content."""
+        entries = self._tree.entries
+        return [
+            path
+            for path, (file, kept, blob, _, _) in rows.items()
+            if (stamp := entries[file].stamp) is None or (stamp != kept and stamp != blob)
+        ]
+
+    def _is_current(self) -> bool:
+        """Whether every summary that the derived value saw is still the same."""
+        for name in self._kept["readers"]:
+            self._rows[name] = self._earlier[name]
+            unread, before = [], []
+            for path in self._doubtful(self._rows[name]):
+                row, (context, summary, _) = self._row(name, path), self._unpacked(name, path)
+                unread.append(_Unread(path, row.file, context, row))
+                before.append(summary)
+            self._read(self._readers[name], unread)
+            now = [summary for _, summary, _ in (self._unpacked(name, u.path) for u in unread)]
+            # Equality would overlook the order of a mapping's keys.
+            if fingerprint(now) != fingerprint(before):
+                return False
+        whole = self._kept["whole"].items()
+        return all(self._row(n, p).blob == was for n, blobs in whole for p, was in blobs.items())
+
+    def _read(self, reader: Reader[Any, Any], unread: list[_Unread]) -> None:
+        self._reread += len(unread)
+        rows = parallel_map(partial(self._read_batch, reader), unread)
+        self._rows[reader.name].update(zip((each.path for each in unread), rows, strict=True))
+
+    def _read_batch(self, reader: Reader[Any, Any], unread: Sequence[_Unread]) -> list[Any]:
+        contents, rows = self._tree.read_each([each.file for each in unread], reader.limit), []
+        for (path, file, context, earlier), data in zip(unread, contents, strict=True):
+            stamp = blob = None
+            if not isinstance(data, Unreadable):
+                stamp, blob = self._tree.stamp(file), self._blob_id(file, data)
+            if earlier and blob and blob == earlier.blob:
+                checks, packed = earlier.checks, earlier.packed
+            else:
+                summary, detail, checks = map(_plain, reader.read(path, data, context))
+                packed = marshal.dumps((context, summary, detail))
+            rows.append((file, stamp, blob, checks, packed))
+        return rows
+
+    def _blob_id(self, path: str, data: bytes) -> str:
+        """Git's own id, so that the disk, the index and a commit share what is known of a file."""
+        if blob := self._tree.entries[path].blob:
+            return blob
+        content = hashlib.sha1(b"blob %d\0" % len(data), usedforsecurity=False)
+        content.update(data)
+        return content.hexdigest()
+
+
+def _plain(value: Any) -> Any:
+    return tuple(value) if isinstance(value, tuple) else value
+
+
+def as_is(value: Any) -> Any:
+    """For facts that are plain data already."""
+    return value
+
+
+def cached_by_file(
+    tree: Tree, name: str, paths: Paths, work: Callable[[str, bytes], tuple[T, Iterable[Finding]]]
+) -> list[tuple[T | None, list[Finding]]]:
+    """The result for each file. One that cannot be read has None, and a finding that says so."""
+
+    def read(path: str, data: bytes | Unreadable, _: None) -> Facts:
+        try:
+            if isinstance(data, Unreadable):
+                raise data
+            value, findings = work(path, data)
+        except Unreadable as fault:
+            return Facts((None, plain([fault.finding(path)])))
+        return Facts((value, plain(findings)))
+
+    reader = Reader(name, read, as_is, as_is)
+    cache = FileCache(tree, name, None, [reader])
+    found = cache.summaries(reader, {path: (path, None) for path in paths})
+    cache.save()
+    return [(value, findings_from(rows) if rows else []) for value, rows in found.values()]
 
 
 class LazyMapping(Mapping[str, T]):
@@ -82,241 +364,17 @@ class LazyMapping(Mapping[str, T]):
         return {key: self.made[key] for key in keys}
 
 
-class Examined(NamedTuple):
-    outward: Any
-    inward: Any = None
-    remarks: Any = None
-    """What every run needs of the file. Most files should have none."""
-
-
-Examiner = Callable[[str, bytes | Unreadable, Any], Examined]
-"""Takes a path, its content and its context. It may depend on nothing else."""
-
-
-class Study:
-    def __init__(
-        self,
-        tree: Tree,
-        name: str,
-        situation: object,
-        examiners: Mapping[str, Examiner],
-        like: "Study | None" = None,
-        limits: Mapping[str, Limit] | None = None,
-    ) -> None:
-        """`situation` is plain data: all that the conclusion rests on, besides files' content.
-
-        `like` is the same study of a tree that has many of these files.
-        """
-        self._tree = tree
-        self._examiners = examiners
-        self._limits = limits or {}
-        self._situation = fingerprint(situation)
-        self._cache = tree.cache(f"{name}.{self._situation}")
-        self._origin, self._kept = self._start(name, like)
-        self._is_stale = False
-        self._earlier: dict[str, dict[str, _Row]] = self._kept.pop("rows", {})
-        self._rows: dict[str, dict[str, _Row]] = {}
-        self._pinned: dict[str, dict[str, str | None]] = {}
-        self._reread = 0
-        self._requests: Counter[str] = Counter()
-
-    def examine(self, kind: str, jobs: Mapping[str, Job]) -> dict[str, Any]:
-        """The outward part for each path."""
-        earlier, rows = self._earlier.get(kind, {}), self._rows.setdefault(kind, {})
-        waiting: list[tuple[str, Job, _Row | None]] = []
-        found = {}
-        for path, job in jobs.items():
-            row = rows.get(path) or earlier.get(path)
-            context, outward, _ = marshal.loads(row[4]) if row else (None, None, None)
-            if row is None or job != (row[0], context):
-                waiting.append((path, job, None))
-            elif self._doubtful({path: row}):
-                waiting.append((path, job, row))
-            else:
-                rows[path], found[path] = row, outward
-        self._examine_again(kind, waiting)
-        return {path: found[path] if path in found else self.outward(kind, path) for path in jobs}
-
-    def examined(self, kind: str) -> Iterable[str]:
-        return self._rows.get(kind, {}).keys()
-
-    def outward(self, kind: str, path: str) -> Any:
-        return marshal.loads(self._rows[kind][path][4])[1]
-
-    def inward(self, kind: str, path: str) -> Any:
-        """A conclusion must `pin` the files whose inward part it uses."""
-        return marshal.loads(self._rows[kind][path][4])[2]
-
-    def remarks(self, kind: str) -> dict[str, Any]:
-        return {path: row[3] for path, row in self._rows.get(kind, {}).items() if row[3]}
-
-    def pin(self, kind: str, paths: Iterable[str]) -> None:
-        """Have the conclusion rest on the whole of these files."""
-        self._pinned.setdefault(kind, {}).update({p: self._rows[kind][p][2] for p in paths})
-
-    def conclusion(self, draw: Callable[[], Mapping[str, Any]]) -> Mapping[str, Any]:
-        """What `draw` gives. It learns of files only through `examine`."""
-        if self._kept.get("situation") == self._situation and self._still_stands():
-            parts = self._kept["conclusion"]
-            return LazyMapping(parts, lambda names: {n: marshal.loads(parts[n]) for n in names})
-        self._rows = {}
-        drawn = draw()
-        self._kept |= {"situation": self._situation, "kinds": list(self._rows), "further": {}}
-        self._kept["conclusion"] = {name: marshal.dumps(part) for name, part in drawn.items()}
-        self._kept["pinned"], self._is_stale = self._pinned, True
-        return drawn
-
-    def remembered(self, name: str, inputs: object, compute: Callable[[], T]) -> T:
-        """A further result, which rests on the conclusion and these inputs alone."""
-        key, kept = fingerprint(inputs), self._kept["further"].setdefault(name, {})
-        if key not in kept:
-            for old in list(kept)[: 1 - _SITUATIONS_KEPT]:
-                del kept[old]
-            kept[key], self._is_stale = compute(), True
-        result: T = kept[key]
-        return result
-
-    def save(self) -> None:
-        """A few changed files are read again sooner than the cache is written."""
-        size = sum(map(len, self._rows.values()))
-        if self._cache and size >= WORTH_KEEPING and (self._is_stale or self._reread > size // 200):
-            self._cache.save(self._kept | {"rows": self._earlier | self._rows}, self._unscreened())
-            self._origin, self._is_stale, self._reread = self._cache.name, False, 0
-            name, _, ending = self._cache.name.split(".")
-            for old in self._cache.others(f"{name}.*.{ending}")[_SITUATIONS_KEPT - 1 :]:
-                old.delete()
-
-    def contents(self, kind: str, paths: Sequence[str]) -> Iterator[bytes]:
-        """Files as they were examined. One that has changed since is refused."""
-        rows = [self._rows[kind][path] for path in paths]
-        self._requests[kind] += 1
-        if self._requests[kind] == _REQUESTS_BEFORE_BULK + len(self._rows[kind]) // 100:
-            # Whoever asks this often may ask for all, and git takes a process for each request.
-            self._tree.prefetch(row[0] for row in self._rows[kind].values())
-        for row, data in zip(rows, self._tree.read_each([row[0] for row in rows]), strict=True):
-            if isinstance(data, Unreadable) or self._content_id(row[0], data) != row[2]:
-                message = f"{row[0]} changed while Cortex was reading the workspace"
-                raise Refusal("workspace-busy", 409, message, "Try again.")
-            yield data
-
-    def _unscreened(self) -> str:
-        """Examiners redact what they read in files, but not files' names or links' targets."""
-        targets = (self._tree.follow(link) or "" for link in self._tree.links)
-        return "\0".join([self._tree.joined_paths, *targets])
-
-    def _start(self, name: str, like: "Study | None") -> tuple[str | None, dict[str, Any]]:
-        """The nearest that is kept to this study, after the name of the cache that it came from."""
-        for cache in self._caches(name):
-            # Two trees that start from one cache need it loaded only once.
-            if like and (like._origin, like._situation) == (cache.name, self._situation):
-                return cache.name, like._copy()
-            if kept := cache.load():
-                if like:
-                    like._lend_rows(kept["rows"])
-                return cache.name, kept
-        # What another's repository says of its files must not find its way into the user's cache.
-        return None, like._copy() if like and (like._cache or not self._cache) else {}
-
-    def _caches(self, name: str) -> Iterator[CacheFile]:
-        """Its own, then those of other trees and situations, most of whose files are the same."""
-        if self._cache:
-            yield self._cache
-            ending = self._cache.name.rpartition(".")[2]
-            for pattern in (f"{self._situation}.*", f"*.{ending}", "*.*"):
-                yield from self._cache.others(f"{name}.{pattern}")
-
-    def _lend_rows(self, others: dict[str, dict[str, _Row]]) -> None:
-        """What another study found in the same content need be in memory only once."""
-        for kind, rows in others.items():
-            for path, own in self._rows.get(kind, {}).items():
-                if (row := rows.get(path)) and row[2:] == own[2:]:
-                    rows[path] = row[:2] + own[2:]
-
-    def _copy(self) -> dict[str, Any]:
-        return self._kept | {"rows": {k: dict(r) for k, r in (self._earlier | self._rows).items()}}
-
-    def _doubtful(self, rows: Mapping[str, _Row]) -> dict[str, _Row]:
-        """Those whose file may have changed. A stamp is the disk's, or git's id for the content."""
-        entries = self._tree.entries
-        return {
-            path: row
-            for path, row in rows.items()
-            if (stamp := entries[row[0]].stamp) is None or (stamp != row[1] and stamp != row[2])
-        }
-
-    def _still_stands(self) -> bool:
-        for kind in self._kept["kinds"]:
-            self._rows[kind] = self._earlier[kind]
-            doubtful = self._doubtful(self._rows[kind])
-            before = {path: marshal.loads(row[4]) for path, row in doubtful.items()}
-            self._examine_again(kind, [(p, (r[0], before[p][0]), r) for p, r in doubtful.items()])
-            # Equality would overlook the order of a mapping's keys.
-            now = [self.outward(kind, path) for path in before]
-            if fingerprint(now) != fingerprint([was[1] for was in before.values()]):
-                return False
-        pinned = self._kept["pinned"].items()
-        return all(self._rows[k][p][2] == was for k, ids in pinned for p, was in ids.items())
-
-    def _examine_again(self, kind: str, waiting: list[tuple[str, Job, _Row | None]]) -> None:
-        self._reread += len(waiting)
-        fresh = parallel_map(partial(self._examine_share, kind), waiting)
-        self._rows[kind].update(zip((path for path, _, _ in waiting), fresh, strict=True))
-
-    def _examine_share(
-        self, kind: str, waiting: Sequence[tuple[str, Job, _Row | None]]
-    ) -> list[_Row]:
-        limit = self._limits.get(kind, FILE)
-        contents = self._tree.read_each([job[0] for _, job, _ in waiting], limit)
-        examiner, rows = self._examiners[kind], []
-        for (path, (file, context), old), data in zip(waiting, contents, strict=True):
-            stamp = content = None
-            if not isinstance(data, Unreadable):
-                stamp, content = self._tree.stamp(file), self._content_id(file, data)
-            if old and content and content == old[2]:
-                remarks, packed = old[3:]
-            else:
-                outward, inward, remarks = examiner(path, data, context)
-                packed = marshal.dumps((context, outward, inward))
-            rows.append((file, stamp, content, remarks, packed))
-        return rows
-
-    def _content_id(self, path: str, data: bytes) -> str:
-        """Git's own id, so that the disk, the index and a commit share what is known of a file."""
-        if blob := self._tree.entries[path].blob:
-            return blob
-        content = hashlib.sha1(b"blob %d\0" % len(data), usedforsecurity=False)
-        content.update(data)
-        return content.hexdigest()
-
-
-def each_examined(
-    tree: Tree, name: str, paths: Paths, work: Callable[[str, bytes], tuple[T, Iterable[Finding]]]
-) -> list[tuple[T | None, list[Finding]]]:
-    """The result for each file. One that cannot be read has None, and a finding that says so."""
-
-    def examine(path: str, data: bytes | Unreadable, _: None) -> Examined:
-        try:
-            if isinstance(data, Unreadable):
-                raise data
-            value, findings = work(path, data)
-        except Unreadable as fault:
-            return Examined((None, plain([fault.finding(path)])))
-        return Examined((value, plain(findings)))
-
-    study = Study(tree, name, None, {name: examine})
-    found = study.examine(name, {path: (path, None) for path in paths})
-    study.save()
-    return [(value, findings_from(rows) if rows else []) for value, rows in found.values()]
-
-
-def each_remembered(
+def cached_by_group(
     tree: Tree, name: str, groups: Sequence[Paths], work: Work[T]
 ) -> list[tuple[T, list[Finding]]]:
-    """The result for each group of files. Give every group that there is: the rest is let go."""
+    """The result for each group of files that can only be read together, as a mission's are.
+
+    Give every group that there is: the rest is let go.
+    """
     return _results(tree, name, groups, work, tree.prefetch)
 
 
-def remembered(tree: Tree, name: str, paths: Paths, work: Work[T]) -> tuple[T, list[Finding]]:
+def cached_together(tree: Tree, name: str, paths: Paths, work: Work[T]) -> tuple[T, list[Finding]]:
     """The result for many files together. It is left to `work` to read the ones that it needs."""
     return _results(tree, name, [paths], work, lambda paths: None)[0]
 

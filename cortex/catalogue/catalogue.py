@@ -1,19 +1,248 @@
 """All the atoms of one tree, with what is wrong with them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.contents import Contents, closure
-from cortex.catalogue.identity import Known
-from cortex.catalogue.outline import Outline
-from cortex.catalogue.terms import AtomType
-from cortex.documents.settings import Settings
+from cortex.cache.facts import FileCache, LazyMapping
+from cortex.catalogue.file_facts import (
+    ATOM,
+    HASH,
+    POINTER,
+    SIDE,
+    Arrangement,
+    FileChecks,
+    side_files,
+)
+from cortex.catalogue.identity import NO_PAST, Known, Past
+from cortex.catalogue.linking import known_name, less_references, link, read_atom
+from cortex.documents.document import Document, read_redacted
+from cortex.documents.settings import Settings, read_settings
 from cortex.documents.spelling import did_you_mean
-from cortex.problems import Finding, Refusal, in_order, refusal_for
-from cortex.storage.tree import Tree
+from cortex.hosts.registry import DIALECTS
+from cortex.layout import SETTINGS_PATH
+from cortex.model.atom import Atom
+from cortex.model.hashing import SideFile
+from cortex.model.source import SourceFile, no_side_file
+from cortex.model.terms import AtomType, relative_path, unreserved_paths
+from cortex.problems import (
+    Finding,
+    PlainFinding,
+    Refusal,
+    Unreadable,
+    findings_from,
+    in_order,
+    plain,
+    refusal_for,
+)
+from cortex.storage.tree import Mode, Tree
+
+
+class Outline(NamedTuple):
+    id: str
+    path: str
+    dialect: str
+    name: str
+    """The id that it would have with no namesake and no past."""
+    kind: str
+    status: str
+    folder: str | None
+    side_paths: tuple[str, ...]
+    uses: tuple[str, ...]
+    hash: str
+    is_valid_yaml: bool
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (self.path, *self.side_paths)
+
+
+class _Holder(NamedTuple):
+    path: str
+    dialect: str
+    folder: str | None
+    side_paths: Sequence[str]
+
+
+class Contents:
+    def __init__(
+        self,
+        tree: Tree,
+        settings: Settings,
+        past: Past,
+        skip: Collection[str],
+        like: "Contents | None",
+    ) -> None:
+        self._tree, self._past = tree, past
+        paths, entries, usual = unreserved_paths(tree), tree.entries, Mode.FILE
+        if skip:
+            paths = [path for path in paths if path not in skip]
+        tree.prefetch(tree.links)
+        self._links = [(p, target := tree.follow(p), target in entries) for p in sorted(tree.links)]
+        unusual = [path for path in paths if entries[path].mode is not usual]
+        key = ("\0".join(paths), unusual, self._links, repr(settings.values), past.mark)
+        lender: FileCache | None = like._cache if like else None
+        self._cache: FileCache = FileCache(tree, "catalogue", key, (ATOM, SIDE, HASH), lender)
+        self._plan = self._cache.derived(partial(self._arranged, paths, settings))
+        self.count = self._plan["count"]
+        self.unread: Mapping[str, str] = self._plan["unread"]
+        self.governing: Sequence[str] = self._plan["governing"]
+        checks, unclaimed = self._cache.checks(ATOM), self._plan["unclaimed"]
+        self._checks = {
+            p: FileChecks._make(each) for p, each in checks.items() if p not in unclaimed
+        }
+        self.findings = list(self._findings())
+        self._cache.save()
+
+    @cached_property
+    def outlines(self) -> Mapping[str, Outline]:
+        outlines = {}
+        # The arrangement has what depends on other files. The rest changes with the atom's own.
+        for identifier, path, *arranged in self._plan["outlines"]:
+            digest, is_valid_yaml, _ = self._cache.detail(ATOM, path)
+            outlines[identifier] = Outline._make(
+                (identifier, path, *arranged, digest, is_valid_yaml)
+            )
+        holders = [each for each in outlines.values() if each.side_paths]
+        hashes = self._hashes(_Holder(h.path, h.dialect, h.folder, h.side_paths) for h in holders)
+        self._cache.save()
+        return outlines | {each.id: each._replace(hash=hashes[each.path]) for each in holders}
+
+    @cached_property
+    def atoms(self) -> LazyMapping[Atom]:
+        return LazyMapping(self.outlines, self._read)
+
+    def declared_versions(self) -> Iterator[tuple[str, str, int]]:
+        """Each version that a header declares: the path, the text as typed, and the line."""
+        return (
+            (path, *version) for path, each in self._checks.items() for version in each.versions
+        )
+
+    def documents(self, atoms: Sequence[Atom]) -> Iterator[Document]:
+        """The documents of many atoms in turn, none of which is kept in memory."""
+        contents = self._cache.contents(ATOM, [atom.path for atom in atoms])
+        for atom, data in zip(atoms, contents, strict=True):
+            yield read_redacted(data, atom.path, atom.dialect.syntax)
+
+    def uses(self, identifier: str) -> Sequence[str]:
+        return self.outlines[identifier].uses if identifier in self.outlines else ()
+
+    def _arranged(self, paths: list[str], settings: Settings) -> Arrangement:
+        from cortex.catalogue.arrangement import arrange
+        from cortex.catalogue.discovery import Found, discover
+
+        cache, known = self._cache, self._past.atoms()
+
+        def hashes(files: list[Found]) -> Mapping[str, str]:
+            cache.depend_on(ATOM, (each.path for each in files))
+            cache.depend_on(SIDE, (path for each in files for path in each.side_paths))
+            holders = (_Holder(f.path, f.summary.dialect, f.folder, f.side_paths) for f in files)
+            bare = {each.path: cache.detail(ATOM, each.path).hash for each in files}
+            return bare | self._hashes(each for each in holders if each.side_paths)
+
+        released = {entry.path: entry.dialect for entry in known}
+        found, findings = discover(cache, self._tree, paths, settings, released)
+        plan = arrange(found, findings, self._tree, settings, known, hashes)
+        plan["unclaimed"] = set(cache.paths(ATOM)) - {each.path for each in found}
+        return plan
+
+    def _findings(self) -> Iterator[Finding]:
+        rows, partial_atoms = list(self._plan["findings"]), self._plan["partial"]
+        for path, checks in self._checks.items():
+            rows += checks.on_the_file
+            if path not in partial_atoms:
+                rows += checks.on_the_atom
+        rows += (row for each in self._cache.checks(SIDE).values() for row in each)
+        yield from findings_from(rows)
+        yield from self._link_findings(partial_atoms)
+
+    def _link_findings(self, left_out: Collection[str]) -> list[Finding]:
+        """Links may lead to any file at all, so these rest on the whole listing."""
+        linking = {p: c.links for p, c in self._checks.items() if c.links and p not in left_out}
+
+        def check() -> list[PlainFinding]:
+            from cortex.catalogue.links import check_links
+
+            # The arrangement will do, where `outlines` would hash every atom with side files.
+            held = {path: side_paths for _, path, *_, side_paths, _ in self._plan["outlines"]}
+            atoms = ((path, held[path], links) for path, links in linking.items() if path in held)
+            return plain(check_links(atoms, self._tree))
+
+        inputs = (self._tree.joined_paths, self._links, linking)
+        dead = findings_from(self._cache.further("links", inputs, check) if linking else [])
+        # A line moves with most edits, so what is kept has the link's position in its place.
+        return [replace(f, line=self._checks[f.path].link_lines[f.line]) for f in dead]
+
+    def _hashes(self, holders: Iterable[_Holder]) -> dict[str, str]:
+        requests = {
+            path: (self._tree.follow(path) or path, (dialect, self._side_files(folder, held)))
+            for path, dialect, folder, held in holders
+        }
+        return self._cache.summaries(HASH, requests)
+
+    def _side_files(self, folder: str | None, paths: Sequence[str]) -> list[tuple[str, str, str]]:
+        entries = self._tree.entries
+        return [(relative_path(p, folder), self._digest(p), str(entries[p].mode)) for p in paths]
+
+    def _digest(self, path: str) -> str:
+        digest = self._cache.detail(SIDE, path)
+        if not digest.startswith(POINTER):
+            return digest
+        # A pointer has the digest of the bytes, which is not that of a text with CRLF in it.
+        blob = self._tree.blob_ids([path])[path]
+        return self._past.released_digest(path, blob) or digest.removeprefix(POINTER)
+
+    @cached_property
+    def _positions(self) -> Mapping[str, int]:
+        return {identifier: position for position, identifier in enumerate(self.outlines)}
+
+    def _read(self, identifiers: list[str]) -> dict[str, Atom]:
+        """These atoms and all that they use, each linked to those that come before it."""
+        positions, earlier = self._positions, self.atoms.made
+        needed = closure(identifiers, lambda i: () if i in earlier else self.uses(i))
+        wanted = sorted((i for i in needed if i in positions), key=positions.__getitem__)
+        outlines = [self.outlines[i] for i in wanted if i not in earlier]
+        made: dict[str, Atom] = {}
+
+        def find(limit: int, used: str) -> Atom | None:
+            return made.get(used) or earlier[used] if positions.get(used, limit) < limit else None
+
+        for outline in outlines:
+            made[outline.id] = link(self._unlinked(outline), partial(find, positions[outline.id]))
+        return made
+
+    def _document(self, path: str, dialect: str) -> Document:
+        [data] = self._cache.contents(ATOM, [path])
+        return read_redacted(data, path, DIALECTS[dialect].syntax)
+
+    def _side_file(self, folder: str | None, file: SideFile) -> bytes:
+        [data] = self._cache.contents(SIDE, [f"{folder}/{file.path}" if folder else file.path])
+        return data
+
+    def _unlinked(self, outline: Outline) -> Atom:
+        path, folder, plan = outline.path, outline.folder, self._plan
+        document = partial(self._document, path, outline.dialect)
+        files = side_files(self._side_files(folder, outline.side_paths))
+        read = partial(self._side_file, folder) if files else no_side_file
+        source = SourceFile(
+            path, document, folder, files, plan["plugins"].get(path), read, outline.hash
+        )
+        uses, reading = plan["resolved"].get(outline.id), self._cache.detail(ATOM, path).reading
+        atom = read_atom(outline.id, DIALECTS[outline.dialect], source, uses, reading)
+        if excused := self._plan["excused"].get(outline.id):
+            return replace(atom, values=less_references(atom.values, excused))
+        return atom
+
+
+def closure(starts: Iterable[str], following: Callable[[str], Iterable[str]]) -> set[str]:
+    found, waiting = set(), list(starts)
+    while waiting:
+        if (identifier := waiting.pop()) not in found:
+            found.add(identifier)
+            waiting += following(identifier)
+    return found
 
 
 @dataclass(frozen=True)
@@ -104,3 +333,34 @@ class Catalogue:
 
     def profiles_using(self, identifier: str) -> list[str]:
         return [i for i in self.dependents(identifier) if self.outlines[i].kind == AtomType.PROFILE]
+
+
+def load_settings(tree: Tree) -> Settings:
+    if SETTINGS_PATH not in tree.entries:
+        return Settings()
+    try:
+        return read_settings(tree.get(tree.follow(SETTINGS_PATH) or "") or tree.read(SETTINGS_PATH))
+    except Unreadable as fault:
+        raise fault.refusal(SETTINGS_PATH) from None
+
+
+def load_catalogue(
+    tree: Tree,
+    settings: Settings,
+    past: Past = NO_PAST,
+    skip: Collection[str] = (),
+    like: Catalogue | None = None,
+) -> Catalogue:
+    """`past` has the atoms whose ids must be kept, and `skip` the paths that are no atoms.
+
+    `like` is a catalogue that has many of the same files, which then need not be examined again.
+    """
+    contents = Contents(tree, settings, past, skip, like.contents if like else None)
+    return Catalogue(tree, settings, contents).with_findings(
+        [*settings.findings, *contents.findings]
+    )
+
+
+def as_known(atom: Atom) -> Known:
+    name = atom.id if atom.dialect.is_native else known_name(atom.dialect, atom.source)
+    return Known(atom.id, atom.path, atom.dialect.name, name, atom.hash)

@@ -1,34 +1,46 @@
-"""Finds the files of a tree that are atoms, and the side files that belong to each."""
+"""Finds the files of a tree that are atoms, each one's side files, and each plugin's members."""
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple
 
-from cortex.cache.facts import Job, Study
-from cortex.catalogue.dialects import DIALECTS, claude_plugin
-from cortex.catalogue.dialects.claude_settings import ClaudeSettings
-from cortex.catalogue.dialects.mcp_config import McpConfig
-from cortex.catalogue.examining import ATOM, SIDE
-from cortex.catalogue.naming import relative_path
-from cortex.catalogue.sketch import Sketch
-from cortex.catalogue.terms import OWN_FOLDERS, nested_workspaces
+from cortex.cache.facts import FileCache, Request
+from cortex.catalogue.file_facts import ATOM, SIDE, FileSummary
+from cortex.catalogue.identity import Claimant
 from cortex.documents.settings import Settings
+from cortex.hosts.registry import DIALECTS
+from cortex.model.atom import Form
+from cortex.model.native import NATIVE
+from cortex.model.terms import (
+    OWN_FOLDERS,
+    SKILL_FILE,
+    nested_workspaces,
+    relative_path,
+    shared_start,
+    slug,
+)
 from cortex.problems import Finding, warning
 from cortex.storage.tree import Tree
 
 _README = re.compile(r"(?i)readme([._-][a-z]{2}([_-][a-z]{2,4})?)?\.mdc?")
 # Capitals matter here: `commands/changelog.md` is a command.
 _NOTICE = re.compile(r"(CHANGELOG|CONTRIBUTING|LICEN[CS]E|CODE_OF_CONDUCT)\.md")
-_OWN, _PLUGIN = DIALECTS["cortex"], DIALECTS["claude-plugin"]
-_JSON_PLACES = tuple(f"/{end}" for end in (*McpConfig.places, *ClaudeSettings.places))
+
+
+_PLUGINS = [dialect for dialect in DIALECTS.values() if dialect.members]
+_NOT_MARKDOWN = [dialect for dialect in DIALECTS.values() if ".md" not in dialect.suffixes]
+_OTHER_SUFFIXES = tuple({suffix for dialect in _NOT_MARKDOWN for suffix in dialect.suffixes})
+
+_MEMBERS = {member for dialect in DIALECTS.values() for member in dialect.members.values()}
 
 
 class Found(NamedTuple):
     """A file that a dialect claims."""
 
     path: str
-    sketch: Sketch
+    summary: FileSummary
     folder: str | None
     plugin: str | None
     """The folder of the nearest plugin above it."""
@@ -38,14 +50,18 @@ class Found(NamedTuple):
 
     @property
     def is_read(self) -> bool:
-        return self.is_whole and bool(self.sketch.kind)
+        return self.is_whole and bool(self.summary.kind)
 
 
 def discover(
-    study: Study, tree: Tree, paths: Iterable[str], settings: Settings, released: Mapping[str, str]
+    cache: FileCache,
+    tree: Tree,
+    paths: Iterable[str],
+    settings: Settings,
+    released: Mapping[str, str],
 ) -> tuple[list[Found], list[Finding]]:
     """`released` has the dialects of released paths, which stay atoms whatever their header."""
-    search = _Search(study, tree, paths, settings, released)
+    search = _Search(cache, tree, paths, settings, released)
     return search.run(), search.findings
 
 
@@ -67,37 +83,38 @@ class _Nearest(dict[str, str | None]):
 class _Search:
     def __init__(
         self,
-        study: Study,
+        cache: FileCache,
         tree: Tree,
         paths: Iterable[str],
         settings: Settings,
         released: Mapping[str, str],
     ) -> None:
-        self.study = study
+        self.cache = cache
         self.tree = tree
         self.settings = settings
         self.released = released
         workspaces = nested_workspaces(tree)
         self.paths = [p for p in paths if not (p.startswith(workspaces) or settings.excludes(p))]
-        manifests = filter(claude_plugin.is_manifest, self.paths)
-        self.plugins = _Nearest({_PLUGIN.folder(path) or "" for path in manifests})
+        others = [path for path in self.paths if path.endswith(_OTHER_SUFFIXES)]
+        self.manifests = {p: d for p in others for d in _PLUGINS if d.is_main_file(p)}
+        self.plugins = _Nearest({d.folder(path) or "" for path, d in self.manifests.items()})
         self.listed: dict[str, str] = {}
         self.findings: list[Finding] = []
 
     def run(self) -> list[Found]:
-        sketches = self.sketch_all([path for path in self.paths if self.may_be_atom(path)])
-        self.drop_links(sketches)
-        folders = {path: DIALECTS[each.dialect].folder(path) for path, each in sketches.items()}
-        holdings = self.assign_side_files(sketches, folders)
+        summaries = self.summarise_all([path for path in self.paths if self.may_be_atom(path)])
+        self.drop_links(summaries)
+        folders = {path: DIALECTS[each.dialect].folder(path) for path, each in summaries.items()}
+        holdings = self.assign_side_files(summaries, folders)
         entries = self.tree.entries
-        jobs = {p: (p, entries[p].mode.value) for held in holdings.values() for p in held}
-        is_readable = self.study.examine(SIDE, jobs)
+        requests = {p: (p, entries[p].mode.value) for held in holdings.values() for p in held}
+        is_readable = self.cache.summaries(SIDE, requests)
         found = []
-        for path, sketch in sorted(sketches.items()):
+        for path, summary in sorted(summaries.items()):
             held = holdings.get(path, [])
-            is_whole = sketch.is_parsed and all(map(is_readable.get, held))
+            is_whole = summary.is_parsed and all(map(is_readable.get, held))
             plugin = self.plugins.above(path)
-            found.append(Found(path, sketch, folders[path], plugin, held, is_whole))
+            found.append(Found(path, summary, folders[path], plugin, held, is_whole))
         return found
 
     def may_be_atom(self, path: str) -> bool:
@@ -110,21 +127,23 @@ class _Search:
             return name.lower().endswith((".mdc", ".markdown", ".txt", *DIALECTS[forced].suffixes))
         if name.lower().endswith((".md", ".mdc")):
             return not _NOTICE.fullmatch(name)
-        return claude_plugin.is_manifest(path) or f"/{path}".endswith(_JSON_PLACES)
+        return name.endswith(_OTHER_SUFFIXES) and any(d.is_main_file(path) for d in _NOT_MARKDOWN)
 
-    def sketch_all(self, candidates: list[str]) -> dict[str, Sketch]:
+    def summarise_all(self, candidates: list[str]) -> dict[str, FileSummary]:
         """Manifests go first, since they name others' dialects. Then the files that own a folder,
         since what is in their folder is not looked at.
         """
-        manifests = self.sketch(filter(claude_plugin.is_manifest, candidates))
+        manifests = self.summarise(path for path in candidates if path in self.manifests)
         for manifest in manifests.values():
-            for key, member in manifest.listed:
-                if key in ("agents", "commands"):
-                    self.listed[member] = claude_plugin.MEMBER_DIALECTS[key]
-        may_own = {p for p in candidates if p.rpartition("/")[2].lower() == "skill.md"}
-        may_own.update(p for p in candidates if p.startswith(OWN_FOLDERS) and _OWN.folder(p))
-        sketches = self.sketch(sorted(may_own))
-        owned = _Nearest({DIALECTS[each.dialect].folder(p) for p, each in sketches.items()})
+            for each in manifest.listed_paths:
+                member = DIALECTS[manifest.dialect].members.get(each.key)
+                # A skill is known by its name, wherever it is.
+                if member and member.form is not Form.SKILL:
+                    self.listed[each.path] = member.name
+        may_own = {p for p in candidates if p.rpartition("/")[2].lower() == SKILL_FILE.lower()}
+        may_own.update(p for p in candidates if p.startswith(OWN_FOLDERS) and NATIVE.folder(p))
+        summaries = self.summarise(sorted(may_own))
+        owned = _Nearest({DIALECTS[each.dialect].folder(p) for p, each in summaries.items()})
         free = [
             path
             for path in candidates
@@ -132,54 +151,115 @@ class _Search:
             or (path.startswith(OWN_FOLDERS) and owner in ("", "catalogue"))
             or self.settings.dialect_for(path)
         ]
-        sketches |= {path: manifests[path] for path in free if path in manifests}
-        return sketches | self.sketch(p for p in free if p not in may_own and p not in manifests)
+        summaries |= {path: manifests[path] for path in free if path in manifests}
+        return summaries | self.summarise(
+            p for p in free if p not in may_own and p not in manifests
+        )
 
-    def sketch(self, paths: Iterable[str]) -> dict[str, Sketch]:
-        found = self.study.examine(ATOM, {path: self.job(path) for path in paths})
-        return {path: Sketch._make(sketch) for path, sketch in found.items() if sketch}
+    def summarise(self, paths: Iterable[str]) -> dict[str, FileSummary]:
+        found = self.cache.summaries(ATOM, {path: self.request(path) for path in paths})
+        return {path: summary for path, summary in found.items() if summary}
 
-    def job(self, path: str) -> Job:
+    def request(self, path: str) -> Request:
         target = self.tree.follow(path) if path in self.tree.links else path
         is_unsafe = target not in self.tree.entries
         listed = self.listed.get(path) or self.listed.get(posixpath.dirname(path))
         released = self.released.get(path)
-        setting = (
+        surroundings = (
             self.plugins.above(path),
             self.settings.dialect_for(path),
             listed or released,
             released is not None,
             is_unsafe,
         )
-        return path if is_unsafe or target is None else target, setting
+        return path if is_unsafe or target is None else target, surroundings
 
-    def drop_links(self, sketches: dict[str, Sketch]) -> None:
+    def drop_links(self, summaries: dict[str, FileSummary]) -> None:
         """A symlink to an atom is another way to reach that atom, not a second one."""
-        for path in sorted(self.tree.links & sketches.keys()):
+        for path in sorted(self.tree.links & summaries.keys()):
             target = self.tree.follow(path)
-            if target in sketches:
-                # Linking CLAUDE.md to AGENTS.md is the usual way to give two hosts one text.
-                if sketches.pop(path).dialect == "agents-md":
+            if target in summaries:
+                # A link from one such file to another is the usual way to give two hosts one text.
+                if DIALECTS[summaries.pop(path).dialect].is_always_read:
                     continue
                 message = f"this is a symlink to {target}, which is the atom"
                 self.findings.append(warning("linked-file", message, path, 1, "Edit that file."))
 
     def assign_side_files(
-        self, sketches: Mapping[str, Sketch], folders: Mapping[str, str | None]
+        self, summaries: Mapping[str, FileSummary], folders: Mapping[str, str | None]
     ) -> dict[str, list[str]]:
         owners: dict[str, str] = {}
         plugins: dict[str, str] = {}
         for path, folder in folders.items():
             if folder is not None:
-                (plugins if sketches[path].dialect == _PLUGIN.name else owners)[folder] = path
+                (plugins if DIALECTS[summaries[path].dialect].members else owners)[folder] = path
         nearest_owner, nearest_plugin = _Nearest(owners), _Nearest(plugins)
         holdings: dict[str, list[str]] = {}
-        for path in (path for path in self.paths if path not in sketches):
+        for path in (path for path in self.paths if path not in summaries):
             if (folder := nearest_owner.above(path)) is not None:
                 if folder or not path.startswith(OWN_FOLDERS):
                     holdings.setdefault(owners[folder], []).append(path)
             elif (folder := nearest_plugin.above(path)) is not None:
-                listed = sketches[plugins[folder]].listed
-                if claude_plugin.is_plugin_content(relative_path(path, folder), folder, listed):
+                plugin, relative = summaries[plugins[folder]], relative_path(path, folder)
+                if DIALECTS[plugin.dialect].holds(relative, folder, plugin.listed_paths):
                     holdings.setdefault(plugins[folder], []).append(path)
-        return {path: held for path, held in holdings.items() if sketches[path].is_parsed}
+        return {path: held for path, held in holdings.items() if summaries[path].is_parsed}
+
+
+class Membership:
+    def __init__(
+        self,
+        tree: Tree,
+        found: Mapping[str, Found],
+        claimants: Mapping[str, Claimant],
+        ids: Mapping[str, str],
+    ) -> None:
+        """The three mappings are by path. Unreadable files count: they are still members."""
+        self.tree = tree
+        self.ids = ids
+        self.found = found
+        self.skills: dict[str, list[str]] = defaultdict(list)
+        self.held: dict[str | None, list[str]] = defaultdict(list)
+        self.plugin_names: dict[str | None, str] = {}
+        for path in ids:
+            claimant, plugin = claimants[path], found[path].plugin
+            dialect = DIALECTS[claimant.dialect]
+            if dialect.form is Form.SKILL:
+                for name in {claimant.name, slug(claimant.stem)}:
+                    self.skills[name].append(path)
+            if dialect.members:
+                self.plugin_names[plugin] = claimant.name
+            elif dialect in _MEMBERS:
+                self.held[plugin].append(path)
+
+    def resolve(self, file: Found) -> dict[str, list[str]]:
+        """The field whose ids come from the files round it, if the atom has one."""
+        summary, dialect = file.summary, DIALECTS[file.summary.dialect]
+        if dialect.members:
+            return {"composes": self._members(file)}
+        if dialect.uses_field == "equipeDe" and "equipeDe" in summary.values:
+            return {"equipeDe": [self._skill(n, file.path) for n in summary.values["equipeDe"]]}
+        return {}
+
+    def _skill(self, reference: str, agent: str) -> str:
+        """The skill of that name nearest to the agent. Any other name is taken for an id."""
+        plugin, _, name = reference.rpartition(":")
+        paths = self.skills.get(slug(name), [])
+        if plugin:
+            wanted = f"plugin.{slug(plugin)}"
+            paths = [p for p in paths if self.plugin_names.get(self.found[p].plugin) == wanted]
+        if not paths:
+            return reference
+        shared = [shared_start(p.split("/"), agent.split("/")) for p in paths]
+        return self.ids[paths[shared.index(max(shared))]]
+
+    def _members(self, plugin: Found) -> list[str]:
+        folder, keys = plugin.folder or "", DIALECTS[plugin.summary.dialect].members
+        own = tuple(f"{key}/" for key in keys)
+        # At the top of a workspace, a plugin's own folders stand beside others, such as a host's.
+        paths = {p for p in self.held[folder] if folder or p.startswith(own)}
+        for key, listed in plugin.summary.listed:
+            target = self.tree.follow(listed) if key in keys else None
+            if target is not None:
+                paths.update(p for p in (target, *self.tree.under(target)) if p in self.ids)
+        return sorted(self.ids[path] for path in paths if path != plugin.path)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-from cortex.catalogue.naming import clipped, qualified, shared_start, short_digest, slug
 from cortex.documents.spelling import listed
+from cortex.model.terms import clipped, qualified, shared_start, short_digest, slug
 from cortex.problems import Finding, error, warning
 
 T = TypeVar("T")

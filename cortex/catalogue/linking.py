@@ -1,12 +1,14 @@
-"""Joins an atom to those that it uses: inheritance, references and the privileges that follow."""
+"""Makes an atom of a file, and joins it to those that it uses: its parent, blocs and members."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Protocol
 
-from cortex.catalogue.atom import Atom, Use
-from cortex.catalogue.privileges import Privileges
-from cortex.catalogue.terms import AtomType, Relation, Weight
+from cortex.catalogue.identity import natural_name
+from cortex.model.atom import Atom, Dialect, Reading, Use
+from cortex.model.source import SourceFile
+from cortex.model.terms import AtomType, Relation, Weight, folder_taxonomy
+from cortex.powers.tools import ToolLists
 
 _NEVER_INHERITED = frozenset(
     {"id", "type", "label", "name", "origin", "derivedFrom", "status", "version", "versionSemver"}
@@ -17,7 +19,7 @@ class Classified(Protocol):
     """An atom, or as much of one as the graph of references needs."""
 
     @property
-    def dialect(self) -> str: ...
+    def dialect(self) -> Dialect: ...
     @property
     def values(self) -> Mapping[str, Any]: ...
     @property
@@ -63,14 +65,14 @@ def link(atom: Atom, find: Callable[[str], Atom | None]) -> Atom:
         Use(*named, Weight(weights.get(named) or Weight.CORE), find(named[0]))
         for named in dict.fromkeys(named_references(atom.values))
     )
-    privileges = Privileges.declared_in(atom.values)
+    lists = ToolLists.declared_in(atom.values)
     if atom.type in (AtomType.PROFILE, AtomType.BLOC):
         for use in uses:
             if use.target is not None and use.target.type is AtomType.BLOC:
-                privileges = privileges.joined(_conferred(use.target))
+                lists = lists.joined(_conferred(use.target))
     if atom.type is AtomType.PROFILE:
-        privileges = privileges.less_denials()
-    return replace(atom, uses=uses, privileges=privileges)
+        lists = lists.less_denials()
+    return replace(atom, uses=uses, tool_lists=lists)
 
 
 def inheritance(child: Classified, parent: Classified) -> dict[str, Any]:
@@ -87,8 +89,43 @@ def inheritance(child: Classified, parent: Classified) -> dict[str, Any]:
     }
 
 
-def _conferred(bloc: Atom) -> Privileges:
+def _conferred(bloc: Atom) -> ToolLists:
     """A host's file limits only its own run, so its lists are no part of a profile's."""
-    if bloc.dialect == "cortex" or bloc.bloc_type in ("tool", "scope"):
-        return bloc.privileges
-    return Privileges(preapproved=bloc.privileges.preapproved)
+    if bloc.dialect.is_native or bloc.bloc_type in ("tool", "scope"):
+        return bloc.tool_lists
+    return ToolLists(preapproved=bloc.tool_lists.preapproved)
+
+
+def read_atom(
+    identifier: str,
+    dialect: Dialect,
+    source: SourceFile,
+    uses: Iterable[str] | None = None,
+    reading: Reading | None = None,
+) -> Atom:
+    """It is not yet linked. `uses` are the ids that it had in its tree."""
+    reading = reading or dialect.read(source)
+    values, field = reading.values, dialect.uses_field
+    if field and (field in values or field == "composes"):
+        values[field] = list(uses or ())
+    elif uses is not None:
+        values = less_references(values, {used for used, _ in named_references(values)} - set(uses))
+    classes = taxonomy(dialect, source, values)
+    return Atom(identifier, dialect, source, values, reading.extras, *classes)
+
+
+def taxonomy(
+    dialect: Dialect, source: SourceFile, values: Mapping[str, Any]
+) -> tuple[str | None, str | None]:
+    """An atom's own famille and sous-famille."""
+    if dialect.is_native:
+        return values.get("famille") or None, values.get("sousFamille") or None
+    if dialect.members and source.folder:
+        return folder_taxonomy(f"{source.folder}/")
+    return folder_taxonomy(source.path if source.folder is None else source.folder)
+
+
+def known_name(dialect: Dialect, source: SourceFile) -> str:
+    """The id that an adopted file would have with no namesake and no past."""
+    names = (source.text("id"), source.text("name"), dialect.stem(source.path))
+    return natural_name(dialect.id_prefix, *names)

@@ -13,7 +13,7 @@ _MOST_FILES = 2000
 _ALIKE = 0.8
 
 Linking = tuple[str, Sequence[str], Sequence[tuple[str, str]]]
-"""An atom's path, its side files and its `Remarks.links`."""
+"""An atom's path, its side files and its `FileChecks.links`."""
 
 
 def check_links(atoms: Iterable[Linking], tree: Tree) -> Iterator[Finding]:

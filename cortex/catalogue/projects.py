@@ -5,27 +5,20 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
-from cortex.catalogue.terms import is_id
 from cortex.documents.document import read_document
 from cortex.documents.schemas import check_schema
 from cortex.documents.spelling import closest
 from cortex.documents.text import decode
 from cortex.documents.vocabulary import conform, known_keys
+from cortex.hosts.registry import is_host_path
+from cortex.model.terms import SKILL_FILE, is_id
 from cortex.problems import Finding, Unreadable, error, warning
 from cortex.storage.tree import Tree
 
 PROJECTS = "projects"
 DEFAULT_PROJECT = "default"
-HOST_SETTINGS = {"mcp-config": ".mcp.json", "claude-settings": ".claude/settings.json"}
-"""The dialects that have one fixed place."""
 EXPORT_RECORD = ".cortex-export.json"
 """Marks a folder that `export` wrote."""
-_HOST_FOLDERS = (
-    *(f".claude/{name}/" for name in ("agents", "commands", "rules", "skills")),
-    *(f".github/{name}/" for name in ("agents", "instructions", "prompts")),
-    ".cursor/rules/",
-    ".agents/skills/",
-)
 _DOCUMENT = re.compile(rf"{PROJECTS}/([^/]+)/project\.md")
 _INSTANCE = re.compile(rf"{PROJECTS}/([^/]+)/instances/[^/]+\.json")
 
@@ -103,11 +96,6 @@ def instance_paths(tree: Tree, project: str | None = None) -> list[str]:
     return [path for path in tree.under(folder) if _INSTANCE.fullmatch(path)]
 
 
-def is_host_path(path: str) -> bool:
-    """Whether an install may write a whole file here."""
-    return path.startswith(_HOST_FOLDERS) or path in HOST_SETTINGS.values()
-
-
 def installed_paths(tree: Tree) -> frozenset[str]:
     """The files that instances wrote whole, all that is in their skills' folders, and exports.
 
@@ -124,6 +112,6 @@ def installed_paths(tree: Tree) -> frozenset[str]:
             continue
     # One host's folder is often a symlink to another's.
     paths = {tree.follow(path) or path for path in paths if is_host_path(path)}
-    marks = [path for path in paths if path.endswith("/SKILL.md")]
+    marks = [path for path in paths if path.endswith(f"/{SKILL_FILE}")]
     marks += tree.named(EXPORT_RECORD)
     return frozenset(paths.union(*(tree.under(mark.rpartition("/")[0]) for mark in marks)))

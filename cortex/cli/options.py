@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -12,8 +11,9 @@ import click
 
 from cortex.cli.exit_status import FORMAT_KEY
 from cortex.cli.terminal import notice
+from cortex.hosts import NAMES
 from cortex.limits import DOCUMENT
-from cortex.server.tool_sets import DEFAULT_SETS, TOOL_SETS
+from cortex.server import DEFAULT_SETS, TOOL_SETS
 
 if TYPE_CHECKING:
     from cortex.limits import Limit
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-HOSTS = click.Choice(["claude", "copilot", "cursor", "agents"], case_sensitive=False)
+HOSTS = click.Choice(NAMES, case_sensitive=False)
 
 
 def format_option(*others: str, default: str = "text") -> Callable[[F], F]:
@@ -63,9 +63,9 @@ def from_start(path: str) -> Path:
 
 
 def open_workspace() -> "Workspace":
-    from cortex.workspace.workspace import Workspace, context_of
+    from cortex.workspace.workspace import DoorAccess, Workspace
 
-    return Workspace(replace(context_of(Workspace.open(start_folder())), notify=notice))
+    return DoorAccess(Workspace.open(start_folder())).with_notices(notice)
 
 
 def complete_id(ctx: click.Context, _: click.Parameter, incomplete: str) -> list[str]:

@@ -32,7 +32,6 @@ from cortex.versions.state import State
 
 if TYPE_CHECKING:
     from cortex.documents.settings import Settings
-    from cortex.versions.state import State
 
 
 Clock = Callable[[], datetime]
@@ -95,8 +94,6 @@ class Context:
         return self._state(CommitTree(self.repository, ref))
 
     def _state(self, tree: Tree) -> "State":
-        from cortex.versions.state import State
-
         return State(tree, self.repository)
 
     def base_records(self, state: "State", ref: str | None = None) -> frozenset[str] | None:

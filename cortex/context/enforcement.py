@@ -20,7 +20,7 @@ from cortex.governance.rulebook import EVENTS, HEAD, NO_RULES, Rule, Rulebook, d
 from cortex.problems import Unreadable
 from cortex.storage.cache_file import CacheFile
 from cortex.storage.head import head_mark
-from cortex.storage.stamps import file_mark
+from cortex.storage.stamps import file_mark, stamp_of
 from cortex.storage.tree import PartialTree, Tree
 
 if TYPE_CHECKING:
@@ -31,8 +31,6 @@ Places = tuple[str, ...]
 Digests = dict[str, str]
 
 _MOST_BYTES_TO_HASH = 16 * 1024 * 1024
-# On the coarsest clock, two edits that are closer than this can leave a file with one status.
-_SETTLED_SECONDS = 2
 
 Variables = Mapping[str, object]
 
@@ -115,26 +113,28 @@ def _read(
     return _Reading(rulebook, projects, places, taken[-1])
 
 
-def _disk_digests(root: Path, known: dict[str, tuple[str, str]], places: Places) -> Digests:
-    """`known` keeps the status and digest of each settled file: instances' records are large."""
+def _disk_digests(root: Path, known: dict[str, tuple[int, str]], places: Places) -> Digests:
+    """`known` keeps the stamp and digest of each settled file: instances' records are large."""
     tree, digests = PartialTree(root, places), {}
     for path, entry in tree.entries.items():
-        mark = "" if entry.size is None else file_mark(root / path)
-        if mark and known.get(path, ("",))[0] == mark:
-            digests[path] = known[path][1]
-            continue
-        is_settled = bool(mark) and _is_settled(mark)
-        digests[path] = mark if (entry.size or 0) > _MOST_BYTES_TO_HASH else _digest(tree, path)
-        if is_settled:
-            known[path] = mark, digests[path]
+        stamp = None if entry.size is None else _stamp(root / path)
+        kept_stamp, digest = known.get(path, (None, ""))
+        if stamp is None or stamp != kept_stamp:
+            is_huge = (entry.size or 0) > _MOST_BYTES_TO_HASH
+            digest = file_mark(root / path) if is_huge else _digest(tree, path)
+        digests[path] = digest
+        if stamp is not None:
+            known[path] = stamp, digest
     for path in known.keys() - digests.keys():
         del known[path]
     return digests
 
 
-def _is_settled(mark: str) -> bool:
-    """A mark ends in the file's time of change, which Windows does not report."""
-    return os.name != "nt" and time.time() - int(mark.split()[-1]) / 1e9 > _SETTLED_SECONDS
+def _stamp(file: Path) -> int | None:
+    try:
+        return stamp_of(file.stat(), time.time_ns())
+    except OSError:
+        return None
 
 
 def _digest(tree: Tree, path: str) -> str:

@@ -4,7 +4,6 @@ import builtins
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from cortex.catalogue.terms import Status
 from cortex.context.context import Context
 from cortex.context.enforcement import enforce_at, rules_in_force
 from cortex.context.projects import project_to_read
@@ -12,6 +11,7 @@ from cortex.context.rulebooks import read_rulebook
 from cortex.documents.spelling import did_you_mean
 from cortex.governance.rule_atoms import read_rule
 from cortex.governance.rulebook import EVENTS, TOOL_CALL, Rule
+from cortex.model.terms import Status
 from cortex.problems import Refusal
 from cortex.secrets import redact
 from cortex.versions.state import State

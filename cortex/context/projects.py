@@ -10,12 +10,12 @@ from cortex.catalogue.projects import (
     project_path,
     read_project,
 )
-from cortex.catalogue.terms import is_id
 from cortex.context.context import Context
 from cortex.documents.document import read_document
 from cortex.documents.spelling import did_you_mean, fold, listed
 from cortex.documents.writing import splice, write_document
 from cortex.limits import DOCUMENT
+from cortex.model.terms import is_id
 from cortex.problems import Refusal, Unreadable, refusal_for
 from cortex.storage import disk, journal
 from cortex.storage.plan import Plan, Write

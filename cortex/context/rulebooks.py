@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from cortex.catalogue.catalogue import Catalogue
-from cortex.catalogue.loading import load_catalogue, load_settings
+from cortex.catalogue.catalogue import Catalogue, load_catalogue, load_settings
 from cortex.catalogue.projects import (
     PROJECTS,
     Project,
@@ -13,7 +12,6 @@ from cortex.catalogue.projects import (
     instance_paths,
     read_projects,
 )
-from cortex.catalogue.terms import AtomType
 from cortex.governance.rule_atoms import (
     RULES_FOLDER,
     active_rules,
@@ -24,6 +22,7 @@ from cortex.governance.rule_atoms import (
 )
 from cortex.governance.rulebook import NO_RULES, Rule, Rulebook
 from cortex.layout import SETTINGS_PATH
+from cortex.model.terms import AtomType
 from cortex.problems import Finding, Refusal, Unreadable
 from cortex.storage.tree import Tree
 

@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from cortex.cache.facts import LazyMapping
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.outline import Outline
-from cortex.catalogue.terms import AtomType
+from cortex.catalogue.catalogue import Outline
 from cortex.context.context import Context
 from cortex.documents.settings import Settings
 from cortex.layout import SETTINGS_PATH, STATE_FOLDER
+from cortex.model.atom import Atom
+from cortex.model.terms import AtomType
 from cortex.problems import Refusal
 from cortex.search.embedder import Embedder, Progress
 from cortex.search.index import FolderIndex, Index, Read, digest

@@ -5,17 +5,16 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.dialects import DIALECTS
-from cortex.catalogue.dialects.own import atom_type
-from cortex.catalogue.dna import Dna, profile_dna
-from cortex.catalogue.hashing import SideFile
-from cortex.catalogue.terms import AtomType, BlocType, Relation, Status, Weight
+from cortex.catalogue.graph import Dna, profile_dna
 from cortex.documents.schemas import schema
 from cortex.documents.spelling import did_you_mean, fold
 from cortex.documents.vocabulary import choose
 from cortex.jsonable import camel_case, jsonable
 from cortex.learning.views import TrackRecord, track_records
+from cortex.model.atom import Atom
+from cortex.model.hashing import SideFile
+from cortex.model.native import atom_type
+from cortex.model.terms import AtomType, BlocType, Relation, Status, Weight
 from cortex.problems import Refusal
 from cortex.releases.release import Release, Yank
 from cortex.versions.state import State
@@ -103,7 +102,7 @@ def summarise(state: State, atom: Atom, release: Release | None = None) -> AtomS
     return AtomSummary(
         id=atom.id,
         type=atom.type,
-        dialect=atom.dialect,
+        dialect=atom.dialect.name,
         path=atom.path,
         label=atom.label,
         description=atom.description,
@@ -117,7 +116,7 @@ def summarise(state: State, atom: Atom, release: Release | None = None) -> AtomS
 
 def view(state: State, atom: Atom, now: datetime, release: Release | None = None) -> AtomView:
     """`release` is the one that the atom was read from, if it is not the tree's."""
-    summary, values, privileges = summarise(state, atom, release), atom.values, atom.privileges
+    summary, values, privileges = summarise(state, atom, release), atom.values, atom.tool_lists
     created = min((each.time for each in state.history.releases.get(atom.id, ())), default=None)
     known = {**values, "category": atom.category, "origin": atom.origin}
     pins = release.uses if release else {}
@@ -145,7 +144,7 @@ def view(state: State, atom: Atom, now: datetime, release: Release | None = None
         uses={u.id: pins[u.id].version if u.id in pins else state.version(u.id) for u in atom.uses},
         side_files=atom.source.side_files,
         yanked=state.history.yanked(atom.id, summary.version_semver or ""),
-        fields=DIALECTS[atom.dialect].shown_fields(atom.source),
+        fields=atom.dialect.shown_fields(atom.source),
         details={
             key: known.get(key, [] if key in _LISTS else None)
             for key in _TYPE_FIELDS.get(atom.type, ())

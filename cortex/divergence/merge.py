@@ -7,12 +7,11 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.dialects import DIALECTS
 from cortex.divergence.score import PROVENANCE, less_provenance
 from cortex.documents.document import Document, Syntax, parse_document
 from cortex.documents.text import as_text
 from cortex.documents.writing import splice, write_document
+from cortex.model.atom import Atom
 from cortex.problems import Refusal, Unreadable
 from cortex.secrets import redact
 from cortex.storage.repository import Merge, merge_texts
@@ -145,7 +144,7 @@ Files = Mapping[str, File]
 
 def files_of(atom: Atom, ours: Atom | None) -> Files:
     """An atom's files, less what always differs: where it came from, and its declared version."""
-    syntax, text = DIALECTS[atom.dialect].syntax, atom.source.document.as_written.text
+    syntax, text = atom.dialect.syntax, atom.source.document.as_written.text
     data = (unstamped(text) if syntax is Syntax.MARKDOWN else text).encode()
     for place, version in ours.source.declared_versions.items() if ours else ():
         with contextlib.suppress(Unreadable):

@@ -9,8 +9,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.dialects import DIALECTS
 from cortex.context.context import Context
 from cortex.context.search import search_method
 from cortex.divergence import score, signals
@@ -29,7 +27,9 @@ from cortex.divergence.snapshots import (
     write_export,
 )
 from cortex.documents.spelling import did_you_mean, listed
+from cortex.hosts.registry import DIALECTS
 from cortex.layout import SETTINGS_PATH
+from cortex.model.atom import Atom
 from cortex.problems import Refusal
 from cortex.storage import disk
 

@@ -5,16 +5,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.checks import declared_familles
-from cortex.catalogue.dialects import DIALECTS
-from cortex.catalogue.terms import is_reserved
+from cortex.catalogue.arrangement import declared_familles
 from cortex.divergence.merge import MAIN, File, Files, files_of, merge_files, stamped
 from cortex.divergence.score import is_same
 from cortex.divergence.side import Side
 from cortex.documents.document import Syntax
 from cortex.documents.spelling import fold
 from cortex.documents.text import as_text, decode
+from cortex.model.atom import Atom, Form
+from cortex.model.terms import is_reserved
 from cortex.problems import Finding, Refusal, Unreadable, refusal_for
 from cortex.storage.plan import Delete, Plan, Step, Write
 from cortex.storage.tree import Mode
@@ -72,7 +71,7 @@ class Promoter:
             for i in sorted(catalogue.dependencies([wanted.id]))
             if i in catalogue.atoms or i in catalogue.unread
         ]
-        named = {(a.famille, a.sous_famille) for a in atoms if a.dialect == "cortex" and a.famille}
+        named = {(a.famille, a.sous_famille) for a in atoms if a.dialect.is_native and a.famille}
         missing = [
             pair for pair in named if not _declares([*self.here.atoms.values(), *atoms], *pair)
         ]
@@ -116,7 +115,7 @@ class Promoter:
         return "merged", merged
 
     def _steps(self, ours: Atom | None, theirs: Atom, path: str, files: Files) -> Iterator[Step]:
-        folder = DIALECTS[theirs.dialect].folder(path)
+        folder = theirs.dialect.folder(path)
         if folder is None and len(files) > 1:
             message = f'"{theirs.id}" has side files there, and is a single file here'
             raise Refusal("promotion-conflict", 409, message, "Move ours into a folder of its own.")
@@ -139,9 +138,11 @@ class Promoter:
     def _main_file(self, ours: Atom | None, theirs: Atom, file: File) -> bytes:
         text = as_text(file.data) or ""
         # A manifest's host rejects keys that it does not know, and AGENTS.md has no header.
-        if DIALECTS[theirs.dialect].syntax is Syntax.MARKDOWN and theirs.dialect != "agents-md":
+        if theirs.dialect.syntax is Syntax.MARKDOWN and not theirs.dialect.is_always_read:
             try:
-                text = stamped(text, f"{self.origin}:{theirs.path}", theirs.dialect == "skill")
+                text = stamped(
+                    text, f"{self.origin}:{theirs.path}", theirs.dialect.form is Form.SKILL
+                )
             except Unreadable as fault:
                 raise fault.refusal(theirs.path) from None
         if ours and "\r\n" in decode(self.here.state.tree.read(ours.path)).text:
@@ -153,7 +154,7 @@ def _new_path(atom: Atom, wanted: Atom) -> str:
     """A skill or a plugin that is a whole repository there gets a folder of its own here."""
     for top in (wanted, atom):
         if top.source.folder == "":
-            home = "skills" if top.dialect == "skill" else "plugins"
+            home = "skills" if top.dialect.form is Form.SKILL else "plugins"
             return f"{home}/{top.id.removeprefix('plugin.')}/{atom.path}"
     return atom.path
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from cortex.catalogue.atom import Atom
 from cortex.catalogue.graph import Edge, build_graph
-from cortex.catalogue.hashing import canonical_fields
-from cortex.catalogue.terms import AtomType, BlocType, Origin
 from cortex.divergence.side import Lesson, Side, aligned, counterpart
 from cortex.documents.document import Document
 from cortex.jsonable import jsonable
+from cortex.model.atom import Atom
+from cortex.model.hashing import canonical_fields
+from cortex.model.terms import AtomType, BlocType, Origin
 from cortex.problems import Finding
 from cortex.releases.ledger import release_path
 from cortex.releases.levels import Level, Reason, Rule, highest, reason_from_json

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from cortex.catalogue.atom import Atom
 from cortex.layout import SETTINGS_PATH
+from cortex.model.atom import Atom
 from cortex.versions.state import State
 
 
@@ -98,7 +98,7 @@ def _with_twin_lessons(first: Side, second: Side) -> tuple[Side, Side]:
 
 
 def _is_settled(side: Side, atom: Atom) -> bool:
-    is_explicit = atom.dialect == "cortex" or "id" in atom.fields
+    is_explicit = atom.dialect.is_native or "id" in atom.fields
     return is_explicit or atom.id in side.state.history.releases
 
 

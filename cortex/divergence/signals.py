@@ -7,12 +7,11 @@ from enum import StrEnum
 from itertools import chain, product
 from typing import Any
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.dialects import DIALECTS
-from cortex.catalogue.outline import Outline
-from cortex.catalogue.terms import Relation
+from cortex.catalogue.catalogue import Outline
 from cortex.divergence.side import Side
 from cortex.documents.document import Document, Syntax
+from cortex.model.atom import Atom
+from cortex.model.terms import Relation
 from cortex.search.embedder import Embedder
 from cortex.similarity import rewordings
 from cortex.similarity.shingles import Collection, Index, Overlap, Shingles, shingles
@@ -226,7 +225,7 @@ def _confidence(margin: float) -> float:
 def _came_from(first: Atom, second: Atom) -> bool:
     """Whether one was promoted from the other. A manifest cannot say so, but its members do."""
     ours, theirs = [first], [second]
-    if first.id == second.id and DIALECTS[first.dialect].syntax is not Syntax.MARKDOWN:
+    if first.id == second.id and first.dialect.syntax is not Syntax.MARKDOWN:
         ours, theirs = ([use.target for use in x.uses if use.target] for x in (first, second))
     pairs = chain(product(ours, theirs), product(theirs, ours))
     return any(str(x.values.get("sourceDocId")).endswith(f":{y.path}") for x, y in pairs)

@@ -10,8 +10,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.dialects import DIALECTS
 from cortex.divergence.side import Lesson, Side, history_of, place_of
 from cortex.documents.records import (
     FORMAT,
@@ -23,8 +21,10 @@ from cortex.documents.records import (
     write_record,
 )
 from cortex.documents.schemas import check_schema
+from cortex.hosts.registry import DIALECTS
 from cortex.jsonable import jsonable
 from cortex.layout import SETTINGS_PATH
+from cortex.model.atom import Atom
 from cortex.problems import Refusal, Unreadable, refusal_for
 from cortex.releases.ledger import RELEASES, record_paths
 from cortex.secrets import REDACTED, redact
@@ -53,7 +53,7 @@ class Snapshot:
 def state_hash(side: Side, dialects: Collection[str] = DIALECTS) -> str:
     """It owes nothing to ids, paths, versions or times, which all depend on history."""
     outlines = side.state.catalogue.outlines
-    covered = (atom for atom in side.atoms.values() if atom.dialect in dialects)
+    covered = (atom for atom in side.atoms.values() if atom.dialect.name in dialects)
     atoms = sorted(_entry(atom, outlines[atom.id].name, dialects) for atom in covered)
     tree = side.state.tree
     unread = (path for path in side.state.catalogue.unread.values() if path in tree.entries)
@@ -114,7 +114,7 @@ def read_snapshots(repository: Repository) -> Iterator[Snapshot]:
 
 
 def _entry(atom: Atom, name: str, dialects: Collection[str]) -> tuple[str, str, str, list[str]]:
-    used = (use.target for use in atom.uses if use.target and use.target.dialect in dialects)
+    used = (use.target for use in atom.uses if use.target and use.target.dialect.name in dialects)
     return atom.kind, name, atom.hash, sorted(each.hash for each in used)
 
 

@@ -4,6 +4,8 @@ The content hash rests on these rules, so they cannot change.
 """
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 _OPENERS, _CLOSERS = "([{", ")]}"
 
@@ -60,3 +62,14 @@ def typed_list(text: str) -> list[str]:
         return split_outside_brackets(text, ",\n")
     entries = re.findall(r"""'([^']*)'|"([^"]*)"|([^,\s][^,]*)""", found[1])
     return [entry for forms in entries if (entry := "".join(forms).strip())]
+
+
+def canonical_value(value: Any) -> Any:
+    """Every scalar as its text, so that quoting cannot matter."""
+    if type(value) is str:
+        return value.strip(" \t\n")
+    if isinstance(value, Mapping):
+        return {key: canonical_value(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [canonical_value(item) for item in value]
+    return scalar_text(value).strip(" \t\n")

@@ -1,6 +1,8 @@
 """Checks values against the JSON Schemas that ship with Cortex, and words the faults.
 
-It knows the keywords of Cortex's own schemas, and a test holds it to jsonschema's answers.
+`accepts` says quickly that a value is valid, so that jsonschema is needed only to word a fault.
+Every command checks cortex.yml, and importing even jsonschema-rs would add a twentieth to a warm
+`validate`. It knows the keywords of Cortex's own schemas, and a test holds it to jsonschema.
 """
 
 import json

@@ -1,5 +1,6 @@
-"""Reads the few forms of YAML that most headers keep to, several times as fast as libyaml's events.
+"""Reads the few forms of YAML that most headers keep to.
 
+It takes a third of the time of libyaml's events, and spares most commands the import of `yaml`.
 It gives exactly what `strict_yaml` would, or else nothing: a test holds the two together.
 """
 

@@ -4,6 +4,11 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    pass
+
 
 _SEPARATORS = re.compile(r"[\s_-]+")
 
@@ -84,3 +89,9 @@ def listed(names: Iterable[str], most: int = 6) -> str:
     if len(names) <= most:
         return ", ".join(names)
     return f"{', '.join(names[:most])} and {len(names) - most} more"
+
+
+def quoted(text: str, most: int = 90) -> str:
+    """Users' text for a message: on one line, and not too long."""
+    line = " ".join(text.split())
+    return f'"{line}"' if len(line) <= most else f'"{line[: most - 1].rstrip()}…"'

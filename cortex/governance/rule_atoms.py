@@ -4,16 +4,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
-from cortex.catalogue.atom import Atom
 from cortex.catalogue.catalogue import Catalogue
 from cortex.catalogue.projects import Project
-from cortex.catalogue.terms import TYPE_FOLDERS, AtomType, Status
 from cortex.documents.schemas import check_schema, schema
 from cortex.documents.spelling import closest, did_you_mean, fold
 from cortex.documents.vocabulary import Conformed, choose, conform
 from cortex.governance.cel import ExpressionError
 from cortex.governance.judge import compiled, judge
 from cortex.governance.rulebook import EVENTS, Rule
+from cortex.model.atom import Atom
+from cortex.model.terms import TYPE_FOLDERS, AtomType, Status
 from cortex.problems import Finding, error, warning
 
 RULES_FOLDER = TYPE_FOLDERS[AtomType.GOVERNANCE]
@@ -60,7 +60,7 @@ def rules_of(atoms: Iterable[Atom]) -> Iterator[Rule]:
 
 
 def read_rule(atom: Atom) -> Rule | None:
-    if atom.dialect != "cortex":
+    if not atom.dialect.is_native:
         return None
     rule = Rule(atom.id, atom.path, 1, atom.label, atom.values.get("axis"))
     is_governance = atom.type is AtomType.GOVERNANCE

@@ -1,6 +1,6 @@
 """The events that a rule can judge, and the rules of one tree as plain data that can be cached."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 WORKSPACE = "workspace"
@@ -86,16 +86,3 @@ EVENTS = {
     "memory.store": Event(("note",), _DOORS, True),
     TOOL_CALL: Event(("tool", "profile"), ("agent hook", "governance check"), True),
 }
-
-
-def hook_call(event: Mapping[str, object]) -> dict[str, object]:
-    """The variables of `tool.call`, from the event that Claude Code gives a hook."""
-    name, given = event.get("tool_name"), event.get("tool_input")
-    tool = {"name": name if isinstance(name, str) else "", "input": {} if given is None else given}
-    return {"tool": tool, "profile": hook_profile(event)}
-
-
-def hook_profile(event: Mapping[str, object]) -> str:
-    """An agent that came in a plugin is reported as `PLUGIN:NAME`, and is the same profile."""
-    agent = event.get("agent_type")
-    return agent.rpartition(":")[2] if isinstance(agent, str) else ""

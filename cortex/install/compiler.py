@@ -1,43 +1,31 @@
 """Turns an atom, with all that it uses, into the files that one host loads."""
 
 import posixpath
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.hashing import SideFile
-from cortex.catalogue.projects import HOST_SETTINGS
-from cortex.catalogue.terms import AtomType, BlocType, Relation
+from cortex.catalogue.linking import known_name
 from cortex.documents.spelling import listed
-from cortex.instances import writers
-from cortex.instances.losses import Loss, dropped_extras, dropped_fields, may_block
-from cortex.instances.names import host_name, path_in
-from cortex.instances.targets import BLOCK, TARGETS, Form, Target
+from cortex.layout import portable
 from cortex.limits import FILE
+from cortex.model.atom import Atom, Form
+from cortex.model.conversion import Reach, dropped_extras, dropped_fields, host_name
+from cortex.model.hashing import SideFile
+from cortex.model.host import Conversion, Host, Loss, Slot
+from cortex.model.terms import AtomType, BlocType, Relation
 from cortex.pins.instance import InstalledFile, Place, as_bytes, file_hash, is_plain_path
+from cortex.powers.fields import may_block
 from cortex.problems import Refusal
+from cortex.releases.history import History
+from cortex.releases.release import Release
+from cortex.sources.source import Source
 from cortex.storage.tree import MemoryTree, Mode
 
 ReadSideFile = Callable[[Atom, SideFile], bytes]
 _MOST_COPIES = 2000
-
-_FORMS = {
-    "skill": Form.SKILL,
-    "claude-command": Form.COMMAND,
-    "copilot-prompt": Form.COMMAND,
-    "claude-rule": Form.RULE,
-    "copilot-instructions": Form.RULE,
-    "cursor-rule": Form.RULE,
-    "agents-md": Form.RULE,
-}
-_WRITERS = {
-    Form.COMMAND: writers.write_command,
-    Form.RULE: writers.write_rule,
-    Form.SKILL: writers.write_skill,
-}
-# These hosts can attach a rule because its description fits. Elsewhere that is a skill's part.
-_RULES_ON_REQUEST = ("cursor-rule", "copilot-instructions")
+_FILE_NAME = re.compile(r"\w[\w .,+()@-]{0,99}")
 _OPEN_SKILL_FIELDS = ("preapprovedTools", "disableModelInvocation")
 
 
@@ -100,7 +88,7 @@ def read_as_held(atom: Atom, file: SideFile) -> bytes:
 
 
 def compile_atom(
-    root: Atom, target: Target, governance: Sequence[Atom] = (), read: ReadSideFile = read_as_held
+    root: Atom, target: Host, governance: Sequence[Atom] = (), read: ReadSideFile = read_as_held
 ) -> Compilation:
     """`governance` is quoted in each profile that is not in the host's own dialect."""
     files: list[InstalledFile] = []
@@ -118,16 +106,14 @@ def compile_atom(
         if form is None:
             written, lost = _formless(atom, target, read)
         else:
-            if is_compiled:
-                skills = [host_name(b) for b in beside if form_of(b, target) is Form.SKILL]
-                text, lost = writers.write_agent(atom, target, folded, skills, governance)
-            elif target.takes_unchanged(atom.dialect):
+            slot = target.slots[form]
+            if target.takes_unchanged(atom.dialect):
                 text, lost = atom.source.document.text, list(_ignored(atom, target))
             else:
-                text, lost = _WRITERS[form](atom, target)
-            slot = target.slots[form]
-            path = path_in(slot, atom)
-            written = [text_file(atom, path, text, atom.id if slot.dialect == BLOCK else None)]
+                skills = [host_name(b) for b in beside if form_of(b, target) is Form.SKILL]
+                text, lost = slot.write(Conversion(atom, target, folded, skills, governance))
+            path = _path_in(slot, atom)
+            written = [text_file(atom, path, text, None if slot.dialect else atom.id)]
             if form is Form.SKILL:
                 sides, side_losses = place_side_files(atom, posixpath.dirname(path), read)
                 written, lost = written + sides, lost + side_losses
@@ -138,21 +124,54 @@ def compile_atom(
     return Compilation(distinct(files), tuple(dict.fromkeys(losses)))
 
 
-def form_of(atom: Atom, target: Target) -> Form | None:
+def form_of(atom: Atom, target: Host) -> Form | None:
     """None for an atom that has no text for an agent, such as a pack or a plugin."""
     if atom.type is AtomType.PROFILE:
         return Form.AGENT
-    if _is_holder(atom) or atom.type is AtomType.TAXONOMY or atom.dialect in HOST_SETTINGS:
+    if _is_holder(atom) or atom.type is AtomType.TAXONOMY or atom.dialect.fixed_path:
         return None
-    reach, form = writers.Reach.of(atom), _FORMS.get(atom.dialect)
+    reach, form = Reach.of(atom), atom.dialect.form
     if form is None:
-        is_knowledge = atom.bloc_type is BlocType.EXPERTISE and target.name == "cursor"
+        is_knowledge = atom.bloc_type is BlocType.EXPERTISE and target.prefers_rules
         is_rule = (is_knowledge or not reach.on_request) and not atom.source.side_files
         form = Form.RULE if is_rule else Form.SKILL
     if form not in target.slots:
         return Form.SKILL
-    cannot_wait = form is Form.RULE and target.slots[form].dialect not in _RULES_ON_REQUEST
+    cannot_wait = form is Form.RULE and not target.slots[form].attaches_on_request
     return Form.SKILL if cannot_wait and reach.on_request else form
+
+
+def compile_release(
+    source: Source,
+    release: Release,
+    target: Host,
+    governance: Sequence[Release] = (),
+    redacted: bool = False,
+) -> Compilation:
+    held = {each.id: each for each in source.closure(release)}
+    quoted = History.of(governance)
+
+    def read(atom: Atom, file: SideFile) -> bytes:
+        return source.side_file(held[atom.id], file.path)
+
+    rules = [quoted.atom(rule, redacted) for rule in governance]
+    return compile_atom(source.history.atom(release, redacted), target, rules, read)
+
+
+def _path_in(slot: Slot, atom: Atom) -> str:
+    return slot.pattern.format(portable(_file_name(slot, atom)))
+
+
+def _file_name(slot: Slot, atom: Atom) -> str:
+    if slot.dialect and slot.dialect.form is Form.SKILL:
+        return host_name(atom)
+    stem, dialect = atom.dialect.stem(atom.path), atom.dialect
+    has_no_name = dialect.is_native or dialect.is_always_read or not _FILE_NAME.fullmatch(stem)
+    if slot.is_named_by_header or has_no_name:
+        return atom.id
+    # What tells it from its namesakes in the catalogue does so here too.
+    qualifier = atom.id.removesuffix(f".{known_name(dialect, atom.source)}")
+    return stem if qualifier == atom.id else f"{qualifier}{'/' if slot.nests else '.'}{stem}"
 
 
 def text_file(atom: Atom, path: str, text: str, block: str | None = None) -> InstalledFile:
@@ -192,12 +211,12 @@ def _is_holder(atom: Atom) -> bool:
 def _is_foldable(bloc: Atom) -> bool:
     """What a profile may and may not do belongs in its own text, where it is always read."""
     is_limit = bloc.bloc_type in (BlocType.TOOL, BlocType.SCOPE)
-    return is_limit and bloc.dialect == "cortex" and not bloc.source.side_files
+    return is_limit and bloc.dialect.is_native and not bloc.source.side_files
 
 
-def _ignored(atom: Atom, target: Target) -> Iterator[Loss]:
+def _ignored(atom: Atom, target: Host) -> Iterator[Loss]:
     """What an unchanged file says in vain."""
-    if atom.dialect == "skill" and not target.is_claude:
+    if atom.dialect.form is Form.SKILL and not target.reads_all_skill_fields:
         yield from dropped_fields(atom, target.title, _OPEN_SKILL_FIELDS)
     elif atom.type is AtomType.PROFILE:
         lost = (*dropped_fields(atom, target.title, ()), *dropped_extras(atom, target.title, ()))
@@ -205,10 +224,10 @@ def _ignored(atom: Atom, target: Target) -> Iterator[Loss]:
 
 
 def _formless(
-    atom: Atom, target: Target, read: ReadSideFile
+    atom: Atom, target: Host, read: ReadSideFile
 ) -> tuple[list[InstalledFile], list[Loss]]:
-    if atom.dialect in HOST_SETTINGS and target is TARGETS["claude"]:
-        return [text_file(atom, HOST_SETTINGS[atom.dialect], atom.source.document.text)], []
+    if atom.dialect.fixed_path and atom.dialect in target.dialects:
+        return [text_file(atom, atom.dialect.fixed_path, atom.source.document.text)], []
     losses = list(dropped_fields(atom, target.title, ()))
     if sides := atom.source.side_files:
         hooks = (read(atom, file) for file in sides if file.path.endswith("hooks.json"))

@@ -3,15 +3,15 @@
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.contents import closure
+from cortex.catalogue.catalogue import closure
 from cortex.catalogue.projects import ProjectStatus, read_projects
-from cortex.catalogue.terms import TYPE_FOLDERS, AtomType, Status
 from cortex.context.views import resolve
-from cortex.install.compiler import compile_atom
+from cortex.hosts.registry import find_host
+from cortex.install.compiler import compile_atom, compile_release
 from cortex.install.pinning import governance_for, text_of
-from cortex.instances.losses import Loss
-from cortex.instances.targets import Target, find_target
+from cortex.model.atom import Atom
+from cortex.model.host import Host, Loss
+from cortex.model.terms import TYPE_FOLDERS, AtomType, Status
 from cortex.pins.instance import InstalledFile, Instance, Provenance, load_instances
 from cortex.releases.history import History
 from cortex.releases.levels import parse_version
@@ -41,7 +41,7 @@ class Delivery:
 
 def deliver(state: State, reference: str, host: str, project: str | None = None) -> Delivery:
     """For `ID` as it is now, `ID@VERSION` as released, or else either as it is installed here."""
-    target = find_target(host)
+    target = find_host(host)
     identifier, at, version = reference.partition("@")
     installed = load_instances(state.tree, project)[0]
     if identifier not in state.history.releases and identifier not in state.catalogue.atoms:
@@ -54,9 +54,9 @@ def deliver(state: State, reference: str, host: str, project: str | None = None)
     atom, release = resolve(state, reference)
     if release is None:
         return deliver_atom(state, atom, host, project)
-    supplier = Source(Provenance(), state)
-    rules = governance_for([supplier], _packs(state, project), installed)
-    compiled = supplier.compile(release, target, rules, redacted=True)
+    source = Source(Provenance(), state)
+    rules = governance_for([source], _packs(state, project), installed)
+    compiled = compile_release(source, release, target, rules, redacted=True)
     return _delivery(identifier, target, compiled.files, compiled.losses)
 
 
@@ -67,7 +67,7 @@ def deliver_atom(
 
     `withheld` are the ids of rules and packs that must not be quoted.
     """
-    target = find_target(host)
+    target = find_host(host)
     needs_rules = atom.type is AtomType.PROFILE or atom.is_composite
     compiled = compile_atom(
         atom, target, _governance(state, project, withheld) if needs_rules else ()
@@ -82,7 +82,7 @@ def _unread_governance(state: State) -> Iterator[Loss]:
             yield Loss(identifier, "governance", f"{path} cannot be read, so it is not quoted")
 
 
-def _as_installed(instance: Instance, identifier: str, target: Target) -> Delivery:
+def _as_installed(instance: Instance, identifier: str, target: Host) -> Delivery:
     files = [file for file in instance.files if identifier in (instance.id, file.atom)]
     if instance.target == target.name and files:
         texts = [
@@ -101,7 +101,7 @@ def _as_installed(instance: Instance, identifier: str, target: Target) -> Delive
 
 def _delivery(
     identifier: str,
-    target: Target,
+    target: Host,
     files: Sequence[InstalledFile | DeliveredFile],
     losses: Sequence[Loss],
 ) -> Delivery:

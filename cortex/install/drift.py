@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from cortex.catalogue.projects import read_projects
+from cortex.hosts.registry import HOSTS
 from cortex.install.pinning import governance_for, yank_warnings
 from cortex.install.placement import Copies
-from cortex.instances.targets import TARGETS
 from cortex.pins.instance import HERE, Instance, Provenance, load_instances
 from cortex.problems import Refusal
 from cortex.releases.levels import Level, Reason, Rule, distance, highest, order
 from cortex.releases.release import Release
 from cortex.sources.source import Source, quotes_governance
 from cortex.versions.classifier import Classification, FieldChange, field_changes
-from cortex.versions.power_rules import grant_reasons
+from cortex.versions.power_rules import power_reasons
 from cortex.versions.state import State
 
 
@@ -80,20 +80,20 @@ def local_drift(instance: Instance, copies: Copies) -> InstanceDrift:
 
 
 def full_drift(
-    instance: Instance, copies: Copies, supplier: Source, governance: Sequence[Release]
+    instance: Instance, copies: Copies, upstream: Source, governance: Sequence[Release]
 ) -> InstanceDrift:
     """`governance` is what its profiles would quote if they were compiled now."""
-    drift = replace(local_drift(instance, copies), warnings=tuple(warnings(instance, supplier)))
-    if is_removed(instance, supplier):
+    drift = replace(local_drift(instance, copies), warnings=tuple(warnings(instance, upstream)))
+    if is_removed(instance, upstream):
         return replace(drift, state=DriftState.REMOVED, level=Level.MAJOR)
-    offer = next(offers(instance, supplier, governance), None)
+    offer = next(offers(instance, upstream, governance), None)
     if offer is None:
         return replace(drift, latest=instance.version)
     fields = (
         *field_changes(
-            instance.history.atom(instance.release), supplier.history.atom(offer.release)
+            instance.history.atom(instance.release), upstream.history.atom(offer.release)
         ),
-        *_versions("uses", instance.records[1:], supplier.closure(offer.release)[1:]),
+        *_versions("uses", instance.records[1:], upstream.closure(offer.release)[1:]),
         *_versions("governance", instance.governance, offer.governance),
     )
     return replace(
@@ -106,28 +106,28 @@ def full_drift(
     )
 
 
-def is_removed(instance: Instance, supplier: Source) -> bool:
-    supplier.check_records(instance.id)
-    return supplier.history.current(instance.id) is None
+def is_removed(instance: Instance, upstream: Source) -> bool:
+    upstream.check_records(instance.id)
+    return upstream.history.current(instance.id) is None
 
 
-def warnings(instance: Instance, supplier: Source) -> Iterator[str]:
-    yield from yank_warnings(instance, supplier)
-    there = supplier.history.find(instance.id, instance.version)
-    if there is None and instance.id in supplier.history.releases:
-        yield f"{supplier.name} has no record of {instance.id}@{instance.version}"
+def warnings(instance: Instance, upstream: Source) -> Iterator[str]:
+    yield from yank_warnings(instance, upstream)
+    there = upstream.history.find(instance.id, instance.version)
+    if there is None and instance.id in upstream.history.releases:
+        yield f"{upstream.name} has no record of {instance.id}@{instance.version}"
     elif there is not None and there.hash != instance.release.hash:
-        yield f"{instance.id}@{instance.version} in {supplier.name} is not what was installed"
+        yield f"{instance.id}@{instance.version} in {upstream.name} is not what was installed"
 
 
-def offers(instance: Instance, supplier: Source, governance: Sequence[Release]) -> Iterator[Offer]:
+def offers(instance: Instance, upstream: Source, governance: Sequence[Release]) -> Iterator[Offer]:
     """Each way forward, from the highest release down. The pinned one counts if it has changed."""
-    for release in supplier.offered(instance.id):
+    for release in upstream.offered(instance.id):
         if order(release.version) < order(instance.version):
             return
-        records = supplier.closure(release)
+        records = upstream.closure(release)
         reasons = [
-            *_content_reasons(instance, supplier, records),
+            *_content_reasons(instance, upstream, records),
             *_governance_reasons(instance.governance, governance),
         ]
         if reasons or release.version != instance.version:
@@ -139,7 +139,7 @@ def offers(instance: Instance, supplier: Source, governance: Sequence[Release]) 
 
 
 def _content_reasons(
-    instance: Instance, supplier: Source, records: Sequence[Release]
+    instance: Instance, upstream: Source, records: Sequence[Release]
 ) -> Iterator[Reason]:
     pinned = {record.id: record for record in instance.records}
     for new in records:
@@ -147,14 +147,14 @@ def _content_reasons(
         if old is None or old.pin == new.pin:
             continue
         span = order(old.version), order(new.version)
-        between = [r for r in supplier.history.releases[new.id] if span[0] < order(r.version)]
+        between = [r for r in upstream.history.releases[new.id] if span[0] < order(r.version)]
         taken = (r for r in between if order(r.version) <= span[1])
-        reasons = [why for release in taken for why in supplier.history.reasons(release)]
+        reasons = [why for release in taken for why in upstream.history.reasons(release)]
         if old.version == new.version:
             message = f"{new.version} was released again, with other content"
             reasons = [Rule.CONTENT_CHANGED.because(None, message, Level.MAJOR)]
         # The catalogue's word is not taken for it that a release grants nothing.
-        gains = grant_reasons(instance.history.atom(old), supplier.history.atom(new))
+        gains = power_reasons(instance.history.atom(old), upstream.history.atom(new))
         reasons += (reason for reason in gains if reason.rule == Rule.PRIVILEGE_GAINED)
         for reason in reasons:
             message = ": ".join(filter(None, (reason.field, reason.message)))
@@ -195,7 +195,7 @@ def offline_drift(state: State) -> list[InstanceDrift]:
         packs = projects[instance.project].governance if instance.project in projects else ()
         ours = [each for each in instances if each.project == instance.project]
         try:
-            quotes = quotes_governance(instance.records, TARGETS.get(instance.target or ""))
+            quotes = quotes_governance(instance.records, HOSTS.get(instance.target or ""))
             rules = governance_for([own], packs, ours) if quotes else ()
             return full_drift(instance, copies, own, rules)
         except Refusal as refusal:

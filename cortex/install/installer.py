@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from cortex.context.context import Context
 from cortex.context.projects import project_to_write, projects_to_write
 from cortex.documents.spelling import did_you_mean
+from cortex.hosts.registry import find_host
 from cortex.install import drift
-from cortex.install.pinning import Sources, cautions, pin
+from cortex.install.pinning import Sources, cautions, pin, refuse_restrictions
 from cortex.install.placement import Copies, Placement
-from cortex.instances.losses import Loss, refuse_restrictions
-from cortex.instances.targets import Target, find_target
+from cortex.model.host import Host, Loss
 from cortex.pins.instance import Instance, Provenance, read_instances
 from cortex.problems import Refusal
 from cortex.releases.levels import order
@@ -58,38 +58,38 @@ def install(
     discard_edits: bool,
     dry_run: bool,
 ) -> Installation:
-    host = None if target is None else find_target(target)
+    host = None if target is None else find_host(target)
     # An inactive project or a missing cortex.yml is found out before anything is cloned.
     with context.transaction(dry_run):
         project_to_write(context, project)
-    with Sources(context) as suppliers:
-        supplier = suppliers.named(source)
+    with Sources(context) as sources:
+        upstream = sources.named(source)
         with context.transaction(dry_run) as apply:
             name, creation = project_to_write(context, project)
             installed = read_instances(context.working_tree())
-            key = (name, host and host.name, supplier.provenance.key)
+            key = (name, host and host.name, upstream.provenance.key)
             ours = {i.id: i for i in installed if (i.project, i.target, i.source.key) == key}
             new: dict[str, Instance] = {}
             warnings: list[str] = []
             for reference in references:
                 identifier, at, version = reference.strip().partition("@")
                 old = ours.get(identifier)
-                if old and not at and old.source.ref == supplier.provenance.ref:
+                if old and not at and old.source.ref == upstream.provenance.ref:
                     new[identifier] = old
-                    warnings += _already_pinned(old, supplier)
+                    warnings += _already_pinned(old, upstream)
                     continue
-                release = supplier.choose(identifier, version if at else None)
-                records = supplier.closure(release)
-                rules = suppliers.governance(name, supplier, records, host, installed)
-                made = pin(name, supplier, release, host, rules, context.clock())
+                release = upstream.choose(identifier, version if at else None)
+                records = upstream.closure(release)
+                rules = sources.governance(name, upstream, records, host, installed)
+                made = pin(name, upstream, release, host, rules, context.clock())
                 if not allow_loss:
                     refuse_restrictions(made.losses, old.losses if old else ())
                 if identifier in new and new[identifier].version != made.version:
                     message = f'"{identifier}" is named twice, with different versions'
                     raise Refusal("pin-conflict", 409, message, "Name one of them.")
                 new[identifier] = old if old and _is_same(old, made) else made
-                warnings += cautions(made, supplier)
-            placement = place(context, suppliers, discard_edits)
+                warnings += cautions(made, upstream)
+            placement = place(context, sources, discard_edits)
             replaced = [ours[identifier] for identifier in new if identifier in ours]
             steps = placement.change(besides(installed, replaced), replaced, [*new.values()])
             apply((*creation, *steps))
@@ -99,13 +99,13 @@ def install(
 def restore(
     context: Context, project: str | None, discard_edits: bool, dry_run: bool
 ) -> Installation:
-    with Sources(context) as suppliers:
+    with Sources(context) as sources:
 
         def planned() -> Installation:
             projects = projects_to_write(context, project)
             installed = read_instances(context.working_tree())
             ours = [instance for instance in installed if instance.project in projects]
-            placement = place(context, suppliers, discard_edits)
+            placement = place(context, sources, discard_edits)
             return _result(ours, placement, placement.change(besides(installed, ours), ours, ours))
 
         # Only a plan can tell which catalogues are needed, so a first one opens them unlocked.
@@ -125,19 +125,19 @@ def uninstall(
     discard_edits: bool,
     dry_run: bool,
 ) -> Installation:
-    host = None if target is None else find_target(target)
-    with Sources(context) as suppliers, context.transaction(dry_run) as apply:
+    host = None if target is None else find_host(target)
+    with Sources(context) as sources, context.transaction(dry_run) as apply:
         name, _ = project_to_write(context, project)
         installed = read_instances(context.working_tree())
         gone = select([i for i in installed if i.project == name], ids, host) if ids else []
-        placement = place(context, suppliers, discard_edits)
+        placement = place(context, sources, discard_edits)
         plan = placement.change(besides(installed, gone), gone, [])
         apply(plan)
     return _result(gone, placement, plan)
 
 
 def select(
-    instances: Sequence[Instance], ids: Sequence[str], target: Target | None = None
+    instances: Sequence[Instance], ids: Sequence[str], target: Host | None = None
 ) -> list[Instance]:
     """The pins of these ids, or all of them."""
     candidates = [each for each in instances if target is None or each.target == target.name]
@@ -156,9 +156,9 @@ def besides(instances: Sequence[Instance], these: Sequence[Instance]) -> list[In
     return [instance for instance in instances if instance.record_path not in paths]
 
 
-def place(context: Context, suppliers: Sources, discard_edits: bool) -> Placement:
+def place(context: Context, sources: Sources, discard_edits: bool) -> Placement:
     copies = Copies.on_disk(context.repository)
-    return Placement(context.root, copies, suppliers.content, discard_edits)
+    return Placement(context.root, copies, sources.content, discard_edits)
 
 
 def _is_same(old: Instance, new: Instance) -> bool:
@@ -166,9 +166,9 @@ def _is_same(old: Instance, new: Instance) -> bool:
     return old == replace(new, source=replace(new.source, commit=old.source.commit))
 
 
-def _already_pinned(instance: Instance, supplier: Source) -> Iterator[str]:
-    yield from drift.warnings(instance, supplier)
-    latest = next(supplier.offered(instance.id), None)
+def _already_pinned(instance: Instance, upstream: Source) -> Iterator[str]:
+    yield from drift.warnings(instance, upstream)
+    latest = next(upstream.offered(instance.id), None)
     if latest is None or latest.version == instance.version:
         return
     advice = f'"cortex update {instance.id}" moves it, and the latest is {latest.version}'

@@ -9,22 +9,26 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.dialects.claude_plugin import MANIFEST
-from cortex.catalogue.naming import slug
 from cortex.catalogue.projects import EXPORT_RECORD
-from cortex.catalogue.terms import AtomType
 from cortex.context.context import Context
 from cortex.documents.document import Syntax
 from cortex.documents.records import read_record, write_record
 from cortex.documents.writing import splice
-from cortex.install.compiler import Compilation, distinct, form_of, place_side_files, text_file
-from cortex.install.pinning import Sources
-from cortex.instances.losses import Loss, refuse_restrictions
-from cortex.instances.names import hyphenated
-from cortex.instances.prose import summary
-from cortex.instances.targets import PLUGIN
+from cortex.hosts.registry import HOSTS
+from cortex.install.compiler import (
+    Compilation,
+    compile_release,
+    distinct,
+    form_of,
+    place_side_files,
+    text_file,
+)
+from cortex.install.pinning import Sources, refuse_restrictions
 from cortex.layout import SETTINGS_PATH
+from cortex.model.atom import Atom
+from cortex.model.conversion import hyphenated, summary
+from cortex.model.host import Loss
+from cortex.model.terms import AtomType, slug
 from cortex.pins.instance import InstalledFile, as_bytes, file_hash, is_plain_path
 from cortex.problems import Refusal, Unreadable
 from cortex.releases.history import History
@@ -34,8 +38,7 @@ from cortex.sources.source import Source
 from cortex.storage import disk, journal
 from cortex.storage.plan import Delete, Plan, Step, Write
 
-INDEX = ".claude-plugin/marketplace.json"
-_ADOPTED = "claude-plugin"
+LAYOUT = next(host.marketplace for host in HOSTS.values() if host.marketplace)
 _BATCH = 1000
 # These reach an agent through the profiles that carry them.
 _CARRIED = ("bloc/tool", "bloc/scope", "governance", "taxonomy")
@@ -61,89 +64,91 @@ class Marketplace:
     """Each path's content, and whether it is executable."""
 
 
-def build_marketplace(supplier: Source, name: str, owner: str) -> Marketplace:
+def build_marketplace(source: Source, name: str, owner: str) -> Marketplace:
     """An adopted plugin stays whole. Every atom outside one becomes a plugin, with all it uses."""
-    governance = supplier.active_governance()
+    governance = source.active_governance()
     plugins: dict[str, Plugin] = {}
     files: dict[str, tuple[bytes, bool]] = {}
     losses: list[Loss] = []
-    for release in _roots(supplier):
-        if place := supplier.credential_in(supplier.closure(release)):
+    for release in _roots(source):
+        if place := source.credential_in(source.closure(release)):
             losses.append(Loss(release.id, "secret", f"it is left out: {place}"))
             continue
-        atom = supplier.history.atom(release)
+        atom = source.history.atom(release)
         plugin = Plugin(_free_name(atom, plugins), atom.id, release.version, summary(atom))
-        if atom.dialect == _ADOPTED:
-            compilation = _adopted(supplier, release, plugin)
+        if atom.dialect is LAYOUT.dialect:
+            compilation = _adopted(source, release, plugin)
         else:
-            compilation = _made(supplier, release, plugin, governance)
+            compilation = _made(source, release, plugin, governance)
         if not compilation.files:
             continue
         plugins[plugin.name] = plugin
         losses += compilation.losses
-        held = {each.id: each for each in supplier.closure(release)}
+        held = {each.id: each for each in source.closure(release)}
         for file in compilation.files:
             side = file.side_file
-            data = supplier.side_file(held[file.atom], side) if side else as_bytes(file.text or "")
+            data = source.side_file(held[file.atom], side) if side else as_bytes(file.text or "")
             files[f"{plugin.folder}/{file.path}"] = data, file.executable
     listed = tuple(plugins[key] for key in sorted(plugins))
     entries = [_manifest(plugin) | {"source": f"./{plugin.folder}"} for plugin in listed]
     index = {"name": name, "owner": {"name": owner}, "plugins": entries}
-    files[INDEX] = as_bytes(_json(index)), False
+    files[LAYOUT.listing] = as_bytes(_json(index)), False
     return Marketplace(listed, tuple(dict.fromkeys(losses)), files)
 
 
-def _roots(supplier: Source) -> Iterator[Release]:
+def _roots(source: Source) -> Iterator[Release]:
     """Adopted plugins come first, so that they keep their names."""
-    history = supplier.history
+    history = source.history
     alive = [i for i in sorted(history.standings) if history.living(i)]
     members: set[str] = set()
-    for release in _latest(supplier, [i for i in alive if _was_adopted(history, i)]):
-        if release.dialect == _ADOPTED:
+    for release in _latest(source, [i for i in alive if _was_adopted(history, i)]):
+        if release.dialect == LAYOUT.dialect.name:
             members.update(release.uses)
             yield release
-    for release in _latest(supplier, alive):
-        kinds = {used.type for used in supplier.closure(release)} - {AtomType.ATOM}
+    for release in _latest(source, alive):
+        kinds = {used.type for used in source.closure(release)} - {AtomType.ATOM}
         is_carried = release.type in _CARRIED or kinds == {AtomType.GOVERNANCE}
-        if release.dialect != _ADOPTED and release.id not in members and not is_carried:
+        if release.dialect != LAYOUT.dialect.name and release.id not in members and not is_carried:
             yield release
 
 
 def _was_adopted(history: History, identifier: str) -> bool:
     paths = (release_path(identifier, each) for each in history.standings[identifier].versions)
-    return any(history.summary(path).dialect == _ADOPTED for path in paths)
+    return any(history.summary(path).dialect == LAYOUT.dialect.name for path in paths)
 
 
-def _latest(supplier: Source, identifiers: Sequence[str]) -> Iterator[Release]:
+def _latest(source: Source, identifiers: Sequence[str]) -> Iterator[Release]:
     """A batch at a time, since a release holds the whole of its atom's text."""
     for start in range(0, len(identifiers), _BATCH):
-        offers = (next(supplier.offered(i), None) for i in identifiers[start : start + _BATCH])
+        offers = (next(source.offered(i), None) for i in identifiers[start : start + _BATCH])
         releases = list(filter(None, offers))
-        supplier.prefetch(used for release in releases for used in supplier.closure(release))
+        source.prefetch(used for release in releases for used in source.closure(release))
         yield from releases
-        supplier.history.forget()
+        source.history.forget()
 
 
 def _free_name(atom: Atom, taken: dict[str, Plugin]) -> str:
-    name = hyphenated(atom.id.removeprefix("plugin.") if atom.dialect == _ADOPTED else atom.id)
+    name = hyphenated(
+        atom.id.removeprefix(atom.dialect.id_prefix) if atom.dialect is LAYOUT.dialect else atom.id
+    )
     choices = chain([name], (f"{name}-{number}" for number in count(2)))
     return next(choice for choice in choices if choice not in taken)
 
 
 def _made(
-    supplier: Source, release: Release, plugin: Plugin, governance: Sequence[Release]
+    source: Source, release: Release, plugin: Plugin, governance: Sequence[Release]
 ) -> Compilation:
-    compiled = supplier.compile(release, PLUGIN, governance)
-    manifest = text_file(supplier.history.atom(release), MANIFEST, _json(_manifest(plugin)))
+    compiled = compile_release(source, release, LAYOUT.plugin, governance)
+    manifest = text_file(source.history.atom(release), LAYOUT.manifest, _json(_manifest(plugin)))
     return replace(compiled, files=(manifest, *compiled.files)) if compiled.files else compiled
 
 
-def _adopted(supplier: Source, release: Release, plugin: Plugin) -> Compilation:
+def _adopted(source: Source, release: Release, plugin: Plugin) -> Compilation:
     """Each file keeps its place, since the manifest and the hooks name files by their paths."""
-    history, held = supplier.history, {each.id: each for each in supplier.closure(release)}
+    history, held = source.history, {each.id: each for each in source.closure(release)}
     atom = history.atom(release, redacted=False)
-    home = history.place(release).removesuffix(MANIFEST)
-    files: list[InstalledFile] = [text_file(atom, MANIFEST, _restamped(atom, plugin))]
+    home = history.place(release).removesuffix(LAYOUT.manifest)
+    files: list[InstalledFile] = [text_file(atom, LAYOUT.manifest, _restamped(atom, plugin))]
     folders = [(atom, "")]
     losses: list[Loss] = []
     for identifier in release.uses:
@@ -153,13 +158,13 @@ def _adopted(supplier: Source, release: Release, plugin: Plugin) -> Compilation:
         if place.startswith(home) and is_plain_path(path):
             files.append(text_file(member, path, member.source.document.text))
             folders.append((member, posixpath.dirname(path)))
-        elif form_of(member, PLUGIN):
-            compiled = supplier.compile(held[identifier], PLUGIN)
+        elif form_of(member, LAYOUT.plugin):
+            compiled = compile_release(source, held[identifier], LAYOUT.plugin)
             files += compiled.files
             losses += compiled.losses
     for owner, folder in folders:
         sides, lost = place_side_files(
-            owner, folder, lambda each, file: supplier.side_file(held[each.id], file.path)
+            owner, folder, lambda each, file: source.side_file(held[each.id], file.path)
         )
         files += sides
         losses += lost
@@ -210,9 +215,9 @@ def export_marketplace(
         message = f"{top} is a file or holds a workspace, and an export needs a folder of its own"
         raise Refusal("path-taken", 409, message, "Name another, such as build/marketplace.")
     name = hyphenated(slug(name or context.root.name) or "catalogue")
-    with Sources(context) as suppliers:
-        marketplace = build_marketplace(suppliers.own, name, owner or name)
-        unreleased = tuple(sorted(suppliers.own.state.unreleased))
+    with Sources(context) as sources:
+        marketplace = build_marketplace(sources.own, name, owner or name)
+        unreleased = tuple(sorted(sources.own.state.unreleased))
     if not marketplace.plugins:
         message = "the catalogue has no release that a plugin could hold"
         raise Refusal("nothing-to-install", 422, message, 'Run "cortex bump" first.')

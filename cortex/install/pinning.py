@@ -8,13 +8,15 @@ from datetime import datetime
 from pathlib import Path
 
 from cortex.catalogue.projects import project_path
-from cortex.catalogue.terms import AtomType
 from cortex.context.context import Context
 from cortex.context.projects import Projects
 from cortex.documents.hidden_text import find_hidden
 from cortex.documents.text import as_text
-from cortex.install.compiler import Compilation
-from cortex.instances.targets import TARGETS, Target
+from cortex.hosts.registry import HOSTS
+from cortex.install.compiler import Compilation, compile_release
+from cortex.jsonable import jsonable
+from cortex.model.host import Host, Loss
+from cortex.model.terms import AtomType
 from cortex.pins.instance import HERE, InstalledFile, Instance, Provenance, as_bytes
 from cortex.problems import Refusal
 from cortex.releases.release import Release
@@ -26,24 +28,24 @@ from cortex.versions.state import State
 
 def pin(
     project: str,
-    supplier: Source,
+    upstream: Source,
     release: Release,
-    target: Target | None,
+    target: Host | None,
     governance: Sequence[Release],
     time: datetime,
 ) -> Instance:
-    records = supplier.closure(release)
-    supplier.prefetch(records)
+    records = upstream.closure(release)
+    upstream.prefetch(records)
     for record in records:
-        supplier.history.atom(record)  # This checks its source against its hash.
-    if place := supplier.credential_in(records):
+        upstream.history.atom(record)  # This checks its source against its hash.
+    if place := upstream.credential_in(records):
         hint = "Its maintainer must revoke it, take it out and release again."
         raise Refusal("secret", 422, place, hint)
     if target is None:
         _check_is_pack(release, records)
         compilation = Compilation((), ())
     else:
-        compilation = supplier.compile(release, target, governance)
+        compilation = compile_release(upstream, release, target, governance)
         _check_has_files(release, target, compilation)
     sources = {record.id: record.source for record in records}
     files = (replace(f, text=None) if f.text == sources[f.atom] else f for f in compilation.files)
@@ -52,7 +54,7 @@ def pin(
         id=release.id,
         version=release.version,
         target=target.name if target else None,
-        source=supplier.provenance,
+        source=upstream.provenance,
         time=time,
         files=tuple(files),
         losses=compilation.losses,
@@ -61,11 +63,11 @@ def pin(
     )
 
 
-def content(instance: Instance, file: InstalledFile, supplier: Callable[[], Source]) -> bytes:
+def content(instance: Instance, file: InstalledFile, upstream: Callable[[], Source]) -> bytes:
     """Only a side file needs the catalogue: the record has every other text."""
     release = next((record for record in instance.records if record.id == file.atom), None)
     if release is not None and file.side_file is not None:
-        catalogue = supplier()
+        catalogue = upstream()
         catalogue.prefetch(instance.records)
         data = catalogue.side_file(release, file.side_file)
     else:
@@ -81,22 +83,22 @@ def text_of(instance: Instance, file: InstalledFile) -> str:
     return file.text if file.text is not None else next(sources, None) or ""
 
 
-def cautions(instance: Instance, supplier: Source) -> Iterator[str]:
+def cautions(instance: Instance, upstream: Source) -> Iterator[str]:
     """What whoever installs this should know, though it is no reason to refuse."""
-    yield from yank_warnings(instance, supplier)
+    yield from yank_warnings(instance, upstream)
     for atom in instance.atoms:
         if atom.status == "deprecated":
             yield f"{atom.id} is deprecated"
     for file in instance.files:
-        text = as_text(content(instance, file, lambda: supplier)) or ""
+        text = as_text(content(instance, file, lambda: upstream)) or ""
         for secret in find_secrets(text, file.path)[:1]:
             yield f"{file.path}:{secret.line} holds a credential ({secret.kind})"
         for hidden in [each for each in find_hidden(text) if each.is_error][:1]:
             yield f"{file.path}:{hidden.line} has text that people cannot see: {hidden.description}"
 
 
-def yank_warnings(instance: Instance, supplier: Source) -> Iterator[str]:
-    for yank in supplier.yanks((*instance.records, *instance.governance)):
+def yank_warnings(instance: Instance, upstream: Source) -> Iterator[str]:
+    for yank in upstream.yanks((*instance.records, *instance.governance)):
         reason = yank.reason and f": {yank.reason}"
         yield f"{yank.id}@{yank.version} has been yanked{reason}"
 
@@ -105,10 +107,10 @@ def _check_is_pack(release: Release, records: Sequence[Release]) -> None:
     kinds = {record.type for record in records}
     if kinds - {AtomType.ATOM} != {AtomType.GOVERNANCE}:
         message = f'"{release.id}" is not a governance pack, so it is installed for a host'
-        raise Refusal("target-required", 422, message, f"Add --target {'|'.join(TARGETS)}.")
+        raise Refusal("target-required", 422, message, f"Add --target {'|'.join(HOSTS)}.")
 
 
-def _check_has_files(release: Release, target: Target, compilation: Compilation) -> None:
+def _check_has_files(release: Release, target: Host, compilation: Compilation) -> None:
     if not compilation.files:
         message = f'"{release.id}" has nothing that can be written for {target.title}'
         hint = 'Choose another target. A plugin\'s hooks and servers need "cortex export".'
@@ -116,26 +118,26 @@ def _check_has_files(release: Release, target: Target, compilation: Compilation)
 
 
 def governance_for(
-    suppliers: Sequence[Source], packs: Sequence[str], installed: Sequence[Instance]
+    upstreams: Sequence[Source], packs: Sequence[str], installed: Sequence[Instance]
 ) -> tuple[Release, ...]:
     """The rules of the named packs, or with none named every active rule, by id.
 
-    A pack is looked for in each supplier in turn, and then among what the project has installed.
+    A pack is looked for in each upstream in turn, and then among what the project has installed.
     """
     if packs:
-        found = [release for pack in packs for release in _pack(pack, suppliers, installed)]
+        found = [release for pack in packs for release in _pack(pack, upstreams, installed)]
     else:
-        found = [release for supplier in suppliers for release in supplier.active_governance()]
+        found = [release for upstream in upstreams for release in upstream.active_governance()]
     rules = {each.id: each for each in reversed(found) if each.type == AtomType.GOVERNANCE}
     return tuple(rules[identifier] for identifier in sorted(rules))
 
 
 def _pack(
-    identifier: str, suppliers: Sequence[Source], installed: Sequence[Instance]
+    identifier: str, upstreams: Sequence[Source], installed: Sequence[Instance]
 ) -> Sequence[Release]:
-    for supplier in suppliers:
-        if supplier.history.current(identifier):
-            return supplier.closure(supplier.choose(identifier, None))
+    for upstream in upstreams:
+        if upstream.history.current(identifier):
+            return upstream.closure(upstream.choose(identifier, None))
     for instance in installed:
         if instance.id == identifier:
             return instance.records
@@ -175,9 +177,9 @@ class Sources(contextlib.ExitStack):
     def governance(
         self,
         project: str,
-        supplier: Source,
+        upstream: Source,
         releases: Iterable[Release],
-        target: Target | None,
+        target: Host | None,
         installed: Sequence[Instance],
     ) -> tuple[Release, ...]:
         if not quotes_governance(releases, target):
@@ -185,7 +187,7 @@ class Sources(contextlib.ExitStack):
         exists = (self._context.root / project_path(project)).exists()
         packs = Projects(self._context).show(project).governance if exists else ()
         ours = [instance for instance in installed if instance.project == project]
-        return governance_for((supplier, self.own), packs, ours)
+        return governance_for((upstream, self.own), packs, ours)
 
     def _holding(self, provenance: Provenance) -> Source:
         """Where a pin's side files are. Its branch may be gone, so its commit is asked for."""
@@ -212,3 +214,13 @@ def _recorded_path(location: str, root: Path) -> str:
     path = Path(os.path.normpath(location)).as_posix()
     # "./-x" and "./host:x" are paths only with their first two characters.
     return path if Address(path).is_path and not path.startswith("-") else location
+
+
+def refuse_restrictions(losses: Iterable[Loss], accepted: Iterable[Loss] = ()) -> None:
+    known = {(loss.atom, loss.field) for loss in accepted if loss.restriction}
+    lost = [loss for loss in losses if loss.restriction and (loss.atom, loss.field) not in known]
+    if lost:
+        message = "; ".join(f"{loss.atom}: {loss.message}" for loss in lost[:5])
+        message += f"; and {len(lost) - 5} more" if len(lost) > 5 else ""
+        hint = "Choose a host that has such limits, or accept the loss with --allow-loss."
+        raise Refusal("restriction-lost", 409, message, hint, losses=jsonable(lost))

@@ -4,18 +4,19 @@ import os
 import stat
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
-from cortex.documents.marked_blocks import read_block, unmarked, with_block
-from cortex.documents.text import Decoded, as_text, decode
+from cortex.documents.marked_blocks import unmarked
+from cortex.documents.text import as_text, decode
+from cortex.install.editor import Editor, saved_as
 from cortex.jsonable import jsonable
 from cortex.limits import FILE
 from cortex.pins.instance import Claim, InstalledFile, Instance, as_bytes, claims, clashes
 from cortex.problems import Refusal, Unreadable
 from cortex.secrets import redact
 from cortex.storage import disk
-from cortex.storage.plan import Delete, Plan, Step, Write
+from cortex.storage.plan import Delete, Plan, Write
 from cortex.storage.repository import Repository, merge_texts
 from cortex.storage.tree import Mode, Tree, cannot_read
 
@@ -63,7 +64,7 @@ class Copies:
         copy = self.whole(file.path)
         if copy is None or file.block is None:
             return copy
-        text = read_block(decode(copy.data).text, file.block)
+        text = file.edit().find(decode(copy.data).text)
         return None if text is None else Copy(as_bytes(text))
 
     def differences(self, files: tuple[InstalledFile, ...]) -> tuple[list[str], list[str]]:
@@ -115,7 +116,6 @@ class Placement:
     """Paths whose local edits were merged into the new release."""
     kept: list[str] = field(default_factory=list)
     """Paths that were left as they are, since they have been edited."""
-    _steps: dict[str, Step] = field(default_factory=dict)
     _conflicts: list[Conflict] = field(default_factory=list)
 
     def change(
@@ -147,7 +147,7 @@ class Placement:
             raise _refusal(self._conflicts)
         stay = {instance.record_path: instance for instance in old}
         return (
-            *self._steps.values(),
+            *self._editor.plan,
             *(Write(i.record_path, i.to_bytes()) for i in new if stay.get(i.record_path) != i),
             *(Delete(path) for path in stay if path not in moving),
         )
@@ -190,7 +190,7 @@ class Placement:
             self.kept.append(file.path)
             # Between markers, the text would be nobody's: in no pin, and in no review either.
             if (name := file.block) is not None:
-                self._rewrite(file.path, lambda text: unmarked(text, name))
+                self._editor.change(file.path, lambda text: unmarked(text, name))
 
     def _merge(self, copy: Copy, was: Claim, wanted: Claim) -> bytes | None:
         path = wanted[1].path
@@ -205,35 +205,18 @@ class Placement:
             self._conflicts.append(Conflict(path, message, _disputed(redact(merge.text, path))))
             return None
         saved = decode(copy.data)
-        return _saved_as(saved, merge.text.replace("\n", "\r\n" if "\r\n" in saved.text else "\n"))
+        return saved_as(saved, merge.text.replace("\n", "\r\n" if "\r\n" in saved.text else "\n"))
 
     def _write(self, file: InstalledFile, data: bytes | None, executable: bool | None) -> None:
-        path = file.path
-        if (name := file.block) is not None:
-            content = None if data is None else data.decode()
-            self._rewrite(path, lambda text: with_block(text, name, content))
+        if file.block is None:
+            self._editor.put(file.path, data, executable)
         else:
-            self._steps[path] = Delete(path) if data is None else _host_file(path, data, executable)
+            edit = file.edit((data or b"").decode())
+            self._editor.change(file.path, edit.remove if data is None else edit.add)
 
-    def _rewrite(self, shared: str, edit: Callable[[str], str]) -> None:
-        # AGENTS.md is often a symlink to CLAUDE.md, and must stay one.
-        path = Path(os.path.realpath(self.root / shared)).relative_to(self.root).as_posix()
-        current = self._steps.get(path) or self.copies.whole(path)
-        decoded = decode(current.data if isinstance(current, Write | Copy) else b"")
-        data = _saved_as(decoded, edit(decoded.text))
-        self._steps[path] = _host_file(path, data, None) if data or path != shared else Delete(path)
-
-
-def _host_file(path: str, data: bytes, executable: bool | None) -> Write:
-    return Write(path, data, executable, may_be_ignored=True)
-
-
-def _saved_as(decoded: Decoded, text: str) -> bytes:
-    try:
-        return decoded.encode(text)
-    except UnicodeError:
-        message = f"the file is saved as {decoded.encoding}, which cannot hold the new text"
-        raise Unreadable("not-utf8", message, 1, "Save it as UTF-8.") from None
+    @cached_property
+    def _editor(self) -> Editor:
+        return Editor(self.root)
 
 
 def _taken(what: str) -> Refusal:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from cortex.catalogue.projects import PROJECTS
 from cortex.context.context import Context
 from cortex.context.projects import project_to_write, projects_to_read
+from cortex.hosts.registry import HOSTS, find_host
 from cortex.install.drift import (
     InstanceDrift,
     Offer,
@@ -17,11 +18,10 @@ from cortex.install.drift import (
     warnings,
 )
 from cortex.install.installer import besides, place, select
-from cortex.install.pinning import Sources, cautions, pin
+from cortex.install.pinning import Sources, cautions, pin, refuse_restrictions
 from cortex.install.placement import Copies
-from cortex.instances.losses import Loss, refuse_restrictions
-from cortex.instances.targets import TARGETS, find_target
 from cortex.learning.views import track_records
+from cortex.model.host import Loss
 from cortex.pins.instance import Instance, read_instances
 from cortex.problems import Refusal
 from cortex.releases.levels import Level, Reason
@@ -69,11 +69,11 @@ def drift(context: Context, ids: Sequence[str], project: str | None, offline: bo
         if offline:
             found = local_drift(instance, copies)
         else:
-            rules = _rules(suppliers, instance, installed)
-            found = full_drift(instance, copies, suppliers.of(instance.source), rules)
+            rules = _rules(sources, instance, installed)
+            found = full_drift(instance, copies, sources.of(instance.source), rules)
         return replace(found, warnings=(*found.warnings, *_failures(tree, instance)))
 
-    with Sources(context) as suppliers:
+    with Sources(context) as sources:
         try:
             return ProjectDrift(tuple(map(compared, chosen)))
         except Refusal as refusal:
@@ -92,38 +92,38 @@ def update(
     discard_edits: bool,
     dry_run: bool,
 ) -> Update:
-    host = None if target is None else find_target(target)
+    host = None if target is None else find_host(target)
 
     def pins() -> tuple[list[Instance], list[Instance]]:
         name, _ = project_to_write(context, project)
         installed = read_instances(context.working_tree())
         return installed, select([i for i in installed if i.project == name], ids, host)
 
-    with Sources(context) as suppliers:
+    with Sources(context) as sources:
         for instance in pins()[1]:
-            suppliers.of(instance.source)
+            sources.of(instance.source)
         with context.transaction(dry_run) as apply:
             installed, chosen = pins()
             moves: list[tuple[Instance, Offer, Instance]] = []
             held, notes = [], []
             for old in chosen:
-                taken, refused = _choose(suppliers, old, installed, major)
-                supplier = suppliers.of(old.source)
+                taken, refused = _choose(sources, old, installed, major)
+                source = sources.of(old.source)
                 held += [Advance.of(old, refused)] if refused else []
-                if is_removed(old, supplier):
-                    notes.append(f"{old.id} has been removed from {supplier.name}")
+                if is_removed(old, source):
+                    notes.append(f"{old.id} has been removed from {source.name}")
                 if taken is None:
-                    notes += warnings(old, supplier)
+                    notes += warnings(old, source)
                     continue
-                form = TARGETS.get(old.target or "")
+                form = HOSTS.get(old.target or "")
                 new = pin(
-                    old.project, supplier, taken.release, form, taken.governance, context.clock()
+                    old.project, source, taken.release, form, taken.governance, context.clock()
                 )
                 if not allow_loss:
                     refuse_restrictions(new.losses, old.losses)
                 moves.append((old, taken, new))
-                notes += cautions(new, supplier)
-            placement = place(context, suppliers, discard_edits)
+                notes += cautions(new, source)
+            placement = place(context, sources, discard_edits)
             before, after = [move[0] for move in moves], [move[2] for move in moves]
             plan = placement.change(besides(installed, before), before, after, restores=False)
             apply(plan)
@@ -147,16 +147,16 @@ def _failures(tree: Tree, instance: Instance) -> Iterator[str]:
 
 
 def _choose(
-    suppliers: Sources, instance: Instance, installed: Sequence[Instance], major: bool
+    sources: Sources, instance: Instance, installed: Sequence[Instance], major: bool
 ) -> tuple[Offer | None, Offer | None]:
     """The best offer that may be taken, and a better one that may not."""
-    supplier, refused = suppliers.of(instance.source), None
-    if is_removed(instance, supplier):
+    source, refused = sources.of(instance.source), None
+    if is_removed(instance, source):
         return None, None
-    rules = _rules(suppliers, instance, installed)
+    rules = _rules(sources, instance, installed)
     # A major change of governance must not hold back the profile's own lesser releases.
     for governance in (rules, instance.governance):
-        for offer in offers(instance, supplier, governance):
+        for offer in offers(instance, source, governance):
             if major or offer.level is not Level.MAJOR:
                 return offer, refused
             refused = refused or offer
@@ -164,10 +164,10 @@ def _choose(
 
 
 def _rules(
-    suppliers: Sources, instance: Instance, installed: Sequence[Instance]
+    sources: Sources, instance: Instance, installed: Sequence[Instance]
 ) -> tuple[Release, ...]:
-    supplier = suppliers.of(instance.source)
-    latest = next(supplier.offered(instance.id), None)
-    records = (*instance.records, *(supplier.closure(latest) if latest else ()))
-    target = TARGETS.get(instance.target or "")
-    return suppliers.governance(instance.project, supplier, records, target, installed)
+    source = sources.of(instance.source)
+    latest = next(source.offered(instance.id), None)
+    records = (*instance.records, *(source.closure(latest) if latest else ()))
+    target = HOSTS.get(instance.target or "")
+    return sources.governance(instance.project, source, records, target, installed)

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
-from cortex.catalogue.naming import slug
 from cortex.catalogue.projects import PROJECTS
 from cortex.documents.records import canonical_json, digest, read_record, write_record
 from cortex.learning.experience import Ledger
 from cortex.learning.facts import CordisValidationError, Feedback, Task
 from cortex.learning.loop import attribute, check_outcome
+from cortex.model.terms import slug
 from cortex.problems import Finding, Unreadable, error
 from cortex.storage.plan import Write
 from cortex.storage.tree import Tree

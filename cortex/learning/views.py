@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from cortex.cache.facts import remembered
+from cortex.cache.facts import cached_together
 from cortex.documents.spelling import counted
 from cortex.learning.experience import WorldPattern
 from cortex.learning.facts import Feedback
@@ -26,7 +26,7 @@ class Overview(NamedTuple):
 
 
 def overview(tree: Tree) -> Overview:
-    plain, problems = remembered(tree, "learning", record_paths(tree), lambda _: _read(tree))
+    plain, problems = cached_together(tree, "learning", record_paths(tree), lambda _: _read(tree))
     closed, outcomes, patterns, failures = plain
     patterns, failures = [WorldPattern(*p) for p in patterns], map(Feedback.from_json, failures)
     return Overview(closed, outcomes, patterns, list(failures), problems)

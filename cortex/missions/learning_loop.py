@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cortex.catalogue.projects import PROJECTS
-from cortex.catalogue.terms import is_id
 from cortex.context.context import Context, current_request
 from cortex.context.projects import project_ids, project_to_read, project_to_write
 from cortex.documents.forms import Submission
@@ -13,6 +12,7 @@ from cortex.learning.facts import CordisValidationError, Criterion, read_request
 from cortex.learning.loop import feedback, preflight
 from cortex.learning.records import Origin, Records, load_records
 from cortex.learning.views import overview
+from cortex.model.terms import is_id
 from cortex.pins.instance import instances_pinning
 from cortex.problems import Finding
 from cortex.releases.ledger import RELEASES

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from cortex.catalogue.terms import is_id
 from cortex.documents.spelling import did_you_mean, listed
 from cortex.missions.documents import Paper, Report, Subject, Terms, read_paper, read_terms
 from cortex.missions.events import Action, Event, Progress, read_events
 from cortex.missions.guards import Guards, check_event
 from cortex.missions.lifecycle import Kind, Place, Status, places
+from cortex.model.terms import is_id
 from cortex.problems import Finding, Refusal, error, in_order
 from cortex.storage.tree import Tree
 

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
-from cortex.cache.facts import Paths, each_remembered
+from cortex.cache.facts import Paths, cached_by_group
 from cortex.learning.records import record_path
 from cortex.learning.views import overview
 from cortex.missions.documents import Subject
@@ -104,7 +104,7 @@ def outlines(tree: Tree) -> list[Outline]:
         _, cards, problems, *rest = outline(load_mission(tree, by_files[tuple(paths)]))
         return ([_plain(each) for each in cards], *rest), problems
 
-    results = each_remembered(tree, "missions", list(by_files), replay)
+    results = cached_by_group(tree, "missions", list(by_files), replay)
     return [
         Outline(place, list(map(_card, cards)), tuple(problems), *rest)
         for place, ((cards, *rest), problems) in zip(by_files.values(), results, strict=True)

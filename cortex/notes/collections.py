@@ -40,8 +40,8 @@ class Collection:
         **filters: Unpack[Filters],
     ) -> Results[NoteHit]:
         """The best matches, each with its direct associations: 10 of memory, or 5 of knowledge."""
-        shelf, most = NoteStore(self._context, project), self._limit if limit is None else limit
-        return recall.search(shelf, query, selection(self._kinds, filters), most, associations)
+        store, most = NoteStore(self._context, project), self._limit if limit is None else limit
+        return recall.search(store, query, selection(self._kinds, filters), most, associations)
 
     def list(
         self,
@@ -88,8 +88,8 @@ class Memory(Collection):
         return writes.store(self._context, project, draft, dry_run)
 
     def show(self, id: str, *, project: str | None = None) -> NoteView:
-        shelf = NoteStore(self._context, project)
-        return shelf.views([shelf.get(id)])[0]
+        store = NoteStore(self._context, project)
+        return store.views([store.get(id)])[0]
 
     def delete(self, id: str, *, project: str | None = None, dry_run: bool = False) -> Recorded:
         """Remove a note's file. If it was committed, it stays in git history."""
@@ -213,10 +213,10 @@ class Knowledge(Collection):
 
     def export(self, *, project: str | None = None) -> builtins.list[dict[str, Any]]:
         """Each note's fields as they now stand, oldest first. `memory.import_notes` takes them."""
-        shelf = NoteStore(self._context, project)
-        for finding in shelf.problems:
+        store = NoteStore(self._context, project)
+        for finding in store.problems:
             raise refusal_for(finding)
-        notes = shelf.select(selection(KNOWLEDGE_KINDS, {"include_archived": True}))
+        notes = store.select(selection(KNOWLEDGE_KINDS, {"include_archived": True}))
         return [dict(note.fields) for note in reversed(notes)]
 
 

@@ -1,18 +1,24 @@
 """Takes a project's notes out, and brings notes in: all of them, or none."""
 
+import json
+import math
+import re
+import stat
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from cortex.context.context import Context
 from cortex.context.projects import project_to_write
 from cortex.documents.records import canonical_json
+from cortex.documents.text import decode, unix_lines
+from cortex.limits import FILE
 from cortex.memory.events import Deed, Event, replay
-from cortex.memory.json_lines import EVENTS_KEY, read_lines
 from cortex.memory.note import Note, write_time
 from cortex.notes.store import NoteStore, newest_first
 from cortex.notes.writes import (
@@ -26,7 +32,98 @@ from cortex.notes.writes import (
     write_step,
 )
 from cortex.problems import Finding, Refusal, Unreadable, refusal_for
+from cortex.storage import disk
 from cortex.storage.plan import Plan, Step
+
+EVENTS_KEY = "noteEvents"
+
+_HINT = 'Write one JSON object on each line, as in {"content": "Retries live in the client"}.'
+# Some readers split lines at these, a terminal obeys others, and UTF-8 cannot hold the last.
+_ESCAPED = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_TABLE_ROW = re.compile(r"[^{\[\n][^\n]*?[,;\t]")
+_DECODER_GAPS = " \t\n\xa0\ufeff"
+
+
+def write_lines(entries: Iterable[Mapping[str, Any]]) -> bytes:
+    text = "".join(json.dumps(entry, ensure_ascii=False) + "\n" for entry in entries)
+    return _encoded(text)
+
+
+def write_array(entries: Iterable[Mapping[str, Any]]) -> bytes:
+    return _encoded(json.dumps(list(entries), ensure_ascii=False, indent=2) + "\n")
+
+
+def write_export(file: Path, data: bytes) -> None:
+    """It takes the place of an earlier export, and of no other file."""
+    if not file.is_file():
+        file.write_bytes(data)
+        return
+    try:
+        is_export = all(
+            {"id", "createdAt"} <= e.keys() for _, e in read_lines(FILE.read_file(file))
+        )
+    except Unreadable:
+        is_export = False
+    if not is_export:
+        message = f"{file.name} exists, and is not an export"
+        raise Refusal("path-taken", 409, message, "Name another file, or delete that one.")
+    disk.replace_file(file.resolve(), data, stat.S_IMODE(file.stat().st_mode))
+
+
+def read_lines(data: bytes) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object with its line. They may also be indented, or in an array. Raises Unreadable."""
+    text = unix_lines(decode(data).text).rstrip(_DECODER_GAPS + "\x1a")
+    position, end = len(text) - len(text.lstrip(_DECODER_GAPS)), len(text)
+    if text[position : position + 1] == "[" and text.endswith("]"):
+        position, end = position + 1, end - 1
+    decoder = json.JSONDecoder(
+        object_pairs_hook=_object, parse_float=_number, parse_constant=_number
+    )
+    line, counted = 1, 0
+    while position < end:
+        if text[position] in _DECODER_GAPS + ",":
+            position += 1
+            continue
+        line, counted = line + text.count("\n", counted, position), position
+        _refuse_other_formats(text, position, line)
+        try:
+            entry, position = decoder.raw_decode(text, position)
+        except (ValueError, RecursionError) as fault:
+            cause = "it is nested too deep" if isinstance(fault, RecursionError) else fault
+            message = f"this is not valid JSON: {getattr(fault, 'msg', cause)}".removesuffix(" at")
+            raise Unreadable("invalid-json", message, line, _HINT) from None
+        if not isinstance(entry, dict):
+            raise Unreadable("invalid-json", "this is not a JSON object", line, _HINT)
+        yield line, entry
+
+
+def _refuse_other_formats(text: str, position: int, line: int) -> None:
+    if text.startswith("<<<<<<< ", position):
+        hint = "Finish the merge: keep one side and delete the markers."
+        raise Unreadable("conflict-markers", "a merge conflict starts here", line, hint)
+    if line == 1 and _TABLE_ROW.match(text, position):
+        message = "this looks like a table (CSV), and an import is JSON Lines"
+        raise Unreadable("invalid-json", message, line, _HINT)
+
+
+def _encoded(text: str) -> bytes:
+    escaped = _ESCAPED.sub(lambda found: json.dumps(found[0])[1:-1], text)
+    return escaped.encode()
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f'"{key}" is given twice')
+        found[key] = value
+    return found
+
+
+def _number(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is not a finite number")
+    return number
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,14 +140,14 @@ class Imported:
     """Keys that look misspelt, each at its first line."""
 
 
-def export(shelf: NoteStore) -> list[dict[str, Any]]:
+def export(store: NoteStore) -> list[dict[str, Any]]:
     """Oldest first. An export that left out a faulty file would pass for a whole one."""
-    for finding in shelf.problems:
+    for finding in store.problems:
         raise refusal_for(finding)
-    notes = (shelf.written(*each) for each in shelf.snapshot.items.items())
+    notes = (store.written(*each) for each in store.snapshot.items.items())
     entries = []
     for note in reversed(newest_first(notes)):
-        events = [event.to_json() for event in shelf.story(note.id).events]
+        events = [event.to_json() for event in store.story(note.id).events]
         entries.append(_whole(note) | ({EVENTS_KEY: events} if events else {}))
     return entries
 
@@ -79,21 +176,21 @@ def import_notes(
 
 
 class _Batch:
-    def __init__(self, shelf: NoteStore) -> None:
-        self.shelf = shelf
+    def __init__(self, store: NoteStore) -> None:
+        self.store = store
         self.ids: list[str] = []
         self.notes: dict[str, Note] = {}
-        self.events = {event.id: event for event in shelf.events}
+        self.events = {event.id: event for event in store.events}
         self.new_events = 0
         self.events_given: defaultdict[str, set[str]] = defaultdict(set)
         self.restored: set[str] = set()
         self.steps: list[Step] = []
 
     def add_note(self, fields: Mapping[str, Any]) -> None:
-        shelf = self.shelf
+        store = self.store
         if "id" in fields and (known := self._known(fields["id"])):
             there = _whole(known)
-            again = completed(shelf.project, {"createdAt": there["createdAt"], **fields}, shelf.now)
+            again = completed(store.project, {"createdAt": there["createdAt"], **fields}, store.now)
             if canonical_json(again.fields) != canonical_json(there):
                 place = "an earlier line" if known.id in self.notes else known.path
                 message = f'the id "{known.id}" is taken by a different note, in {place}'
@@ -104,19 +201,19 @@ class _Batch:
             self.ids.append(twin)
             return
         # Undated lines keep their order.
-        note = completed(shelf.project, fields, shelf.now + timedelta(microseconds=len(self.ids)))
-        self.steps.append(write_step(shelf.context, note))
-        for deletion in shelf.story(note.id).deletions[-1:]:
+        note = completed(store.project, fields, store.now + timedelta(microseconds=len(self.ids)))
+        self.steps.append(write_step(store.context, note))
+        for deletion in store.story(note.id).deletions[-1:]:
             # The very note that was deleted is back, and so is what had been done to it.
             if deletion.details.get("createdAt") == write_time(note.created_at):
-                self._add(new_event(shelf, Deed.RESTORE, note))
+                self._add(new_event(store, Deed.RESTORE, note))
                 self.restored.add(note.id)
         self.notes[note.id] = note
         self.ids.append(note.id)
 
     def add_event(self, record: Mapping[str, Any]) -> None:
         """An event of the note that was added last."""
-        event = Event.from_json(self.shelf.project, {**record, "note": self.ids[-1]})
+        event = Event.from_json(self.store.project, {**record, "note": self.ids[-1]})
         for identifier in event.notes:
             self.events_given[identifier].add(event.id)
         if event.id not in self.events:
@@ -128,7 +225,7 @@ class _Batch:
     def part_from_earlier_notes(self) -> None:
         """A note whose file was removed by hand has left its events behind."""
         for note in (note for note in self.notes.values() if note.id not in self.restored):
-            if start := fresh_start(self.shelf, note, self.events_given[note.id]):
+            if start := fresh_start(self.store, note, self.events_given[note.id]):
                 self._add(start)
 
     def _take_twin(self, fields: Mapping[str, Any]) -> str | None:
@@ -138,7 +235,7 @@ class _Batch:
             there = _whole(twin)
             made = {"id": twin.id, "createdAt": there["createdAt"], **fields}
             if canonical_json(
-                completed(twin.project, made, self.shelf.now).fields
+                completed(twin.project, made, self.store.now).fields
             ) == canonical_json(there):
                 return twins.pop(place).id
         return None
@@ -147,7 +244,7 @@ class _Batch:
     def _stored(self) -> dict[str, list[Note]]:
         """By content, oldest first."""
         notes = newest_first(
-            self.shelf.written(*e) for e in self.shelf.snapshot.items.items() if e[1].id
+            self.store.written(*e) for e in self.store.snapshot.items.items() if e[1].id
         )
         stored = defaultdict(list)
         for note in reversed(notes):
@@ -160,14 +257,14 @@ class _Batch:
         self.new_events += 1
 
     def _known(self, identifier: str) -> Note | None:
-        if name := self.shelf.names.get(identifier):
-            return self.shelf.written(name, self.shelf.snapshot.items[name])
+        if name := self.store.names.get(identifier):
+            return self.store.written(name, self.store.snapshot.items[name])
         return self.notes.get(identifier)
 
 
 def _enforce(batch: _Batch, source: str, lines: list[int]) -> None:
     """The rules see each new note as it is written, and as its events leave it."""
-    context, project = batch.shelf.context, batch.shelf.project
+    context, project = batch.store.context, batch.store.project
     stories = replay(batch.events.values())
     forms = {
         identifier: [

@@ -9,10 +9,9 @@ from pathlib import Path
 from cortex.context.context import Context
 from cortex.documents.vocabulary import choose
 from cortex.memory import events
-from cortex.memory.counters import Swept
 from cortex.memory.files import file_key
 from cortex.memory.note import Note, Tier, linked_path, with_folders
-from cortex.memory.salience import Gap, fades, sweep_basis, tier_after_sweep
+from cortex.memory.salience import Gap, Swept, fades, sweep_basis, tier_after_sweep
 from cortex.memory.selection import Selection
 from cortex.memory.views import NoteHit, NoteView, Reached, Results
 from cortex.notes.store import NoteStore, newest_first
@@ -35,24 +34,24 @@ _DAY = 86_400
 
 
 def search(
-    shelf: NoteStore, query: str, selection: Selection, limit: int, with_associations: bool
+    store: NoteStore, query: str, selection: Selection, limit: int, with_associations: bool
 ) -> Results[NoteHit]:
     at_least_one("limit", limit)
     if not query.strip():
         raise Refusal("invalid-value", 422, "the query is empty", "Say what you are looking for.")
-    method = shelf.search_method()
+    method = store.search_method()
     for tried in dict.fromkeys([selection, without_branch(selection)]):
-        within = shelf.subset(tried)
-        if found := shelf.snapshot.search(
+        within = store.subset(tried)
+        if found := store.snapshot.search(
             query, method.embedder, limit=limit + _SPARE, within=within
         ):
             break
-    views = shelf.views([shelf.note(hit.path, hit.item) for hit in found], with_associations)
+    views = store.views([store.note(hit.path, hit.item) for hit in found], with_associations)
     hits = [NoteHit(**vars(view), score=hit.score) for view, hit in zip(views, found, strict=True)]
     hits = sorted(hits, key=lambda hit: (-hit.score, hit.deprecated, -hit.salience))[:limit]
-    shelf.counters.count_recall((hit.note.path for hit in hits), shelf.now)
+    store.counters.count_recall((hit.note.path for hit in hits), store.now)
     return Results(
-        hits, shelf.problems, mode=method.mode, notice=method.notice, fell_back=tried != selection
+        hits, store.problems, mode=method.mode, notice=method.notice, fell_back=tried != selection
     )
 
 
@@ -61,35 +60,35 @@ def without_branch(selection: Selection) -> Selection:
 
 
 def listing(
-    shelf: NoteStore, selection: Selection, limit: int | None, offset: int
+    store: NoteStore, selection: Selection, limit: int | None, offset: int
 ) -> Results[NoteView]:
     if limit is not None:
         at_least_one("limit", limit)
-    notes = shelf.select(selection)[max(0, offset) :][:limit]
-    return Results(shelf.views(notes), shelf.problems)
+    notes = store.select(selection)[max(0, offset) :][:limit]
+    return Results(store.views(notes), store.problems)
 
 
-def walk(shelf: NoteStore, starts: Sequence[str], depth: int, limit: int) -> Results[Reached]:
+def walk(store: NoteStore, starts: Sequence[str], depth: int, limit: int) -> Results[Reached]:
     at_least_one("depth", depth)
     at_least_one("limit", limit)
-    known = [shelf.get(start).id for start in starts]
-    every = events.walk(shelf.stories, shelf.names, known, depth)
-    trails = list(islice(every, min(limit, len(shelf.names))))
-    views = shelf.views([shelf.get(trail.end) for trail in trails], associations=False)
+    known = [store.get(start).id for start in starts]
+    every = events.walk(store.stories, store.names, known, depth)
+    trails = list(islice(every, min(limit, len(store.names))))
+    views = store.views([store.get(trail.end) for trail in trails], associations=False)
     pairs = zip(views, trails, strict=True)
     return Results(Reached(**vars(v), score=trail.strength, via=trail.via) for v, trail in pairs)
 
 
-def file_notes(shelf: NoteStore, paths: Sequence[str | Path]) -> dict[str, list[NoteView]]:
-    places = {str(path): with_folders(_linked(shelf.context, path)) for path in paths}
-    found = shelf.with_keys({file_key(place) for each in places.values() for place in each})
-    current = [n for n in found if n.tier is not Tier.ARCHIVE and not n.has_ended(shelf.now)]
+def file_notes(store: NoteStore, paths: Sequence[str | Path]) -> dict[str, list[NoteView]]:
+    places = {str(path): with_folders(_linked(store.context, path)) for path in paths}
+    found = store.with_keys({file_key(place) for each in places.values() for place in each})
+    current = [n for n in found if n.tier is not Tier.ARCHIVE and not n.has_ended(store.now)]
     linked = [(note, set(map(linked_path, note.files))) for note in newest_first(current)]
 
     def about(wanted: list[str]) -> list[Note]:
         return [note for note, own in linked if not own.isdisjoint(wanted)][:_NOTES_A_FILE]
 
-    return {path: shelf.views(about(each), associations=False) for path, each in places.items()}
+    return {path: store.views(about(each), associations=False) for path, each in places.items()}
 
 
 def from_root(context: Context, path: str | Path) -> str:
@@ -152,23 +151,23 @@ class Sweep:
     thresholds: Mapping[Tier, Gap]
 
 
-def reflect(shelf: NoteStore, scope: str, days: float, limit: int) -> Reflection:
+def reflect(store: NoteStore, scope: str, days: float, limit: int) -> Reflection:
     at_least_one("limit", limit)
     if not days > 0:
         raise Refusal("invalid-value", 422, f"the span cannot be {days} days", "Give more than 0.")
     if (chosen := choose(scope, list(SCOPES), _SCOPE_ALIASES)) is None:
         hint = f"Use one of: {', '.join(SCOPES)}."
         raise Refusal("invalid-value", 422, f'"scope" cannot be "{scope}"', hint)
-    views, gaps = shelf.views(shelf.select(Selection())), shelf.thresholds()
+    views, gaps = store.views(store.select(Selection())), store.thresholds()
     stale = [v for v in views if fades(v.note) and v.salience < gaps[v.note.tier].demotion]
-    recent = [v for v in views if (shelf.now - v.note.created_at).total_seconds() <= days * _DAY]
+    recent = [v for v in views if (store.now - v.note.created_at).total_seconds() <= days * _DAY]
     weak = [v for v in views if all(each.strength < _WEAK for each in v.associations)]
     # A weak link is a doubt that someone recorded, so it comes before having none.
     weak.sort(key=lambda view: (not view.associations, view.salience))
     stale.sort(key=lambda view: view.salience)
     lists = {"stale": stale, "recent": recent, "weak": weak}
     kept = {name: each for name, each in lists.items() if chosen in ("all", name)}
-    pairs = _near_duplicates(shelf, views) if chosen in ("all", "duplicates") else None
+    pairs = _near_duplicates(store, views) if chosen in ("all", "duplicates") else None
     totals = {"weaklyLinked" if name == "weak" else name: len(each) for name, each in kept.items()}
     return Reflection(
         stale=tuple(kept.get("stale", ())[:limit]),
@@ -179,28 +178,28 @@ def reflect(shelf: NoteStore, scope: str, days: float, limit: int) -> Reflection
     )
 
 
-def sweep(shelf: NoteStore, dry_run: bool) -> Sweep:
-    views = shelf.views(shelf.select(Selection(tiers=frozenset(Tier))), associations=False)
-    gaps, moves, kept = shelf.thresholds(), [], {}
+def sweep(store: NoteStore, dry_run: bool) -> Sweep:
+    views = store.views(store.select(Selection(tiers=frozenset(Tier))), associations=False)
+    gaps, moves, kept = store.thresholds(), [], {}
     for view in views:
         after = tier_after_sweep(view.note, view.swept_tier, view.salience, gaps)
         if after is not view.swept_tier:
             moves.append(TierMove(view.id, view.swept_tier, after, view.salience))
-            kept[view.note.path] = Swept(after, sweep_basis(view.note, shelf.story(view.id)))
+            kept[view.note.path] = Swept(after, sweep_basis(view.note, store.story(view.id)))
     if not dry_run:
-        shelf.counters.keep_sweep(kept)
+        store.counters.keep_sweep(kept)
     promoted = tuple(move for move in moves if move.after is Tier.LONG_TERM)
     demoted = tuple(move for move in moves if move.after is Tier.ARCHIVE)
     return Sweep(len(views), promoted, demoted, gaps)
 
 
-def _near_duplicates(shelf: NoteStore, views: list[NoteView]) -> list[NearDuplicate]:
-    method, by_id = shelf.search_method(), {view.id: view for view in views}
+def _near_duplicates(store: NoteStore, views: list[NoteView]) -> list[NearDuplicate]:
+    method, by_id = store.search_method(), {view.id: view for view in views}
     # A note and the one that supersedes it are meant to be alike.
     deprecated = {view.id for view in views if view.deprecated}
     groups: defaultdict[str, list[tuple[str, float]]] = defaultdict(list)
-    for first, other, similarity in shelf.snapshot.similar_pairs(
-        _ALIKE[method.mode], method.embedder, within=shelf.subset(Selection()), without=deprecated
+    for first, other, similarity in store.snapshot.similar_pairs(
+        _ALIKE[method.mode], method.embedder, within=store.subset(Selection()), without=deprecated
     ):
         groups[first.id].append((other.id, similarity))
     return [

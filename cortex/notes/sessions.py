@@ -61,13 +61,13 @@ class Sessions:
         self, agent_id: str | None = None, *, branch: str | None = None, project: str | None = None
     ) -> Brief:
         """What an agent should know as it begins. It opens no session."""
-        shelf = NoteStore(self._context, project)
-        current = (shelf.note(*each) for each in shelf.subset(Selection()).items.items())
+        store = NoteStore(self._context, project)
+        current = (store.note(*each) for each in store.subset(Selection()).items.items())
         candidates = newest_first(note for note in current if may_brief(note.fields))
-        chosen = brief_notes(candidates, agent_id, branch, shelf.now)
+        chosen = brief_notes(candidates, agent_id, branch, store.now)
         shown = chosen.identity, chosen.summaries, chosen.blockers
-        who, last, open_ = (tuple(shelf.views(notes, associations=False)) for notes in shown)
-        return Brief(shelf.project, who, last, open_, chosen.open_blockers, shelf.thresholds())
+        who, last, open_ = (tuple(store.views(notes, associations=False)) for notes in shown)
+        return Brief(store.project, who, last, open_, chosen.open_blockers, store.thresholds())
 
     def start(
         self,

@@ -12,12 +12,13 @@ from cortex.context.search import folder_index
 from cortex.documents.records import canonical_json, digest
 from cortex.documents.spelling import did_you_mean
 from cortex.memory import files
-from cortex.memory.counters import Counters, Recalls
 from cortex.memory.events import Event, Story, replay
 from cortex.memory.files import FAULT_KEY, duplicate_id
 from cortex.memory.note import UNDATED, Note, Tier, events_folder, note_path, notes_folder
 from cortex.memory.salience import (
+    Counters,
     Gap,
+    Recalls,
     salience,
     settings_in,
     settings_of,

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from cortex.cache.facts import each_examined
+from cortex.cache.facts import cached_by_file
 from cortex.catalogue.projects import DEFAULT_PROJECT, project_path
 from cortex.documents.records import canonical_json, digest
 from cortex.memory.events import event_paths, read_event
@@ -28,7 +28,7 @@ class Sketch(NamedTuple):
 def survey(tree: Tree) -> dict[str, tuple[Sketch | None, list[Finding]]]:
     """By path. A note that is at fault has no sketch."""
     paths = note_paths(tree)
-    results = zip(paths, each_examined(tree, "notes", paths, _examine), strict=True)
+    results = zip(paths, cached_by_file(tree, "notes", paths, _examine), strict=True)
     return {path: (Sketch(*row) if row else None, found) for path, (row, found) in results}
 
 
@@ -58,7 +58,7 @@ def note_findings(tree: Tree) -> Iterator[Finding]:
         yield from findings
         if sketch and (other := first.setdefault((_project(path), sketch.identity), path)) != path:
             yield from _duplicate(tree, path, other)
-    for _, findings in each_examined(tree, "note-events", event_paths(tree), _event):
+    for _, findings in cached_by_file(tree, "note-events", event_paths(tree), _event):
         yield from findings
     yield from _unread(tree, set(notes))
 

@@ -174,23 +174,25 @@ def store(
     files = draft.get("files")
     if isinstance(files, list | tuple):
         draft = {**draft, "files": [from_root(context, file) for file in files] or None}
-    with _writing(context, project, dry_run) as (shelf, steps):
-        (note,), writes = plan_notes(context, shelf.project, draft)
-        if "id" in draft and note.id in shelf.names:
+    with _writing(context, project, dry_run) as (note_store, steps):
+        (note,), writes = plan_notes(context, note_store.project, draft)
+        if "id" in draft and note.id in note_store.names:
             raise Refusal("duplicate-id", 409, f'the note "{note.id}" exists', "Choose another id.")
         steps += writes
-        if "id" in draft and (start := fresh_start(shelf, note)):
+        if "id" in draft and (start := fresh_start(note_store, note)):
             steps.append(start.step())
         if supersedes is not None:
-            steps.append(_deprecation(shelf, shelf.get(supersedes), note, None, None).step())
+            steps.append(
+                _deprecation(note_store, note_store.get(supersedes), note, None, None).step()
+            )
     understood = tuple(settings_in(note)) if note.tier is Tier.IDENTITY_CORE else ()
     about = note.id, note.path, note.project, note.kind, note.tier
     return Stored(*about, understood, _notice(note), tuple(steps), misspelt(note.fields, note.path))
 
 
 def claim(context: Context, project: str | None, identifier: str, dry_run: bool) -> Recorded:
-    with _writing(context, project, dry_run) as (shelf, steps):
-        event = new_event(shelf, Deed.CLAIM, shelf.get(identifier))
+    with _writing(context, project, dry_run) as (note_store, steps):
+        event = new_event(note_store, Deed.CLAIM, note_store.get(identifier))
         steps.append(event.step())
     return _recorded(context, event, steps, dry_run)
 
@@ -210,10 +212,10 @@ def associate(
     if ends[0] == ends[1]:
         message = "a note cannot be associated with itself"
         raise Refusal("invalid-value", 422, message, "Name two notes.")
-    with _writing(context, project, dry_run) as (shelf, steps):
-        first, other = map(shelf.get, ends)
+    with _writing(context, project, dry_run) as (note_store, steps):
+        first, other = map(note_store.get, ends)
         details = {"other": other.id, "type": kind.value, "strength": strength}
-        event = new_event(shelf, Deed.ASSOCIATE, first, **details)
+        event = new_event(note_store, Deed.ASSOCIATE, first, **details)
         steps.append(event.step())
     return _recorded(context, event, steps, dry_run)
 
@@ -224,13 +226,13 @@ def reclassify(
     tier = field_choice("tier", tier)
     if not reason.strip():
         raise Refusal("missing-field", 422, "a reclassification needs a reason", "Say why.")
-    with _writing(context, project, dry_run) as (shelf, steps):
-        note = shelf.get(identifier)
+    with _writing(context, project, dry_run) as (note_store, steps):
+        note = note_store.get(identifier)
         # Otherwise a rule about a tier could be got round by storing in another one first.
         if tier != Tier.ARCHIVE:
             moved = replace(note, fields={**note.fields, "tier": tier})
             enforce_rules(context, note.project, [moved])
-        event = new_event(shelf, Deed.RECLASSIFY, note, tier=tier, reason=reason)
+        event = new_event(note_store, Deed.RECLASSIFY, note, tier=tier, reason=reason)
         steps.append(event.step())
     return _recorded(context, event, steps, dry_run)
 
@@ -246,33 +248,35 @@ def deprecate(
 ) -> Recorded:
     if successor == identifier:
         raise Refusal("invalid-value", 422, "a note cannot supersede itself", "Name the new note.")
-    with _writing(context, project, dry_run) as (shelf, steps):
-        by = None if successor is None else shelf.get(successor)
-        event = _deprecation(shelf, shelf.get(identifier), by, until, reason)
+    with _writing(context, project, dry_run) as (note_store, steps):
+        by = None if successor is None else note_store.get(successor)
+        event = _deprecation(note_store, note_store.get(identifier), by, until, reason)
         steps.append(event.step())
     return _recorded(context, event, steps, dry_run)
 
 
 def delete(context: Context, project: str | None, identifier: str, dry_run: bool) -> Recorded:
-    with _writing(context, project, dry_run) as (shelf, steps):
-        note = shelf.get(identifier)
-        event = new_event(shelf, Deed.DELETE, note, createdAt=write_time(note.created_at))
-        erasure = _erasure(shelf, note)
+    with _writing(context, project, dry_run) as (note_store, steps):
+        note = note_store.get(identifier)
+        event = new_event(note_store, Deed.DELETE, note, createdAt=write_time(note.created_at))
+        erasure = _erasure(note_store, note)
         steps += [Delete(note.path), *([event.step()] if erasure is None else erasure)]
     if not dry_run:
-        shelf.counters.forget(note.path)
+        note_store.counters.forget(note.path)
         if cache := cache_folder(context):
-            forget_vectors(cache / "vectors.db", shelf.snapshot.items[shelf.names[note.id]])
+            forget_vectors(
+                cache / "vectors.db", note_store.snapshot.items[note_store.names[note.id]]
+            )
         if erasure is not None:
             context.repository.unstage(*(step.path for step in steps))
             drop_caches_with(context, [note.id, note.path])
     return Recorded(note.id, event, None, tuple(steps))
 
 
-def _erasure(shelf: NoteStore, note: Note) -> list[Step] | None:
+def _erasure(note_store: NoteStore, note: Note) -> list[Step] | None:
     """The steps that leave no mention of a note. None if it is in git's history, and so stays."""
-    events = [event for event in shelf.events if note.id in event.notes]
-    if shelf.context.repository.has_committed(note.path, *(event.path for event in events)):
+    events = [event for event in note_store.events if note.id in event.notes]
+    if note_store.context.repository.has_committed(note.path, *(event.path for event in events)):
         return None
     steps: list[Step] = []
     for event in events:
@@ -283,14 +287,14 @@ def _erasure(shelf: NoteStore, note: Note) -> list[Step] | None:
     return steps
 
 
-def fresh_start(shelf: NoteStore, note: Note, own: Set[str] = frozenset()) -> Event | None:
+def fresh_start(note_store: NoteStore, note: Note, own: Set[str] = frozenset()) -> Event | None:
     """The event that keeps a new note clear of an earlier one with its id. `own` are its events."""
-    story = shelf.stories.get(note.id)
+    story = note_store.stories.get(note.id)
     if story is None or (story.deletions and not (own or story.events or story.links)):
         return None
-    if all(event.id in own for event in shelf.events if note.id in event.notes):
+    if all(event.id in own for event in note_store.events if note.id in event.notes):
         return None
-    return new_event(shelf, Deed.DELETE, note, spares=sorted(own) or None)
+    return new_event(note_store, Deed.DELETE, note, spares=sorted(own) or None)
 
 
 @contextmanager
@@ -305,18 +309,18 @@ def _writing(
         apply(tuple(steps))
 
 
-def new_event(shelf: NoteStore, action: Deed, note: Note, **details: object) -> Event:
+def new_event(note_store: NoteStore, action: Deed, note: Note, **details: object) -> Event:
     given = {key: value for key, value in details.items() if value is not None}
     if request := current_request().to_json():
         given["context"] = request
     refuse_credentials(given)
     # It must replay after the events that its author could see, even if a clock is wrong.
-    time = max(shelf.now, shelf.story(note.id).latest + timedelta(microseconds=1))
-    return Event.new(shelf.project, time, action, note.id, given)
+    time = max(note_store.now, note_store.story(note.id).latest + timedelta(microseconds=1))
+    return Event.new(note_store.project, time, action, note.id, given)
 
 
 def _deprecation(
-    shelf: NoteStore,
+    note_store: NoteStore,
     note: Note,
     successor: Note | None,
     until: str | date | None,
@@ -331,15 +335,15 @@ def _deprecation(
     elif successor and successor.valid_from > note.valid_from:
         end = successor.valid_from
     else:
-        end = max(min(shelf.now, note.valid_until or shelf.now), note.valid_from)
+        end = max(min(note_store.now, note.valid_until or note_store.now), note.valid_from)
     details = {"other": successor and successor.id, "reason": (reason or "").strip() or None}
-    return new_event(shelf, Deed.DEPRECATE, note, validUntil=write_time(end), **details)
+    return new_event(note_store, Deed.DEPRECATE, note, validUntil=write_time(end), **details)
 
 
 def _recorded(context: Context, event: Event, steps: list[Step], dry_run: bool) -> Recorded:
-    shelf = NoteStore(context, event.project)
-    is_there = not dry_run and event.note in shelf.names
-    view = shelf.views([shelf.get(event.note)])[0] if is_there else None
+    note_store = NoteStore(context, event.project)
+    is_there = not dry_run and event.note in note_store.names
+    view = note_store.views([note_store.get(event.note)])[0] if is_there else None
     return Recorded(event.note, event, view, tuple(steps))
 
 

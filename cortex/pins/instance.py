@@ -9,24 +9,21 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.hashing import has_digest, side_file
-from cortex.catalogue.naming import short_digest
-from cortex.catalogue.projects import PROJECTS, instance_paths, is_host_path
-from cortex.catalogue.terms import is_id
+from cortex.catalogue.projects import PROJECTS, instance_paths
 from cortex.documents.records import read_record, write_record
-from cortex.instances.losses import Loss
-from cortex.instances.targets import TARGETS
+from cortex.hosts.registry import HOSTS, SHARED_FILES, is_host_path
 from cortex.jsonable import jsonable
 from cortex.layout import portable
+from cortex.model.atom import Atom
+from cortex.model.edits import MarkedBlock, WholeFile
+from cortex.model.hashing import has_digest, side_file
+from cortex.model.host import Loss
+from cortex.model.terms import SKILL_FILE, is_id, short_digest
 from cortex.problems import Finding, Unreadable, refusal_for
 from cortex.releases.history import History
 from cortex.releases.release import Release
 from cortex.storage.disk import MAX_NAME_BYTES
 from cortex.storage.tree import Mode, Tree
-
-SHARED_FILE = "AGENTS.md"
-"""The one file that is the user's, but for Cortex's marked blocks."""
 
 # Windows reads a backslash as a separator, and a colon as a drive or a stream.
 _FORBIDDEN = re.compile(r"[\x00-\x1f\\:\ud800-\udfff]")
@@ -55,13 +52,18 @@ class InstalledFile:
     def place(self) -> Place:
         return self.path, self.block
 
+    def edit(self, content: str = "") -> WholeFile | MarkedBlock:
+        if self.block is None:
+            return WholeFile(self.path, content)
+        return MarkedBlock(self.path, self.block, content)
+
     def is_content(self, data: bytes) -> bool:
         return has_digest(data, self.hash.removeprefix("sha256:"))
 
     @property
     def is_allowed(self) -> bool:
         if self.block is not None:
-            return self.path == SHARED_FILE and is_id(self.block)
+            return self.path in SHARED_FILES and is_id(self.block)
         return is_host_path(self.path) and is_plain_path(self.path)
 
 
@@ -172,7 +174,7 @@ class Instance:
             )
             if not (is_id(instance.id) and instance.history.find(instance.id, instance.version)):
                 raise ValueError("it lacks the release that it pins")
-            if instance.target not in (None, *TARGETS):
+            if instance.target not in (None, *HOSTS):
                 message = f'this Cortex does not know the target "{instance.target}"'
                 raise Unreadable("format-too-new", message, 1, "Upgrade Cortex.")
         except (KeyError, TypeError, ValueError, AttributeError) as fault:
@@ -270,7 +272,7 @@ def clashes(instances: Iterable[Instance]) -> Iterator[Clash]:
 
 def _need(instance: Instance, file: InstalledFile) -> set[tuple[str, str, bool]]:
     """A skill is needed as a whole folder: two releases of it must not be mixed."""
-    folder = file.path.removesuffix("SKILL.md")
+    folder = file.path.removesuffix(SKILL_FILE)
     held = [f for f in instance.files if f.path.startswith(folder)] if folder != file.path else []
     return {(each.path, each.hash, each.executable) for each in held or [file]}
 

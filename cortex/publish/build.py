@@ -9,17 +9,16 @@ from pathlib import Path
 
 from cortex.documents.spelling import counted
 from cortex.problems import Finding, warning
-from cortex.publish.comparisons import compare
-from cortex.publish.divergence_pages import comparisons
+from cortex.publish.divergence_pages import compare, comparisons
 from cortex.publish.export import exported
 from cortex.publish.note_pages import published_notes
 from cortex.publish.output import Kept, check_folder, write_folder
 from cortex.publish.pages import Pages
-from cortex.publish.similar import likenesses
+from cortex.publish.panels import likenesses
 from cortex.publish.site import Site, find_origin
 from cortex.storage import disk
 from cortex.versions.bump import LeftOut
-from cortex.workspace.workspace import Workspace, context_of
+from cortex.workspace.workspace import DoorAccess, Workspace
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +44,12 @@ def read_site(
 
     `look_outside` lets `divergence.refs` lead to URLs and other folders. No server may set it.
     """
-    context = context_of(workspace)
-    state = context.state()
-    name = state.settings.values.get("name") or name or context.root.name
-    compared = partial(compare, context, state.tree, look_outside=look_outside)
+    access = DoorAccess(workspace)
+    state = access.state()
+    name = state.settings.values.get("name") or name or workspace.root.name
+    compared = partial(compare, workspace, state.tree, look_outside=look_outside)
     origin = find_origin(state, repository)
-    return Site(state, name, context.clock(), compared, origin, mount, manual)
+    return Site(state, name, access.now(), compared, origin, mount, manual)
 
 
 def omissions(site: Site) -> tuple[Finding, ...]:

@@ -13,13 +13,12 @@ from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import quote
 
-from cortex.catalogue.atom import Atom
 from cortex.context.views import view
 from cortex.documents.records import FORMAT
 from cortex.documents.spelling import unaccented
 from cortex.jsonable import camel_case, jsonable
 from cortex.layout import shipped
-from cortex.publish.grants import is_unrestricted, named_tools
+from cortex.model.atom import Atom
 from cortex.publish.page import Asset, atom_folder, brief
 from cortex.publish.site import KINDS, Site, kind_of
 from cortex.secrets import redact, redact_values
@@ -57,8 +56,8 @@ def _atoms(site: Site) -> bytes:
         (
             *(atom.id, atom.label, brief(atom.description), kind_of(atom).key, kind_of(atom).name),
             *(atom.type, atom.famille or "", atom.sous_famille or "", atom.tags, atom.status),
-            named_tools(atom),
-            sorted(atom.privileges.denied) if is_unrestricted(atom) else 0,
+            atom.tool_lists.named,
+            sorted(atom.tool_lists.denied) if atom.is_unrestricted else 0,
             site.state.version(atom.id) or "",
             int(atom.id in site.state.unreleased),
         )

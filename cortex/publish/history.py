@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.source import shown_text
 from cortex.documents.text_diff import word_diff
 from cortex.limits import DOCUMENT
+from cortex.model.atom import Atom
+from cortex.model.source import shown_text
 from cortex.problems import Refusal, Unreadable
 from cortex.publish.highlighting import marked_edits
 from cortex.publish.page import Page, Place

@@ -5,17 +5,16 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from cortex.catalogue.atom import Atom
 from cortex.catalogue.projects import Project, read_projects
-from cortex.catalogue.terms import AtomType
 from cortex.install.drift import InstanceDrift, offline_drift
+from cortex.model.atom import Atom
+from cortex.model.terms import AtomType
 from cortex.pins.instance import HERE, load_instances
+from cortex.powers.tools import tool_name
 from cortex.problems import Finding
-from cortex.publish.grants import access, is_unrestricted, tool_name
 from cortex.publish.history import rows
 from cortex.publish.page import Page, famille_folder
-from cortex.publish.rules import AXES, all_rules, is_own, is_published
-from cortex.publish.site import Site, grouped, web_address
+from cortex.publish.site import AXES, Site, all_rules, grouped, is_own, is_published, web_address
 
 _RELEASES = 6
 _FAMILLES = 18
@@ -37,7 +36,7 @@ def _home_values(site: Site) -> Mapping[str, Any]:
         "recent": rows(site, site.releases[:_RELEASES]),
         "breaking": rows(site, breaking[:_RELEASES]),
         "familles": largest[:_FAMILLES],
-        "unrestricted": sum(map(is_unrestricted, site.atoms.values())),
+        "unrestricted": sum(atom.is_unrestricted for atom in site.atoms.values()),
     }
 
 
@@ -66,17 +65,17 @@ def privilege_pages(site: Site) -> Iterator[Page]:
 
 def _privileges_values(site: Site) -> Mapping[str, Any]:
     profiles = [atom for atom in site.atoms.values() if atom.type is AtomType.PROFILE]
-    limited = [profile for profile in profiles if not is_unrestricted(profile)]
-    entries = {profile.id: sorted(profile.privileges.tools or ()) for profile in limited}
+    limited = [profile for profile in profiles if not profile.is_unrestricted]
+    entries = {profile.id: sorted(profile.tool_lists.tools or ()) for profile in limited}
     counts = Counter(name for e in entries.values() for name in dict.fromkeys(map(tool_name, e)))
     columns = sorted(name for name, _ in counts.most_common(_COLUMNS))
     return {
-        "unrestricted": list(filter(is_unrestricted, profiles)),
+        "unrestricted": [each for each in profiles if each.is_unrestricted],
         "columns": columns,
         "rows": [
             {
                 "profile": profile,
-                "cells": [access(profile, tool) for tool in columns],
+                "cells": [profile.tool_lists.access(tool) for tool in columns],
                 "others": [entry for entry in entries[profile.id] if entry not in columns],
             }
             for profile in limited

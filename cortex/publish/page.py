@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.hashing import SideFile
-from cortex.catalogue.source import shown_text
 from cortex.layout import portable
+from cortex.model.atom import Atom
+from cortex.model.hashing import SideFile
+from cortex.model.source import shown_text
 from cortex.publish.site import Site, folder_name
 from cortex.storage.tree import Mode
 

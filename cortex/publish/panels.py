@@ -1,27 +1,30 @@
 """The parts of an atom's page. A new one is a function here, and a row in `PANELS`."""
 
+import hashlib
 import json
 import math
 import shlex
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.terms import RELATION_FIELDS, AtomType, Origin, Relation, Weight
 from cortex.context.governance import RuleView
 from cortex.context.views import view
+from cortex.divergence.signals import Recommendation, similar
 from cortex.documents.spelling import fold
-from cortex.instances.targets import TARGETS
+from cortex.hosts.registry import DEFAULT_HOST, HOSTS, home_host
 from cortex.jsonable import jsonable
 from cortex.learning.views import track_records
-from cortex.publish.agent_text import home_target
-from cortex.publish.grants import is_unrestricted
+from cortex.model.atom import Atom
+from cortex.model.terms import RELATION_FIELDS, AtomType, Origin, Relation, Weight
 from cortex.publish.page import Place
 from cortex.publish.prose import Prose
-from cortex.publish.rules import AXES, all_rules, is_own
-from cortex.publish.similar import similar_panel
-from cortex.publish.site import KINDS, Site, grouped, kind_of
+from cortex.publish.site import AXES, KINDS, Site, all_rules, grouped, is_own, kind_of
+
+_MOST = 8
+_SHORT_BODY = 100
+_last: dict[object, Mapping[str, list["Likeness"]]] = {}
 
 LABELS = {
     "role": "Role",
@@ -68,9 +71,53 @@ _ORIGINS = {
 }
 
 
+class Likeness(NamedTuple):
+    id: str
+    reason: str
+
+
+def similar_panel(site: Site, atom: Atom) -> Mapping[str, Any] | None:
+    found = site.once(likenesses).get(atom.id)
+    return {"found": found[:_MOST], "has_more": len(found) > _MOST} if found else None
+
+
+def likenesses(site: Site) -> Mapping[str, list[Likeness]]:
+    """A server reads the site afresh for each page, and most often finds the same atoms."""
+    key = tuple((atom.id, atom.hash) for atom in site.atoms.values())
+    if (found := _last.get(key)) is None:
+        _last.clear()
+        found = _last[key] = _compared(site)
+    return found
+
+
+def _compared(site: Site) -> Mapping[str, list[Likeness]]:
+    """Pairs grow as the square of the copies, so a few of each text stand for the rest."""
+    copies = grouped(site.in_turn(site.atoms.values()), _digest).values()
+    found = defaultdict(list)
+    for signal in similar((atom for same in copies for atom in same[: _MOST + 2]), None, None):
+        if signal.recommendation is not Recommendation.IGNORE:
+            found[signal.a.id].append(Likeness(signal.b.id, signal.reason))
+            found[signal.b.id].append(Likeness(signal.a.id, signal.reason))
+    for same in copies:
+        found.update({atom.id: found[same[0].id] for atom in same[_MOST + 2 :]})
+    return found
+
+
+def _digest(atom: Atom) -> str:
+    return hashlib.sha256(_text(atom).encode(errors="surrogatepass")).hexdigest()
+
+
+def _text(atom: Atom) -> str:
+    """Equal only for atoms that `similar` cannot tell apart."""
+    body = atom.source.document.body
+    if atom.type is AtomType.PROFILE and atom.dialect.is_native:
+        return atom.path
+    return body if len(body) >= _SHORT_BODY else f"{atom.description}\n{body}"
+
+
 def identity_panel(_: Site, atom: Atom) -> Mapping[str, Any] | None:
     # A host's agent has only a name and a description, and they head the page already.
-    if atom.type is not AtomType.PROFILE or atom.dialect != "cortex":
+    if atom.type is not AtomType.PROFILE or not atom.dialect.is_native:
         return None
     given = {key: atom.values[key] for key in LABELS if atom.values.get(key)}
     given |= {key: ", ".join(given[key]) for key in ("sectors", "keywords") if key in given}
@@ -137,7 +184,7 @@ def _by_kind(site: Site, atom: Atom, relation: Relation) -> Mapping[str, Any] | 
 
 
 def tools_panel(_: Site, atom: Atom) -> Mapping[str, Any] | None:
-    privileges, mode = atom.privileges, atom.values.get("permissionMode")
+    privileges, mode = atom.tool_lists, atom.values.get("permissionMode")
     lists = {
         "May use": privileges.tools,
         "Denied": privileges.denied or None,
@@ -145,7 +192,7 @@ def tools_panel(_: Site, atom: Atom) -> Mapping[str, Any] | None:
         "Permission mode": [mode] if mode else None,
     }
     rows = {label: sorted(tools) for label, tools in lists.items() if tools is not None}
-    unrestricted = is_unrestricted(atom)
+    unrestricted = atom.is_unrestricted
     return {"rows": rows, "unrestricted": unrestricted} if rows or unrestricted else None
 
 
@@ -230,9 +277,9 @@ def install_panel(site: Site, atom: Atom) -> Mapping[str, Any] | None:
         return {"before": command, "target": "", "after": source, "hosts": {}, "note": note}
     return {
         "before": f"{command} --target ",
-        "target": (home_target(atom) or TARGETS["claude"]).name,
+        "target": (home_host(atom.dialect) or DEFAULT_HOST).name,
         "after": source,
-        "hosts": {target.name: target.title for target in TARGETS.values()},
+        "hosts": {target.name: target.title for target in HOSTS.values()},
         "note": note,
     }
 
@@ -240,7 +287,7 @@ def install_panel(site: Site, atom: Atom) -> Mapping[str, Any] | None:
 def facts_panel(site: Site, atom: Atom) -> Mapping[str, Any]:
     return {
         "release": site.state.history.current(atom.id),
-        "origin": _ORIGINS[atom.origin] if atom.origin and atom.dialect == "cortex" else None,
+        "origin": _ORIGINS[atom.origin] if atom.origin and atom.dialect.is_native else None,
         "edit": site.origin.edit_link(atom.path),
         "contributor": atom.values.get("contributor") or _plugin_author(site, atom),
     }
@@ -248,7 +295,7 @@ def facts_panel(site: Site, atom: Atom) -> Mapping[str, Any]:
 
 def _plugin_author(site: Site, atom: Atom) -> str | None:
     """A plugin names its author once, in its manifest, and not in each of its files."""
-    plugins = (user for user in site.users(atom) if user.dialect == "claude-plugin")
+    plugins = (user for user in site.users(atom) if user.dialect.members)
     author = next((name for each in plugins if (name := each.values.get("contributor"))), None)
     return f"{author} (of its plugin)" if author else None
 

@@ -14,7 +14,7 @@ from mkdocs.plugins import BasePlugin, event_priority, get_plugin_logger
 from mkdocs.structure.files import File, Files
 from mkdocs.structure.nav import Link, Navigation
 
-from cortex.catalogue.terms import is_id
+from cortex.model.terms import is_id
 from cortex.problems import Refusal
 from cortex.publish.build import omissions, read_site
 from cortex.publish.data_files import AT_ROOT

@@ -15,7 +15,7 @@ from mkdocs.livereload import LiveReloadServer
 
 from cortex.problems import Refusal
 from cortex.publish.build import Built, build_site
-from cortex.workspace.workspace import Workspace, context_of
+from cortex.workspace.workspace import DoorAccess, Workspace
 
 _SECONDS = 0.5
 
@@ -54,7 +54,7 @@ def watching(workspace: Workspace, server: LiveReloadServer, since: bytes) -> It
 def stamp(workspace: Workspace) -> bytes:
     """It changes with any file that git does not ignore."""
     digest = hashlib.sha256()
-    for path in sorted(context_of(workspace).working_tree().entries):
+    for path in sorted(DoorAccess(workspace).files().entries):
         with contextlib.suppress(OSError):
             status = os.lstat(workspace.root / path)
             digest.update(

@@ -9,13 +9,14 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.naming import short_digest, slug
-from cortex.catalogue.privileges import Privileges
-from cortex.catalogue.terms import AtomType, Relation
+from cortex.context.governance import RuleView, rule_views
 from cortex.divergence.score import Divergence
 from cortex.divergence.signals import Signal
+from cortex.governance.rulebook import WORKSPACE
 from cortex.layout import portable
+from cortex.model.atom import Atom
+from cortex.model.terms import AtomType, Relation, short_digest, slug
+from cortex.powers.tools import ToolLists
 from cortex.problems import Finding
 from cortex.releases.levels import Level
 from cortex.storage.repository import Branches
@@ -29,6 +30,19 @@ _EDIT_ROUTES = {"gitlab": "-/edit", "bitbucket": "src", "codeberg": "_edit", "gi
 T = TypeVar("T")
 
 _READ_AT_ONCE = 2000
+
+AXES = {
+    "SAFETY_BASELINE": ("Safety baseline", "What must never happen."),
+    "META_COGNITION": ("Metacognition", "How an agent checks its own thinking."),
+    "ERROR_RECOVERY": ("Error recovery", "What to do once something has gone wrong."),
+    "UNCERTAINTY_MANAGEMENT": ("Uncertainty management", "What to do when the answer is unclear."),
+    "SCOPE_CONTROL": ("Scope control", "Keeping to the work that was given."),
+    "CONSISTENCY_CONTROL": ("Consistency control", "Keeping the parts in agreement."),
+    "GOAL_ALIGNMENT": ("Goal alignment", "Serving the purpose of the work."),
+    "DISAGREEMENT_HANDLING": ("Disagreement handling", "What to do when agents differ."),
+    "NAVIGATION_STRATEGY": ("Navigation strategy", "Finding a way through a large task."),
+    "": ("No axis", "These name none of the nine."),
+}
 
 
 class Kind(NamedTuple):
@@ -57,7 +71,7 @@ KINDS = {
 
 def kind_of(atom: Atom) -> Kind:
     kind = KINDS[atom.bloc_type or atom.type]
-    return kind._replace(name="Plugin") if atom.dialect == "claude-plugin" else kind
+    return kind._replace(name="Plugin") if atom.dialect.members else kind
 
 
 @dataclass(frozen=True, slots=True)
@@ -219,7 +233,7 @@ def folder_name(name: str) -> str:
 def _inherits_from(atom: Atom) -> Iterable[str]:
     """A variante shows its parent's text, and a profile the tools that its blocs name."""
     for use in atom.uses:
-        confers = use.target is not None and use.target.privileges != Privileges()
+        confers = use.target is not None and use.target.tool_lists != ToolLists()
         if use.relation is Relation.DERIVED_FROM or (
             confers and atom.type in (AtomType.PROFILE, AtomType.BLOC)
         ):
@@ -236,3 +250,17 @@ def web_address(remote: str) -> str:
     else:
         return ""
     return f"{start}/{path.rstrip('/').removesuffix('.git')}"
+
+
+def all_rules(site: Site) -> list[RuleView]:
+    return rule_views(site.state)
+
+
+def is_own(rule: RuleView) -> bool:
+    return rule.source == WORKSPACE
+
+
+def is_published(site: Site, rule: RuleView) -> bool:
+    if is_own(rule):
+        return rule.id in site.atoms and site.atoms[rule.id].path == rule.path
+    return rule.id not in site.left_out and not rule.fault

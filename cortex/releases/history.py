@@ -8,17 +8,16 @@ from datetime import datetime
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, cast
 
-from cortex.cache.facts import Examined, LazyMapping, Study
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.dialects import DIALECTS
-from cortex.catalogue.hashing import SideFile, has_digest
+from cortex.cache.facts import Facts, FileCache, LazyMapping, Reader, as_is
 from cortex.catalogue.identity import Known, Past
-from cortex.catalogue.linking import link
-from cortex.catalogue.reading import read_atom
-from cortex.catalogue.source import SourceFile
+from cortex.catalogue.linking import link, read_atom
 from cortex.documents.document import parse_redacted
 from cortex.documents.records import skim_record
 from cortex.documents.spelling import listed
+from cortex.hosts.registry import DIALECTS
+from cortex.model.atom import Atom
+from cortex.model.hashing import SideFile, has_digest
+from cortex.model.source import SourceFile
 from cortex.problems import Finding, Refusal, Unreadable, findings_from, plain
 from cortex.releases.ledger import (
     Standing,
@@ -38,18 +37,17 @@ if TYPE_CHECKING:
     from cortex.releases.release import Move, Record, Release, ReleasedFile, Yank
 
 ReadBlobs = Callable[[Iterable[str]], Mapping[str, bytes]]
-_RECORD = "record"
 
 
 class History:
     def __init__(
         self,
         records: LazyMapping[Record],
-        summaries: Mapping[str, Any],
+        summaries: Mapping[str, Summary],
         faults: Iterable[Finding] = (),
         read_blobs: ReadBlobs = lambda _: {},
         ledger: Mapping[str, Any] | None = None,
-        study: Study | None = None,
+        cache: FileCache | None = None,
     ) -> None:
         """`faults` name the records that could not be read. Summaries spare reading the rest."""
         self.records = records
@@ -58,8 +56,8 @@ class History:
         self._read_blobs = read_blobs
         self._atoms: dict[bool, dict[str, Atom]] = {True: {}, False: {}}
         self._summaries = summaries
-        self._study = study
-        self._ledger = ledger or _ledger(summaries, {fault.path for fault in self.faults})
+        self._cache = cache
+        self._ledger = ledger or draw_ledger(summaries, {fault.path for fault in self.faults})
 
     @classmethod
     def of(cls, records: Iterable[Record]) -> History:
@@ -88,7 +86,7 @@ class History:
         return History(LazyMapping(kept, self.records.some), kept, self.faults, self._read_blobs)
 
     def summary(self, path: str) -> Summary:
-        return Summary._make(self._summaries[path])
+        return self._summaries[path]
 
     def latest(self, identifier: str) -> Release | None:
         """The highest release, which may be a tombstone."""
@@ -217,7 +215,7 @@ class History:
             if source.hash != release.hash:
                 message = "the record's source does not have the record's hash"
                 raise Unreadable("record-altered", message, 1, "Restore it from git.")
-            return read_atom(release.id, release.dialect, source, release.uses)
+            return read_atom(release.id, dialect, source, release.uses)
         except Unreadable as fault:
             raise fault.refusal(release.record_path) from None
 
@@ -230,24 +228,20 @@ def load_history(tree: Tree, read_blobs: ReadBlobs, like: History | None = None)
     """`like` is a history that has many of the same records."""
     files = record_files(tree)
     paths = list(files)
-    study = Study(
-        tree,
-        "history",
-        "\0".join(files.values()),
-        {_RECORD: _examine_record},
-        like._study if like else None,
+    cache = FileCache(
+        tree, "history", "\0".join(files.values()), [_RECORDS], like._cache if like else None
     )
 
-    def conclude() -> Any:
-        found = study.examine(_RECORD, {path: (files[path], None) for path in paths})
+    def read_ledger() -> dict[str, Any]:
+        found = cache.summaries(_RECORDS, {path: (files[path], None) for path in paths})
         faults = [fault for each in found.values() if isinstance(each, list) for fault in each]
-        sound = {path: each for path, each in found.items() if isinstance(each, tuple)}
-        return {"faults": faults, **_ledger(sound, {fault[3] for fault in faults})}
+        sound = {path: each for path, each in found.items() if isinstance(each, Summary)}
+        return {"faults": plain(faults), **draw_ledger(sound, {fault.path for fault in faults})}
 
     def read(wanted: list[str]) -> dict[str, Record]:
         from cortex.releases.release import read_stored
 
-        contents = study.contents(_RECORD, wanted)
+        contents = cache.contents(_RECORDS, wanted)
         records = {}
         for path, data in zip(wanted, contents, strict=True):
             try:
@@ -256,13 +250,13 @@ def load_history(tree: Tree, read_blobs: ReadBlobs, like: History | None = None)
                 raise fault.refusal(path) from None
         return records
 
-    ledger = study.conclusion(conclude)
-    study.save()
+    ledger = cache.derived(read_ledger)
+    cache.save()
     faults, sound = findings_from(ledger["faults"]), dict.fromkeys(paths)
     for fault in faults:
         del sound[fault.path]
-    summaries = LazyMapping(sound, lambda wanted: {p: study.outward(_RECORD, p) for p in wanted})
-    return History(LazyMapping(sound, read), summaries, faults, read_blobs, ledger, study)
+    summaries = LazyMapping(sound, lambda wanted: {p: cache.summary(_RECORDS, p) for p in wanted})
+    return History(LazyMapping(sound, read), summaries, faults, read_blobs, ledger, cache)
 
 
 def _folder(atom: Known) -> str:
@@ -270,17 +264,20 @@ def _folder(atom: Known) -> str:
     return atom.path if folder is None else f"{folder}/".lstrip("/")
 
 
-def _examine_record(path: str, data: bytes | Unreadable, _: None) -> Examined:
+def _read_record(path: str, data: bytes | Unreadable, _: None) -> Facts:
     """A summary, or else a list of faults."""
     from cortex.releases.release import read_stored, summary_of
 
     try:
         if isinstance(data, Unreadable):
             raise data
-        return Examined(tuple(summary_of(read_stored(path, data, skim_record))))
+        return Facts(summary_of(read_stored(path, data, skim_record)))
     except Unreadable as fault:
-        return Examined(plain([fault.finding(path)]))
+        return Facts(plain([fault.finding(path)]))
 
 
-def _ledger(summaries: Mapping[str, Any], unreadable: Collection[str]) -> dict[str, Any]:
-    return draw_ledger({path: Summary._make(each) for path, each in summaries.items()}, unreadable)
+def _as_summary(kept: Any) -> Any:
+    return findings_from(kept) if isinstance(kept, list) else Summary._make(kept)
+
+
+_RECORDS = Reader("record", _read_record, _as_summary, as_is)

@@ -139,9 +139,3 @@ class Reason:
 
 def reason_from_json(data: Mapping[str, Any]) -> Reason:
     return Reason(data["rule"], Level(data["level"]), data["field"], data["message"])
-
-
-def quoted(text: str, most: int = 90) -> str:
-    """Users' text for a message: on one line, and not too long."""
-    line = " ".join(text.split())
-    return f'"{line}"' if len(line) <= most else f'"{line[: most - 1].rstrip()}…"'

@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
 
-from cortex.catalogue.hashing import SideFile
-from cortex.catalogue.terms import is_id
 from cortex.documents.records import read_record, write_record
 from cortex.jsonable import jsonable
 from cortex.layout import portable
+from cortex.model.hashing import SideFile
+from cortex.model.terms import is_id
 from cortex.problems import Unreadable
 from cortex.releases.ledger import MOVES, RELEASES, YANKS, Summary, release_path, yank_path
 from cortex.releases.levels import Level, Reason, order, reason_from_json

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from cortex.catalogue.atom import Atom
 from cortex.context.context import system_clock
 from cortex.context.rulebooks import read_rulebook
 from cortex.context.views import view
 from cortex.governance.judge import Violation, judge
 from cortex.governance.rulebook import CATALOGUE_ATOM, CATALOGUE_CHANGE, Rule, distinct
+from cortex.model.atom import Atom
 from cortex.problems import Finding
 from cortex.review.diff import as_shown
 from cortex.versions.comparison import compare_states

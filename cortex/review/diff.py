@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from cortex.catalogue.atom import Atom
 from cortex.catalogue.projects import instance_paths
 from cortex.context.context import Context
+from cortex.model.atom import Atom
 from cortex.pins.instance import HERE, load_instances
 from cortex.storage.git_trees import CommitTree
 from cortex.storage.tree import Tree

@@ -1,20 +1,13 @@
-"""What a reviewer looks for in a change: privileges, new URLs and commands, and its size."""
+"""What a reviewer looks for in a change: new URLs and commands, and its size."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.privileges import Privileges
-from cortex.catalogue.terms import AtomType, BlocType
 from cortex.documents.markdown import CODE_SPAN, LineKind, scan_lines
-from cortex.releases.levels import Reason, Rule
-from cortex.versions import power_rules
-from cortex.versions.change import Change, changed_texts, sides, with_all_used
-from cortex.versions.field_rules import grant_content_reasons, side_file_reasons, use_reasons
-from cortex.versions.power_rules import FIELDS
+from cortex.model.atom import Atom
+from cortex.model.terms import AtomType
+from cortex.versions.change import Change, changed_texts, with_all_used
 
-_GRANT_FIELDS = FIELDS | {"allowed-tools"}
 _URL = re.compile(r"(?i)\b(?:(?:https?|ftps?|wss?|ssh|git)://|www\.)[^\s<>\"'`]+")
 _SHELLS = re.compile(r"(?i)!|(?:(?:ba|z|k|fi)?sh|shell|powershell|pwsh|ps1|cmd|bat|batch)\b(?!-)")
 _SESSIONS = re.compile(r"(?i)(?:console|terminal|(?:shell|sh)-?session)\b")
@@ -27,23 +20,6 @@ _PROGRAMS = (
 # Outside a shell's own fence, a command is known by how it starts.
 _COMMAND = re.compile(rf"(?:{'|'.join(' '.join(_PROGRAMS).split())}) +[^\s=]|\.{{1,2}}/\S+\.sh\b")
 _IN_PROSE = re.compile(r"\b(?:curl|wget) +(?:-|https?://)[^`]*|\b(?:sudo +)?rm +-[a-zA-Z]+ [^`]+")
-
-
-def privilege_changes(change: Change) -> tuple[Reason, ...]:
-    """The reasons that concern what an agent may do. All that a new atom grants is a gain."""
-    old, new = sides(change)
-    if old and new:
-        return tuple(
-            reason
-            for reason in change.reasons
-            if reason.rule == Rule.PRIVILEGE_GAINED or reason.field in _GRANT_FIELDS
-        )
-    reasons = _granted(new) if new else _lifted(old) if old else ()
-    return tuple(dict.fromkeys(r for r in reasons if r.rule == Rule.PRIVILEGE_GAINED))
-
-
-def gains_privilege(change: Change) -> bool:
-    return any(reason.rule == Rule.PRIVILEGE_GAINED for reason in privilege_changes(change))
 
 
 def new_urls(change: Change) -> list[str]:
@@ -63,29 +39,6 @@ def reading_size(atom: Atom | None) -> int:
         return 0
     read = with_all_used([atom]) if atom.type is AtomType.PROFILE else [atom]
     return sum(len(each.source.document.text) for each in read)
-
-
-def _granted(atom: Atom) -> Iterator[Reason]:
-    tools, denied = atom.privileges.tools, atom.privileges.denied
-    if tools is None and atom.type is AtomType.PROFILE:
-        but = f" but {', '.join(sorted(denied))}" if denied else ""
-        message = f"unrestricted: it has no allowlist, so it may use every tool{but}"
-        yield Rule.PRIVILEGE_GAINED.because("tools", message)
-    nothing = replace(
-        atom,
-        source=replace(atom.source, side_files=()),
-        values={"type": atom.type},
-        extras={},
-        uses=(),
-        privileges=Privileges(None if tools is None else frozenset()),
-    )
-    for rules in (power_rules.grant_reasons, grant_content_reasons, use_reasons, side_file_reasons):
-        yield from rules(nothing, atom)
-
-
-def _lifted(atom: Atom) -> Iterator[Reason]:
-    if atom.type is AtomType.GOVERNANCE or atom.bloc_type is BlocType.SCOPE:
-        yield Rule.PRIVILEGE_GAINED.because(None, "it is removed, with any limit that it set")
 
 
 def _new(pairs: Iterable[tuple[str, str]], find: Callable[[str], Iterable[str]]) -> list[str]:

@@ -6,10 +6,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache
 
 from cortex.catalogue.projects import instance_paths, read_projects
-from cortex.catalogue.terms import TYPE_FOLDERS, AtomType
 from cortex.documents.hidden_text import Hidden, find_hidden
 from cortex.documents.records import read_record
 from cortex.documents.text import as_text
+from cortex.model.terms import TYPE_FOLDERS, AtomType
 from cortex.problems import Finding, Refusal, Unreadable, error
 from cortex.releases.ledger import record_paths
 from cortex.secrets import Secret, find_secrets

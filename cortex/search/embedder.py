@@ -9,8 +9,8 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, TypeVar
 
-from cortex.search.database import Database, sealed, unsealed
 from cortex.search.item import Item
+from cortex.search.tables import Database, sealed, unsealed
 from cortex.search.words import name_in_words
 
 if TYPE_CHECKING:

@@ -11,10 +11,9 @@ from typing import NamedTuple
 from cortex.cache.folders import Listing
 from cortex.limits import DOCUMENT
 from cortex.search import tables
-from cortex.search.database import Database
 from cortex.search.item import Item
 from cortex.search.snapshot import Snapshot
-from cortex.search.tables import Source, State
+from cortex.search.tables import Database, Source, State
 
 Stamps = Mapping[str, str]
 

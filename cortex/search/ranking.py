@@ -17,9 +17,8 @@ from sqlite3 import Connection
 from typing import TYPE_CHECKING, NamedTuple
 
 from cortex.search import tables
-from cortex.search.database import Database
 from cortex.search.item import Hit, Item
-from cortex.search.tables import FIELDS, Entry
+from cortex.search.tables import FIELDS, Database, Entry
 from cortex.search.words import is_stop_word, query_terms
 
 if TYPE_CHECKING:

@@ -7,10 +7,9 @@ from collections.abc import Callable, Container, Hashable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from cortex.search.database import Database
 from cortex.search.embedder import Embedder
 from cortex.search.item import Hit, Item
-from cortex.search.tables import Entry, State
+from cortex.search.tables import Database, Entry, State
 from cortex.search.words import plain_words
 
 if TYPE_CHECKING:

@@ -1,23 +1,27 @@
 """Who calls, the sessions that this server opened, and what an operation is given."""
 
 import contextlib
+import os
 import threading
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from cortex.context.governance import RuleView
+from cortex.jsonable import jsonable
 from cortex.memory.session_files import Ending, Session
+from cortex.model.host import Loss
+from cortex.model.terms import AtomType
 from cortex.notes.collections import Collection
 from cortex.notes.sessions import TIMEOUT_MINUTES
 from cortex.problems import Refusal
 from cortex.server.shapes import LARGEST_PAGE, page
-from cortex.workspace.workspace import Workspace, context_of
+from cortex.workspace.workspace import DoorAccess, Workspace
 
 if TYPE_CHECKING:
     from cortex.server.tokens import Token
-    from cortex.server.walks import Walk, Walks
 
 
 Notify = Callable[[str, Mapping[str, Any] | None], Awaitable[None]]
@@ -26,6 +30,11 @@ Notify = Callable[[str, Mapping[str, Any] | None], Awaitable[None]]
 SESSIONS = "cortex://sessions/"
 _LAPSED_KEPT = 128
 _MINUTES = {"sessionTimeoutMinutes": TIMEOUT_MINUTES, "sweepMinutes": 10, "breakMinutes": 90}
+
+WALKS = "cortex://walks/"
+LATEST = f"{WALKS}latest"
+_KEPT = 128
+_NOTES = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +111,7 @@ class Presence:
         memory: Mapping[str, float] = {}
         # Faulty settings are for the next call to report.
         with contextlib.suppress(Refusal):
-            memory = context_of(self._workspace).settings().section("memory")
+            memory = DoorAccess(self._workspace).settings().section("memory")
         return Periods(*(60 * memory.get(key, default) for key, default in _MINUTES.items()))
 
     def recover(self) -> None:
@@ -211,3 +220,87 @@ def search_notes(
         call.walk = call.walks.add(hits[0]["project"], [hit["id"] for hit in hits])
     deeper = call.walk.uri if call.walk else None
     return found.to_json() | {"results": hits, "nextOffset": following, "deeper": deeper}
+
+
+class Walk:
+    def __init__(self, workspace: Workspace, project: str, starts: Sequence[str]) -> None:
+        self.uri = WALKS + os.urandom(8).hex()
+        self.is_announced = False
+        self._workspace, self._project, self._starts = workspace, project, starts
+        self._lock = threading.Lock()
+        self._found: dict[str, Any] | None = None
+
+    def result(self) -> dict[str, Any]:
+        """It is walked once, by the background or by a reader who comes first."""
+        with self._lock:
+            if self._found is None:
+                memory = self._workspace.memory
+                reached = memory.walk(*self._starts, limit=_NOTES, project=self._project)
+                self._found = jsonable(
+                    {"uri": self.uri, "from": self._starts, "results": [*reached]}
+                )
+            return self._found
+
+
+class Walks:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._walks: dict[str, Walk] = {}
+        self._lock = threading.Lock()
+
+    def add(self, project: str, starts: Sequence[str]) -> Walk:
+        walk = Walk(self._workspace, project, starts)
+        with self._lock:
+            self._walks[walk.uri] = walk
+            if len(self._walks) > _KEPT:
+                del self._walks[next(iter(self._walks))]
+        return walk
+
+    def announced(self) -> list[str]:
+        with self._lock:
+            return [uri for uri, walk in self._walks.items() if walk.is_announced]
+
+    def read(self, uri: str) -> dict[str, Any]:
+        with self._lock:
+            walk = self._walks.get(next(reversed(self._walks), "") if uri == LATEST else uri)
+        if walk is None and uri != LATEST:
+            hint = f"The server keeps the last {_KEPT}. Search again."
+            raise Refusal("unknown-resource", 404, f"there is no walk {uri}", hint)
+        return walk.result() if walk else {"results": []}
+
+
+@dataclass(frozen=True, slots=True)
+class CompiledProfile:
+    id: str
+    target: str
+    text: str
+    uses: tuple[str, ...]
+    """The atoms that come with it, each of which is a resource."""
+    governance: tuple[RuleView, ...]
+    losses: tuple[Loss, ...]
+
+    def prompt(self) -> str:
+        """A file in its host's own dialect is delivered unchanged, and so quotes no rule."""
+        rules = [rule for rule in self.governance if rule.label not in self.text]
+        parts = {
+            "Resources": [f"- cortex://atoms/{identifier}" for identifier in self.uses],
+            "Rules in force": [f"- {rule.label}: {rule.message}" for rule in rules],
+        }
+        added = ("\n".join([f"## {title}\n", *lines]) for title, lines in parts.items() if lines)
+        return "\n\n".join([self.text.rstrip(), *added]) + "\n"
+
+
+def compiled_profile(
+    workspace: Workspace, reference: str, host: str, project: str | None
+) -> CompiledProfile:
+    delivery = workspace.show_as(reference, host, project=project)
+    # A profile that is only installed here is not among the atoms.
+    atom = DoorAccess(workspace).state().catalogue.atoms.get(delivery.id)
+    if atom and atom.type is not AtomType.PROFILE:
+        message = f'"{atom.id}" is a {atom.type}, not a profile'
+        raise Refusal("invalid-value", 422, message, "Get it as an atom.")
+    uses = tuple(dict.fromkeys(file.atom for file in delivery.files if file.atom != delivery.id))
+    rules = tuple(workspace.governance.list(project=project))
+    return CompiledProfile(
+        delivery.id, delivery.target, delivery.text, uses, rules, delivery.losses
+    )

@@ -19,15 +19,13 @@ from mcp.server.subscriptions import (
 )
 
 from cortex.context.context import RequestContext, in_request
-from cortex.context.search import only_the_first_download
 from cortex.jsonable import jsonable
 from cortex.problems import Refusal
 from cortex.secrets import redact, redact_json
-from cortex.server.calls import SESSIONS, Call, Caller, Presence
+from cortex.server.calls import LATEST, SESSIONS, Call, Caller, Presence, Walk, Walks
 from cortex.server.operation import Effect, Operation
-from cortex.server.walks import LATEST, Walk, Walks
 from cortex.storage.head import head_mark
-from cortex.workspace.workspace import Workspace, context_of
+from cortex.workspace.workspace import DoorAccess, Workspace
 
 T = TypeVar("T")
 
@@ -68,7 +66,7 @@ class Hub:
         # In a partial clone, reading an old commit would otherwise fetch from the remote.
         os.environ["GIT_NO_LAZY_FETCH"] = "1"
         try:
-            with only_the_first_download(context_of(self.workspace)):
+            with DoorAccess(self.workspace).one_download():
                 async with anyio.create_task_group() as self._tasks:
                     self._tasks.start_soon(self._warm_up)
                     self._tasks.start_soon(self._tend)

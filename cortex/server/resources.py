@@ -20,24 +20,22 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.subscriptions import PromptsListChanged, ResourcesListChanged, ServerEvent
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from cortex.catalogue.atom import Atom
 from cortex.catalogue.catalogue import Catalogue
-from cortex.catalogue.terms import AtomType, BlocType
 from cortex.context.views import AtomSummary, resolve, summarise
-from cortex.instances.names import host_name
+from cortex.hosts.registry import DEFAULT_HOST
 from cortex.jsonable import jsonable
+from cortex.model.atom import Atom, Form
+from cortex.model.conversion import host_name
+from cortex.model.terms import SKILL_FILE, AtomType, BlocType
 from cortex.problems import Refusal, Unreadable
 from cortex.secrets import redact
-from cortex.server.calls import SESSIONS
+from cortex.server.calls import LATEST, SESSIONS, WALKS, compiled_profile
 from cortex.server.hub import Hub
-from cortex.server.profiles import compiled_profile
 from cortex.server.shapes import LARGEST_PAGE
-from cortex.server.walks import LATEST, WALKS
-from cortex.workspace.workspace import context_of
+from cortex.workspace.workspace import DoorAccess
 
 SKILLS = "skill://"
 _KIND = f"{AtomType.BLOC}/{BlocType.SKILL}"
-_MAIN = "SKILL.md"
 _LONGEST_DESCRIPTION = 1024
 
 T = TypeVar("T")
@@ -78,18 +76,18 @@ def served(atom: Atom) -> SkillCatalog | None:
         sides = {f"{folder}/{path}": data for path, data in read if data is not None}
         for text in _texts(atom, name):
             with contextlib.suppress(ValueError):
-                return SkillCatalog({**sides, posixpath.join(folder, _MAIN): text})
+                return SkillCatalog({**sides, posixpath.join(folder, SKILL_FILE): text})
     return None
 
 
 def _texts(atom: Atom, name: str) -> Iterator[str | bytes]:
     """The file as it is; then, since the extension is stricter than hosts, with a plain header."""
-    if atom.dialect == "skill":
+    if atom.dialect.form is Form.SKILL:
         yield atom.source.document.text
     description = (atom.description or atom.label)[:_LONGEST_DESCRIPTION]
     body = atom.body.strip() or str(atom.values.get("content", ""))
     plain = SkillDefinition(name=name, description=description, instructions=body)
-    yield SkillCatalog(plain).files[f"{name}/{_MAIN}"]
+    yield SkillCatalog(plain).files[f"{name}/{SKILL_FILE}"]
 
 
 class Resources:
@@ -144,7 +142,7 @@ class Resources:
         self, _: Request, params: types.GetPromptRequestParams
     ) -> types.GetPromptResult:
         profile = await self._run(
-            lambda: compiled_profile(self._workspace, params.name, "claude", None)
+            lambda: compiled_profile(self._workspace, params.name, DEFAULT_HOST.name, None)
         )
         texts = filter(None, [profile.prompt(), (params.arguments or {}).get("task")])
         messages = [
@@ -184,19 +182,19 @@ class Resources:
         self, kind: str | None, params: Paging
     ) -> tuple[Sequence[AtomSummary], str | None]:
         """Only the page's own atoms are read: a host asks for every page as it connects."""
-        state = context_of(self._workspace).state()
+        state = DoorAccess(self._workspace).state()
         catalogue = state.catalogue
         wanted = (each.id for each in catalogue.outlines.values() if kind in (None, each.kind))
         ids, cursor = _page(wanted, params)
         return [summarise(state, catalogue.atoms[i]) for i in ids], cursor
 
     def _catalogue(self) -> Catalogue:
-        return context_of(self._workspace).state().catalogue
+        return DoorAccess(self._workspace).state().catalogue
 
     def _read(self, uri: str) -> Contents:
         name = unquote(uri.rpartition("/")[2])
         if uri.startswith(ATOMS):
-            state = context_of(self._workspace).state()
+            state = DoorAccess(self._workspace).state()
             atom, _ = resolve(state, unquote(uri.removeprefix(ATOMS)))
             kind = _JSON if atom.path.endswith(".json") else _MARKDOWN
             return _contents(uri, kind, atom.source.document.text)

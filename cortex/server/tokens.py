@@ -15,7 +15,7 @@ from cortex.jsonable import jsonable, timestamp
 from cortex.missions.moves import actor_name
 from cortex.problems import Refusal
 from cortex.storage import disk
-from cortex.workspace.workspace import Workspace, context_of
+from cortex.workspace.workspace import DoorAccess, Workspace
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,7 @@ class Tokens:
     """One file a token, named by its hash: no lock is needed, and a revocation holds at once."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._clock = context_of(workspace).clock
+        self._clock = DoorAccess(workspace).now
         settings = os.environ.get("CORTEX_HOME") or click.get_app_dir("cortex")
         self.folder = Path(settings, "tokens", _hash(str(workspace.root))[:32])
 

@@ -1,17 +1,15 @@
 """A catalogue that releases are taken from. Nothing in it is believed before it is checked."""
 
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.dialects import DIALECTS
-from cortex.catalogue.hashing import SideDigest, SideFile, has_digest
-from cortex.catalogue.terms import AtomType, Status
 from cortex.documents.spelling import did_you_mean
-from cortex.install.compiler import Compilation, compile_atom
-from cortex.instances.targets import Target
+from cortex.hosts.registry import DIALECTS
+from cortex.model.hashing import SideDigest, has_digest
+from cortex.model.host import Host
+from cortex.model.terms import AtomType, Status
 from cortex.pins.instance import HERE, Provenance
 from cortex.problems import Refusal, Unreadable, refusal_for
 from cortex.releases.history import History
@@ -95,22 +93,6 @@ class Source:
         latest = (next(self.offered(i), None) for i in ids if self.history.current(i))
         return [r for r in latest if r and self.history.atom(r).status is Status.ACTIVE]
 
-    def compile(
-        self,
-        release: Release,
-        target: Target,
-        governance: Sequence[Release] = (),
-        redacted: bool = False,
-    ) -> Compilation:
-        held = {each.id: each for each in self.closure(release)}
-        quoted = History.of(governance)
-
-        def read(atom: Atom, file: SideFile) -> bytes:
-            return self.side_file(held[atom.id], file.path)
-
-        rules = [quoted.atom(rule, redacted) for rule in governance]
-        return compile_atom(self.history.atom(release, redacted), target, rules, read)
-
     def prefetch(self, releases: Iterable[Release]) -> None:
         blobs = {file.blob for release in releases for file in release.files if file.blob}
         if self.state.repository and (wanted := blobs - self._blobs.keys()):
@@ -184,10 +166,12 @@ class Source:
         return Refusal("unknown-atom", 404, f'{self.name} has no atom "{identifier}"', hint)
 
 
-def quotes_governance(releases: Iterable[Release], target: Target | None) -> bool:
+def quotes_governance(releases: Iterable[Release], target: Host | None) -> bool:
     """Whether any of these is a profile that must be compiled for the target."""
     profiles = (release for release in releases if release.type == AtomType.PROFILE)
-    return target is not None and any(not target.takes_unchanged(p.dialect) for p in profiles)
+    return target is not None and any(
+        not target.takes_unchanged(DIALECTS.get(p.dialect)) for p in profiles
+    )
 
 
 def _is_content(file: ReleasedFile, data: bytes) -> bool:

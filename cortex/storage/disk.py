@@ -37,7 +37,7 @@ def state_folder(root: Path) -> Path:
     folder.mkdir(exist_ok=True)
     ignore = folder / ".gitignore"
     with contextlib.suppress(FileNotFoundError):
-        if not ignore.is_symlink() and ignore.read_bytes().split() == [b"*"]:
+        if not ignore.is_symlink() and ignore.read_bytes() in (b"*\n", b"*\r\n"):
             return folder
         # A crash or a full disk has left it empty, and git would take in all the rest.
         ignore.unlink()

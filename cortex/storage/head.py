@@ -1,4 +1,7 @@
-"""Tells whether HEAD has moved, without the cost of starting git."""
+"""Tells whether HEAD has moved, without the cost of starting git.
+
+The hook asks before every tool call. Reading two small files spares it `subprocess` and a process.
+"""
 
 import os
 from pathlib import Path

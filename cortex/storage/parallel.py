@@ -1,6 +1,6 @@
 """Puts the machine's other cores to work, on jobs that give plain data and change only caches.
 
-`multiprocessing` would take longer to import and start than most of these jobs take.
+`concurrent.futures` takes a tenth of a warm `validate` to import, and would pickle each job.
 """
 
 import contextlib

@@ -2,7 +2,7 @@
 
 Only GitPython's command wrapper is used: its object API fails on SHA-256 repositories, reftable
 and index v4, and reads the wrong index under `commit -a`. The plumbing that every command needs is
-started without it, since importing it takes longer than all of that plumbing.
+started without it, since importing it takes as long as forty runs of git.
 """
 
 import os

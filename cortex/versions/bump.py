@@ -7,12 +7,11 @@ from functools import cached_property
 from itertools import chain
 
 from cortex.cache.facts import LazyMapping
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.dialects import DIALECTS
-from cortex.catalogue.loading import as_known
-from cortex.catalogue.terms import Status
+from cortex.catalogue.catalogue import as_known
 from cortex.documents.text import decode, unix_lines
 from cortex.documents.writing import splice
+from cortex.model.atom import Atom
+from cortex.model.terms import Status
 from cortex.problems import Finding, Unreadable, warning
 from cortex.releases.history import History
 from cortex.releases.ledger import YANKS, record_files, record_owner, release_path
@@ -264,7 +263,7 @@ class BumpPlanner:
             time=now,
             action=change.action,
             path=atom.path if new or not last else self.final.place(last),
-            dialect=atom.dialect,
+            dialect=atom.dialect.name,
             type=atom.kind,
             name=as_known(atom).name,
             level=change.level,
@@ -318,7 +317,7 @@ class BumpPlanner:
         try:
             data = self.state.tree.read(path)
             for place, version in stale.items():
-                data = splice(data, place, version, DIALECTS[atom.dialect].syntax)
+                data = splice(data, place, version, atom.dialect.syntax)
         except Unreadable as fault:
             self.problems.append(warning(fault.code, fault.message, path, fault.line, fault.hint))
             return None

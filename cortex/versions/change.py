@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.source import shown_text
 from cortex.limits import DOCUMENT
+from cortex.model.atom import Atom
+from cortex.model.source import shown_text
 from cortex.problems import Finding
 from cortex.releases.levels import Level, Reason, Rule, order, parse_version
 from cortex.releases.release import Action, Yank

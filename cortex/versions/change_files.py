@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from cortex.catalogue.screening import screen
+from cortex.catalogue.file_facts import screen
 from cortex.documents.document import read_redacted
 from cortex.documents.schemas import check_schema
 from cortex.documents.spelling import did_you_mean

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.dialects import DIALECTS
-from cortex.catalogue.terms import RELATION_FIELDS, Relation
 from cortex.documents.text import composed
+from cortex.model.atom import Atom
+from cortex.model.terms import RELATION_FIELDS, Relation
 from cortex.releases.levels import Level, Reason, Rule, highest
 from cortex.versions.field_rules import (
     differences,
@@ -21,7 +20,7 @@ from cortex.versions.field_rules import (
     side_texts,
     use_reasons,
 )
-from cortex.versions.power_rules import grant_reasons
+from cortex.versions.power_rules import power_reasons
 from cortex.versions.text_rules import body_reasons
 
 
@@ -73,7 +72,7 @@ def field_changes(old: Atom | None, new: Atom | None) -> tuple[FieldChange, ...]
 
 
 def _reasons(old: Atom, new: Atom) -> list[Reason]:
-    reasons = [*grant_reasons(old, new), *grant_content_reasons(old, new), *use_reasons(old, new)]
+    reasons = [*power_reasons(old, new), *grant_content_reasons(old, new), *use_reasons(old, new)]
     # With an equal hash, any other difference is inherited, and is reported on the parent.
     if old.hash != new.hash or old.kind != new.kind:
         reasons += _name_reasons(old, new)
@@ -107,7 +106,7 @@ def _credential_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
 
 def _name_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
     if old.values.get("name") != new.values.get("name"):
-        names = [a.values.get("name") or DIALECTS[a.dialect].stem(a.path) for a in (old, new)]
+        names = [a.values.get("name") or a.dialect.stem(a.path) for a in (old, new)]
         if names[0] != names[1]:
             yield Rule.NAME_CHANGED.because("name", " → ".join(names))
 
@@ -115,7 +114,7 @@ def _name_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
 def _comparable(atom: Atom | None) -> tuple[dict[str, Any], dict[str, Any]]:
     if atom is None:
         return {}, {}
-    dialect = DIALECTS[atom.dialect]
+    dialect = atom.dialect
     rest: dict[str, Any] = {"body": composed(atom.source.document.body) or None}
     if dialect.uses_field == RELATION_FIELDS[Relation.COMPOSES]:
         rest["composes"] = sorted(use.id for use in atom.uses)

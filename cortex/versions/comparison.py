@@ -3,9 +3,8 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.catalogue import Catalogue
-from cortex.catalogue.outline import Outline
+from cortex.catalogue.catalogue import Catalogue, Outline
+from cortex.model.atom import Atom
 from cortex.releases.history import History
 from cortex.releases.levels import (
     FIRST_VERSION,

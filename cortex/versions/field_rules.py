@@ -5,15 +5,16 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from cortex.catalogue.atom import Atom, Use
-from cortex.catalogue.dialects.claude_plugin import listed_paths
-from cortex.catalogue.hashing import SideFile, canonical_fields, canonical_value
-from cortex.catalogue.terms import RELATION_FIELDS, BlocType, Relation, Status
-from cortex.documents.spelling import listed
+from cortex.documents.lists import canonical_value
+from cortex.documents.spelling import listed, quoted
 from cortex.documents.text import composed
-from cortex.releases.levels import Level, Reason, Rule, quoted
+from cortex.model.atom import Atom, Form, Use
+from cortex.model.hashing import SideFile, canonical_fields
+from cortex.model.terms import RELATION_FIELDS, BlocType, Relation, Status
+from cortex.powers.fields import FIELDS
+from cortex.releases.levels import Level, Reason, Rule
 from cortex.storage.tree import Mode
-from cortex.versions.power_rules import FIELDS, grant_reasons
+from cortex.versions.power_rules import power_reasons
 from cortex.versions.text_rules import prose_field_reasons
 from cortex.versions.wording import (
     FUNCTION_WORDS,
@@ -25,8 +26,6 @@ from cortex.versions.wording import (
 )
 
 _GLOB_FIELDS = frozenset({"globs"})
-
-_WRITTEN_AS = {"copilot-instructions": "applyTo", "claude-rule": "paths", "skill": "paths"}
 _MAX_ALTERNATIVES = 256
 
 _RULE_FIELDS = frozenset({"rule"})
@@ -53,8 +52,8 @@ def glob_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
     before, after = (atom.values.get("globs", []) for atom in (old, new))
     if before == after:
         return
-    field = _WRITTEN_AS.get(new.dialect, "globs")
-    everywhere = new.values.get("alwaysApply") or (not after and new.dialect in ("skill", "cortex"))
+    field = new.dialect.key_for("globs")
+    everywhere = new.values.get("alwaysApply") or (not after and new.dialect.form is not Form.RULE)
     wider = [glob for each in after for glob in _alternatives(each)]
     lost = [
         glob
@@ -146,7 +145,7 @@ def use_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
         parents = (atom.values.get("derivedFrom", "none") for atom in (old, new))
         yield Rule.FIELD_CHANGED.because("derivedFrom", " → ".join(parents))
     for relation in (Relation.EQUIPE_DE, Relation.COMPOSES):
-        field = "skills" if new.dialect == "claude-agent" else RELATION_FIELDS[relation]
+        field = new.dialect.key_for(RELATION_FIELDS[relation])
         before, after = ({use.id: use for use in atom.used(relation)} for atom in (old, new))
         for use in (use for use in before.values() if use.id not in after):
             yield Rule.CAPABILITY_REMOVED.because(field, f"removed {use.id}")
@@ -180,7 +179,7 @@ def _kept(field: str, old: Use, new: Use) -> Iterator[Reason]:
         yield Rule.FIELD_CHANGED.because(field, f"{new.id}: {old.weight} → {new.weight}")
     if old.target and new.target and is_grant(new.target):
         changes = (
-            *grant_reasons(old.target, new.target),
+            *power_reasons(old.target, new.target),
             *grant_content_reasons(old.target, new.target),
         )
         for rule in dict.fromkeys(reason.rule for reason in changes if reason.level is Level.MAJOR):
@@ -196,9 +195,11 @@ def field_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
     for field, before, after in differences(old.values, new.values):
         if field not in _ELSEWHERE and not (field in ("content", "contentRef") and is_grant(new)):
             yield from _RULES.get(field, _always(Rule.FIELD_CHANGED))(field, before, after)
+    judged = {power.field for power in set(old.powers) ^ set(new.powers)}
     for field, before, after in differences(old.extras, new.extras):
         rule = Rule.METADATA_CHANGED if field == "id" else Rule.FIELD_CHANGED
-        yield rule.because(field, _summary(before, after))
+        if field not in judged:
+            yield rule.because(field, _summary(before, after))
 
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[tuple[str, Any, Any]]:
@@ -315,7 +316,7 @@ def side_file_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
     for path, file in before.items():
         if path in after:
             continue
-        if file.sha256 in arrived and not _configures_programs(old, path):
+        if file.sha256 in arrived and not old.dialect.starts_programs(old.source, path):
             yield Rule.CONTENT_CHANGED.because(path, f"moved to {arrived[file.sha256]}")
         else:
             yield Rule.CAPABILITY_REMOVED.because(path, "removed this file")
@@ -324,7 +325,7 @@ def side_file_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
         was = before.get(path)
         if was == file:
             continue
-        if _configures_programs(new, path):
+        if new.dialect.starts_programs(new.source, path):
             verb = "changed" if was else "added"
             yield Rule.PRIVILEGE_GAINED.because(path, f"{verb} the plugin's hooks or servers")
         elif was or (file.sha256, file.mode) not in moved:
@@ -344,12 +345,3 @@ def _written(path: str, old: SideFile | None, new: SideFile) -> Reason:
         return Rule.CONTENT_ADDED.because(path, "added this file")
     what = "this file's mode" if old.sha256 == new.sha256 else "this file"
     return Rule.CONTENT_CHANGED.because(path, f"changed {what}")
-
-
-def _configures_programs(atom: Atom, path: str) -> bool:
-    if atom.dialect != "claude-plugin":
-        return False
-    keys = ("hooks", "mcpServers", "lspServers")
-    named = {listed for key in keys for _, listed in listed_paths(atom.fields, key, "")}
-    is_hook = path.startswith("hooks/") and not path.lower().endswith(".md")
-    return is_hook or path in {".mcp.json", ".lsp.json", *named}

@@ -8,20 +8,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from cortex.catalogue.atom import Atom
-from cortex.catalogue.dialects import DIALECTS
-from cortex.catalogue.outline import Outline
+from cortex.catalogue.catalogue import Outline
 from cortex.documents.document import Syntax, read_document
 from cortex.documents.header import KeyPath
 from cortex.documents.lists import scalar_text
 from cortex.documents.writing import splice
+from cortex.hosts.registry import DIALECTS
+from cortex.model.atom import Atom
 from cortex.problems import Finding, Unreadable, warning
 from cortex.releases.levels import order, parse_version, spelt_like
 from cortex.storage.plan import Write
 from cortex.versions.change import declared_version
 from cortex.versions.state import State
 
-_PLUGIN = "claude-plugin"
 # These folders never count towards a plugin's hash, so writing in them makes no new change.
 _MANIFEST = re.compile(r"(?:(.*)/)?\.[^/]+-plugin/(plugin|marketplace)\.json")
 
@@ -42,10 +41,10 @@ class Manifests:
         self.problems: list[Finding] = []
 
     def copies(self, atom: Atom | Outline | None) -> list[Copy]:
-        if atom is None or atom.dialect != _PLUGIN:
+        if atom is None or not (dialect := DIALECTS[str(atom.dialect)]).members:
             return []
         own = self._state.tree.follow(atom.path)
-        folder = DIALECTS[_PLUGIN].folder(atom.path) or ""
+        folder = dialect.folder(atom.path) or ""
         found = (*self._beside(folder), *self._in_marketplaces[folder])
         return [copy for copy in found if copy.path != own]
 
@@ -140,7 +139,7 @@ class Manifests:
     def _plugins(self) -> Mapping[str | None, str]:
         """Each plugin's id, by its folder."""
         outlines = self._state.catalogue.outlines.values()
-        return {each.folder: each.id for each in outlines if each.dialect == _PLUGIN}
+        return {each.folder: each.id for each in outlines if DIALECTS[each.dialect].members}
 
     def _warn(self, path: str, fault: Unreadable) -> None:
         message = f"its versions are not kept in step: {fault.message}"

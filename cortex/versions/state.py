@@ -4,9 +4,8 @@ import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
-from cortex.catalogue.catalogue import Catalogue
+from cortex.catalogue.catalogue import Catalogue, load_catalogue, load_settings
 from cortex.catalogue.identity import Known
-from cortex.catalogue.loading import load_catalogue, load_settings
 from cortex.catalogue.projects import installed_paths
 from cortex.documents.settings import Settings
 from cortex.layout import SETTINGS_PATH

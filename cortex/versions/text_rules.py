@@ -7,11 +7,11 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import takewhile
 
-from cortex.catalogue.naming import shared_start
-from cortex.documents.spelling import counted, listed
+from cortex.documents.spelling import counted, listed, quoted
 from cortex.documents.text import composed
 from cortex.documents.text_diff import Alignment
-from cortex.releases.levels import Reason, Rule, quoted
+from cortex.model.terms import shared_start
+from cortex.releases.levels import Reason, Rule
 from cortex.versions.wording import (
     MODAL_WORDS,
     Lead,

@@ -161,22 +161,22 @@ def _memory_entries(context: Context, state: State, about: str | None) -> Iterat
             yield from _entries(NoteStore(context, project))
 
 
-def _entries(shelf: "NoteStore") -> Iterator[LogEntry]:
+def _entries(store: "NoteStore") -> Iterator[LogEntry]:
     def entry(time: datetime, id: str, action: Action, **more: Any) -> LogEntry:
-        return LogEntry(time, id, action, scope=Scope.MEMORY, project=shelf.project, **more)
+        return LogEntry(time, id, action, scope=Scope.MEMORY, project=store.project, **more)
 
-    for event in shelf.events:
+    for event in store.events:
         action, fields, summary = _DEEDS[event.action]
         actor = event.details.get("context", {}).get("actor")
         about = {"changed_fields": fields, "summary": summary.format_map(event.details)}
         yield entry(event.time, event.note, action, actor=actor, **about)
-    for identifier, name in shelf.names.items():
-        note = shelf.written(name, shelf.snapshot.items[name])
+    for identifier, name in store.names.items():
+        note = store.written(name, store.snapshot.items[name])
         summary = f"{note.kind}: {note.headline[:200]}"
         yield entry(
             note.created_at, identifier, Action.CREATE, actor=note.agent_id, summary=summary
         )
-    for deletion in (each for story in shelf.stories.values() for each in story.deletions):
+    for deletion in (each for story in store.stories.values() for each in story.deletions):
         if created := read_time(deletion.details.get("createdAt", "")):
             yield entry(created, deletion.note, Action.CREATE, summary="a note, since deleted")
 

@@ -9,15 +9,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from cortex.cache.facts import Paths, each_examined, remembered
-from cortex.catalogue.projects import installed_paths, instance_paths, is_host_path, read_projects
-from cortex.catalogue.screening import screen
-from cortex.catalogue.terms import is_reserved, nested_workspaces
+from cortex.cache.facts import Paths, cached_by_file, cached_together
+from cortex.catalogue.file_facts import screen
+from cortex.catalogue.projects import installed_paths, instance_paths, read_projects
 from cortex.documents.marked_blocks import BEGIN, unmarked_lines
 from cortex.documents.spelling import did_you_mean
 from cortex.documents.text import as_text
 from cortex.documents.vocabulary import choose
+from cortex.hosts.registry import HOSTS, is_host_path
 from cortex.layout import SETTINGS_PATH
+from cortex.model.terms import is_reserved, nested_workspaces
 from cortex.problems import Finding, Unreadable, error, warning
 from cortex.releases.ledger import CHANGES
 from cortex.review.since import is_governed
@@ -26,15 +27,6 @@ from cortex.versions.state import State
 
 if TYPE_CHECKING:
     from cortex.pins.instance import Instance
-
-
-_NAMES = (
-    "AGENTS.md",
-    "CLAUDE.md",
-    "CLAUDE.local.md",
-    "AGENTS.override.md",
-    "copilot-instructions.md",
-)
 
 _NOTE_FILES = re.compile(r"projects/[^/]+/(?:notes/|events/_notes/|project\.md\Z)")
 
@@ -134,7 +126,8 @@ def _check_marked_blocks(state: State) -> Iterator[Finding]:
 
 def _openings(state: State) -> Iterator[tuple[str, int, str]]:
     tree, settings = state.tree, state.settings
-    paths = [path for name in _NAMES for path in (name, *tree.named(name)) if path in tree.entries]
+    names = [name for host in HOSTS.values() for name in host.instruction_files]
+    paths = [path for name in names for path in (name, *tree.named(name)) if path in tree.entries]
     nested = nested_workspaces(tree)
     paths = [
         p
@@ -164,7 +157,7 @@ def _check_memory(state: State) -> Iterable[Finding]:
 
         return None, note_findings(state.tree)
 
-    return remembered(state.tree, "memory-findings", paths, check)[1]
+    return cached_together(state.tree, "memory-findings", paths, check)[1]
 
 
 def _check_missions(state: State) -> Iterable[Finding]:
@@ -176,19 +169,19 @@ def _check_missions(state: State) -> Iterable[Finding]:
 
         return None, audit(state.tree)
 
-    return remembered(state.tree, "mission-findings", paths, check)[1]
+    return cached_together(state.tree, "mission-findings", paths, check)[1]
 
 
 def _check_project_texts(state: State) -> list[Finding]:
     if not (paths := [path for path in state.tree.under("projects") if path.endswith(".md")]):
         return []
-    _, found = remembered(state.tree, "text-findings", paths, partial(_screen_all, state.tree))
+    _, found = cached_together(state.tree, "text-findings", paths, partial(_screen_all, state.tree))
     # The check that parses a file says why it cannot be read.
     return [finding for finding in found if finding.code != "unreadable-file"]
 
 
 def _screen_all(tree: Tree, paths: Paths) -> tuple[None, list[Finding]]:
-    results = each_examined(tree, "texts", list(filter(is_reserved, paths)), _screen)
+    results = cached_by_file(tree, "texts", list(filter(is_reserved, paths)), _screen)
     return None, [finding for _, found in results for finding in found]
 
 

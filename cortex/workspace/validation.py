@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cortex.catalogue.catalogue import Catalogue
-from cortex.catalogue.dialects import DIALECTS
 from cortex.context.context import Context, workspace_path
 from cortex.documents.repairs import REPAIRABLE, repaired
 from cortex.documents.spelling import did_you_mean, listed
@@ -143,7 +142,7 @@ def repairs(catalogue: Catalogue, findings: Iterable[Finding]) -> Iterator[Write
             codes[finding.path].add(finding.code)
     for atom in sorted(catalogue.atoms.values(), key=lambda atom: atom.path):
         if atom.path in codes:
-            path, dialect = catalogue.tree.follow(atom.path) or atom.path, DIALECTS[atom.dialect]
+            path, dialect = catalogue.tree.follow(atom.path) or atom.path, atom.dialect
             data = catalogue.tree.read(path)
             mended = repaired(data, dialect.syntax, codes[atom.path], dialect.bare_keys)
             if mended != data:

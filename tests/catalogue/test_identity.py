@@ -1,6 +1,6 @@
 import pytest
 
-from cortex.catalogue.terms import is_id
+from cortex.model.terms import is_id
 from tests.support import agent, bloc, skill
 
 

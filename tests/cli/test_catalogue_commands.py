@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from cortex.catalogue.terms import AtomType, BlocType
+from cortex.model.terms import AtomType, BlocType
 from tests.support import Clock, Repo, agent, bloc, profile
 
 AGENT = "agents/reviewer.md"

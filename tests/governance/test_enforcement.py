@@ -9,9 +9,9 @@ import pytest
 
 from cortex import Refusal
 from cortex.context import enforcement
+from cortex.context.context import Context
 from cortex.context.enforcement import enforce, enforce_each
 from cortex.storage.cache_file import CacheFile
-from cortex.workspace.workspace import context_of
 from tests.governance.rules import FORCE, PATH, denier, pack, project, refusal, rule
 from tests.support import Repo, document
 
@@ -90,7 +90,6 @@ def test_a_damaged_cache_is_read_again(repo):
 
 
 def test_cached_rulebooks_equal_fresh_ones_under_random_edits(repo, monkeypatch):
-    monkeypatch.setattr(enforcement, "_SETTLED_SECONDS", 0.02)
     chance, file = random.Random(1), repo.root / PATH
 
     def edit_unseen():
@@ -210,12 +209,12 @@ def test_the_catalogue_is_judged_by_the_workspaces_rules_whatever_a_project_name
     repo.write(rule("frozen", "true", "catalogue.change") | NO_SUDO | project("shop", "no-sudo"))
     with pytest.raises(Refusal) as refused:
         cases = ({"change": {"id": id}} for id in "ab")
-        enforce_each(context_of(repo.workspace), "catalogue.change", cases)
+        enforce_each(Context(repo.root), "catalogue.change", cases)
     assert len(refused.value.details["violations"]) == 2
 
 
 def test_variables_that_no_rule_needs_are_not_touched(repo):
-    enforce(context_of(repo.write(rule()).workspace), "memory.store", {"note": object()})
+    enforce(Context(repo.write(rule()).root), "memory.store", {"note": object()})
     assert denier(repo) == "no-force"
 
 

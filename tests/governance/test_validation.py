@@ -1,9 +1,10 @@
 import pytest
 
 from cortex import Refusal, detect_change_type
+from cortex.context.context import Context
 from cortex.context.governance import rule_views
 from cortex.review.catalogue_rules import findings_since
-from cortex.workspace.workspace import context_of
+from cortex.workspace.workspace import DoorAccess
 from tests.governance.rules import FORCE, PATH, pack, project, rule
 from tests.support import agent, bloc
 
@@ -22,7 +23,7 @@ def bash(command):
 
 
 def since_head(repo):
-    context = context_of(repo.workspace)
+    context = Context(repo.root)
     return [(f.code, f.path) for f in findings_since(context.state_at("HEAD"), context.state())]
 
 
@@ -107,5 +108,5 @@ def test_taking_a_rule_out_of_a_pack_is_a_rule_change(repo):
 
 
 def test_a_states_rules_include_those_that_are_not_in_force(repo):
-    state = context_of(repo.write(rule(more="status: draft") | NO_SHELL).workspace).state()
+    state = DoorAccess(repo.write(rule(more="status: draft") | NO_SHELL).workspace).state()
     assert [v.enforcement for v in rule_views(state)] == ["not in force (draft)", "validate"]

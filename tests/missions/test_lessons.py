@@ -1,7 +1,7 @@
 from cortex.jsonable import jsonable
 from cortex.learning.views import recent_failures, world_patterns
 from cortex.missions.views import open_work
-from cortex.workspace.workspace import context_of
+from cortex.workspace.workspace import DoorAccess
 from tests.missions.example import delivery, evidence, mission, odm, refusal, review, task
 from tests.support import bloc
 
@@ -66,7 +66,7 @@ def test_two_tasks_that_fail_on_the_world_make_a_pattern(team):
     for name in "ab":
         team.attempt(review("FAIL", evidence(False, "network"), lesson="Replica lags"), name)
         team.move(name, "FAILED")
-    tree = context_of(team.repo.workspace).working_tree()
+    tree = DoorAccess(team.repo.workspace).files()
     assert [(p.statement, p.confidence) for p in world_patterns(tree)] == [("Replica lags", 0.7)]
     assert len(recent_failures(tree)) == 2
     assert [card.id for card in open_work(tree)] == ["quick-search", "o", "c"]

@@ -5,7 +5,7 @@ import re
 import anyio
 import yaml
 
-from cortex.server.tool_sets import TOOL_SETS
+from cortex.server import TOOL_SETS
 from tests.promises.entries import entry
 from tests.server.support import call, read, serving, stdio
 

@@ -476,7 +476,7 @@ commands:
     takes: {argument 1: values, --target: value, --from: value, --allow-loss: flag, --discard-edits: flag,
       --project: value, --dry-run: flag, --format: value}
     choices:
-      --target: [claude, copilot, cursor, agents]
+      --target: [claude, copilot, cursor, agents, windsurf]
       --format: [text, json]
     gives: cortex-install
   cortex knowledge: {}
@@ -785,7 +785,7 @@ commands:
     needs: [argument 1]
     takes: {argument 1: value, --as: value, --project: value, --format: value}
     choices:
-      --as: [claude, copilot, cursor, agents]
+      --as: [claude, copilot, cursor, agents, windsurf]
       --format: [text, json]
     gives: cortex-show
   cortex similar:
@@ -865,14 +865,14 @@ commands:
     takes: {argument 1: values, --target: value, --discard-edits: flag, --project: value, --dry-run: flag,
       --format: value}
     choices:
-      --target: [claude, copilot, cursor, agents]
+      --target: [claude, copilot, cursor, agents, windsurf]
       --format: [text, json]
     gives: cortex-uninstall
   cortex update:
     takes: {argument 1: values, --major: flag, --target: value, --allow-loss: flag, --discard-edits: flag,
       --project: value, --dry-run: flag, --format: value}
     choices:
-      --target: [claude, copilot, cursor, agents]
+      --target: [claude, copilot, cursor, agents, windsurf]
       --format: [text, json]
     gives: cortex-update
   cortex validate:
@@ -1223,30 +1223,25 @@ results:
     plan -> storage.Write storage.Delete]
   authoring.Relocation: [id, from_, to, plan -> storage.Write storage.Delete]
   authoring.Yanked: [id, version, reason, path, latest, used_by, plan -> storage.Write storage.Delete]
-  catalogue.AtomType: [=atom, =bloc, =profile, =governance, =taxonomy]
-  catalogue.BlocType: [=skill, =expertise, =methode, =tool, =scope]
   catalogue.Dna: [spe, auto, div, exp, core, met, stab, pop, sec]
-  catalogue.Edge: [from_, to, type, weight -> catalogue.Weight]
+  catalogue.Edge: [from_, to, type, weight -> model.Weight]
   catalogue.Graph: [nodes -> catalogue.Node, edges -> catalogue.Edge]
   catalogue.Node: [id, type, label]
   catalogue.Project: [id, label, status -> catalogue.ProjectStatus, path, description, governance]
   catalogue.ProjectStatus: [=ACTIVE, =PAUSED, =ARCHIVED]
-  catalogue.SideFile: [path, sha256, mode -> storage.Mode]
-  catalogue.Status: [=draft, =active, =deprecated]
-  catalogue.Weight: [=core, =support]
   claim_memory: [id]
   codes.Explanation: [code, kind, summary, fix, before, after]
   context.AtomHit: [id, score, type, bloc_type, label, description, status, path]
-  context.AtomSummary: [id, type -> catalogue.AtomType, dialect, path, label, description, version_semver,
-    content_hash, unreleased, status -> catalogue.Status, bloc_type -> catalogue.BlocType]
-  context.AtomView: [id, type -> catalogue.AtomType, dialect, path, label, description, version_semver,
-    content_hash, unreleased, status -> catalogue.Status, bloc_type -> catalogue.BlocType, source_doc_id,
+  context.AtomSummary: [id, type -> model.AtomType, dialect, path, label, description, version_semver,
+    content_hash, unreleased, status -> model.Status, bloc_type -> model.BlocType]
+  context.AtomView: [id, type -> model.AtomType, dialect, path, label, description, version_semver,
+    content_hash, unreleased, status -> model.Status, bloc_type -> model.BlocType, source_doc_id,
     created_at, famille, sous_famille, occurrence, occurrence_kind, selection_nature, data, profiles,
     contributor, markdown, examples, tags, structure, composes, equipe_de -> context.Equipment, tools,
-    disallowed_tools, preapproved_tools, uses, side_files -> catalogue.SideFile, fields, details,
-    dna -> catalogue.Dna, yanked -> releases.Yank, track_record -> learning.TrackRecord]
+    disallowed_tools, preapproved_tools, uses, side_files -> model.SideFile, fields, details, dna
+      -> catalogue.Dna, yanked -> releases.Yank, track_record -> learning.TrackRecord]
   context.Clearance: [event, rules, allowed]
-  context.Equipment: [bloc, weight -> catalogue.Weight]
+  context.Equipment: [bloc, weight -> model.Weight]
   context.RuleView: [id, label, axis, event, deny, message, enforced_by, enforcement, source, path,
     fault]
   context.SearchMethod: [mode, model, notice]
@@ -1606,22 +1601,21 @@ results:
   heartbeat: [session_id]
   install.Advance: [id, target, from_, to, level -> releases.Level, reasons -> releases.Reason]
   install.DeliveredFile: [path, atom, text]
-  install.Delivery: [id, target, text, files -> install.DeliveredFile, losses -> instances.Loss]
+  install.Delivery: [id, target, text, files -> install.DeliveredFile, losses -> model.Loss]
   install.DriftState: [=current, =outdated, =edited, =both, =removed]
-  install.Export: [name, plugins -> install.Plugin, unreleased, losses -> instances.Loss, plan ->
-      storage.Write storage.Delete]
+  install.Export: [name, plugins -> install.Plugin, unreleased, losses -> model.Loss, plan -> storage.Write
+      storage.Delete]
   install.HostSetup: [host, plan -> storage.Write storage.Delete, notices]
   install.Installation: [instances -> install.Pinned, merged, kept, warnings, plan -> storage.Write
       storage.Delete]
   install.InstanceDrift: [id, project, target, source, state -> install.DriftState, pinned, latest,
     level -> releases.Level, fields -> versions.FieldChange, files, missing, reasons -> releases.Reason,
     warnings]
-  install.Pinned: [id, version, project, target, source -> pins.Provenance, files, losses -> instances.Loss]
+  install.Pinned: [id, version, project, target, source -> pins.Provenance, files, losses -> model.Loss]
   install.Plugin: [name, id, version, description]
   install.ProjectDrift: [instances -> install.InstanceDrift, is_current]
-  install.Update: [updated -> install.Advance, held -> install.Advance, merged, losses -> instances.Loss,
+  install.Update: [updated -> install.Advance, held -> install.Advance, merged, losses -> model.Loss,
     warnings, plan -> storage.Write storage.Delete]
-  instances.Loss: [atom, field, message, restriction]
   learning.Attribution: [=world, =capability, =strategy, =evidence, =unknown]
   learning.Evidence: [kind, summary, passed, acceptance_id, source_id]
   learning.Feedback: [id, at, task_id, outcome -> learning.Outcome, expected_success_probability,
@@ -1681,6 +1675,12 @@ results:
     summary, priority, assignee, dependencies, waived, path, hash, fields, markdown, children -> missions.Card,
     moves -> missions.Option, audit -> missions.Event, interventions -> missions.Event, reports ->
       missions.FiledReport, waiver -> missions.Event, attempts, problems -> problems.Finding, reference]
+  model.AtomType: [=atom, =bloc, =profile, =governance, =taxonomy]
+  model.BlocType: [=skill, =expertise, =methode, =tool, =scope]
+  model.Loss: [atom, field, message, restriction]
+  model.SideFile: [path, sha256, mode -> storage.Mode]
+  model.Status: [=draft, =active, =deprecated]
+  model.Weight: [=core, =support]
   notes.Brief: [project, identity -> memory.NoteView, summaries -> memory.NoteView, blockers -> memory.NoteView,
     open_blockers, thresholds -> memory.Tier memory.Gap]
   notes.Ended: [id, session -> memory.Session, summary -> notes.Stored]

@@ -6,9 +6,9 @@ import re
 
 import pytest
 
-from cortex.publish import similar
+from cortex.publish import panels
 from cortex.publish.build import build_site, export_site, omissions, read_site
-from cortex.publish.comparisons import side_name
+from cortex.publish.divergence_pages import side_name
 from cortex.publish.mission_pages import draw
 from tests.missions.example import DOCUMENTS, Team, mission, odm, task
 from tests.publish.sites import TOKEN, Html, dead_links, files_in, pages_of, text
@@ -234,7 +234,7 @@ def test_each_of_many_copies_lists_some_of_the_others(repo):
     repo.write({f"skills/s{n}/SKILL.md": skill(f"s{n}", body=ROLLBACK) for n in range(30)})
     site = read_site(repo.workspace)
     for atom in site.atoms.values():
-        panel = similar.similar_panel(site, atom)
+        panel = panels.similar_panel(site, atom)
         assert panel["has_more"]
         assert len({other.id for other in panel["found"]} - {atom.id}) == 8
 

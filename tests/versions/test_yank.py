@@ -4,7 +4,7 @@ import pytest
 
 from cortex import Refusal
 from cortex.documents.schemas import check_schema
-from cortex.workspace.workspace import context_of
+from cortex.workspace.workspace import DoorAccess
 from tests.support import bloc, profile
 
 RECORD = "catalogue/yanks/x/1.1.0.json"
@@ -18,7 +18,7 @@ def released(repo):
 
 
 def yanked(repo, version):
-    return context_of(repo.workspace).state().history.yanked("x", version)
+    return DoorAccess(repo.workspace).state().history.yanked("x", version)
 
 
 def test_a_yank_adds_one_record_and_the_release_stays(released):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from importlib import metadata, resources
 from pathlib import Path
 
-from cortex.catalogue.naming import short_digest, slug
+from cortex.model.terms import short_digest, slug
 from cortex.problems import Refusal
 from cortex.sources.remotes import Address
 from cortex.storage.plan import Write

@@ -5,7 +5,6 @@ import click
 from cortex.cli.options import format_option, open_workspace
 from cortex.cli.render.findings import finding_lines
 from cortex.cli.terminal import notice, one_line, print_json, show, show_lines, show_text
-from cortex.releases.levels import Level
 
 
 @click.command("diff")
@@ -43,12 +42,8 @@ def command(old: str | None, new: str | None, fail_on: str | None, form: str) ->
         show_lines(one_line(yank_text(yank)) for yank in result.yanks)
         show_lines(finding_lines(result.problems), err=True)
         show(tally(result))
-    if fail_on == "privilege":
-        from cortex.review.highlights import gains_privilege
+    from cortex.review.gate import failure
 
-        cause = any(map(gains_privilege, result.changes)) and "an atom gains a privilege"
-    else:
-        cause = bool(fail_on and result.reaches(Level(fail_on))) and f"a change reaches {fail_on}"
-    if cause:
+    if cause := failure(result, fail_on):
         notice(f"Failed by --fail-on: {cause}.")
         click.get_current_context().exit(1)

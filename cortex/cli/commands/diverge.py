@@ -3,9 +3,8 @@
 import click
 
 from cortex.cli.options import format_option, open_workspace
-from cortex.cli.render.divergence import divergence_lines, divergence_markdown
+from cortex.cli.render.divergence import divergence_lines, divergence_markdown, side_argument
 from cortex.cli.render.findings import finding_lines
-from cortex.cli.sides import side_argument
 from cortex.cli.terminal import notice, print_json, show_lines, show_text, working
 
 _MOST_SHOWN = 25

@@ -3,7 +3,7 @@
 import click
 
 from cortex.cli.options import format_option, open_workspace, project_option
-from cortex.cli.render.instances import drift_lines
+from cortex.cli.render.atoms import drift_lines
 from cortex.cli.terminal import print_json, show, show_lines, working
 from cortex.documents.spelling import counted
 

@@ -9,7 +9,7 @@ from cortex.cli.options import (
     from_start,
     open_workspace,
 )
-from cortex.cli.render.instances import loss_lines, step_lines, warning_lines
+from cortex.cli.render.atoms import loss_lines, step_lines, warning_lines
 from cortex.cli.terminal import print_json, show, show_lines, working
 from cortex.documents.spelling import counted, listed
 
@@ -52,4 +52,6 @@ def command(
         show_lines(step_lines(result.plan, dry_run))
     else:
         show(f'Exported {counted(len(result.plugins), "plugin")} as "{result.name}".')
-        show(f"In Claude Code: /plugin marketplace add {from_start(folder).resolve()}")
+        from cortex.install.marketplace import LAYOUT
+
+        show(LAYOUT.advice.format(from_start(folder).resolve()))

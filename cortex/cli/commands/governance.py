@@ -9,7 +9,8 @@ import click
 from cortex.cli.options import format_option, open_workspace, project_option, standard_input
 from cortex.cli.terminal import notice, one_line, print_json, show, show_lines, styled, table
 from cortex.documents.spelling import counted
-from cortex.governance.rulebook import EVENTS, TOOL_CALL, hook_call
+from cortex.governance.rulebook import EVENTS, TOOL_CALL
+from cortex.hosts import NAMES, hook_of
 from cortex.limits import DOCUMENT
 from cortex.problems import Refusal, Unreadable
 
@@ -104,7 +105,7 @@ def _piped() -> dict[str, Any]:
         given = _object(decode_document(standard_input(DOCUMENT)).text, "standard input")
     except Unreadable as fault:
         raise fault.refusal("standard input") from None
-    return hook_call(given) if "tool_name" in given else given
+    return hook_of(NAMES[0]).read(given).variables if "tool_name" in given else given
 
 
 def _object(text: str, origin: str) -> dict[str, Any]:

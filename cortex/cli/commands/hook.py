@@ -9,11 +9,12 @@ import click
 
 from cortex.cli.options import format_option, project_option
 from cortex.cli.terminal import notice, print_json
+from cortex.hosts import WITH_HOOKS
 
 
 # A shared settings file may name an option of a later version, and the rules must still hold.
 @click.command("hook", context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
-@click.argument("host", type=click.Choice(["claude"]))
+@click.argument("host", type=click.Choice(WITH_HOOKS))
 @project_option
 @format_option()
 @click.pass_context
@@ -30,7 +31,7 @@ def command(ctx: click.Context, host: str, project: str | None, form: str) -> No
     from cortex.agent_hook.answer import answer
 
     if sys.stdin is None or sys.stdin.isatty():
-        ctx.fail('It reads an event from standard input. See "cortex setup claude".')
+        ctx.fail(f'It reads an event from standard input. See "cortex setup {host}".')
     if ctx.args:
         notice(f"Ignored: {' '.join(ctx.args)}")
     try:
@@ -38,10 +39,10 @@ def command(ctx: click.Context, host: str, project: str | None, form: str) -> No
     except OSError:
         # The agent has deleted the folder that it was in.
         start = Path(os.sep)
-    said = answer(sys.stdin.buffer, start, project)
+    said = answer(sys.stdin.buffer, start, project, host)
     if said.trouble:
         notice(said.trouble)
-    if said.denial or said.context:
-        print_json(said.to_json())
+    if said.reply:
+        print_json(said.reply)
     # The agent waits for this process to end, and a last search for garbage would only delay that.
     gc.freeze()

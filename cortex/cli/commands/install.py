@@ -12,7 +12,7 @@ from cortex.cli.options import (
     target_option,
     writing_options,
 )
-from cortex.cli.render.instances import loss_lines, pin_name, step_lines, warning_lines
+from cortex.cli.render.atoms import loss_lines, pin_name, step_lines, warning_lines
 from cortex.cli.terminal import print_json, show, show_lines, working
 from cortex.documents.spelling import counted
 

@@ -109,7 +109,7 @@ def export(file: str | None, output: str | None, project: str | None, form: str)
     Example:
       cortex knowledge export knowledge.json
     """
-    from cortex.memory.json_lines import write_array
+    from cortex.notes.exchange import write_array
 
     entries = open_workspace().knowledge.export(project=project)
     render.deliver(entries, write_array, output or file, form)

@@ -12,7 +12,7 @@ from cortex.cli.options import (
     project_option,
 )
 from cortex.cli.render.findings import finding_lines
-from cortex.cli.render.learning import feedback_lines, preflight_lines, status_lines
+from cortex.cli.render.missions import feedback_lines, preflight_lines, status_lines
 from cortex.cli.terminal import notice, print_json, show_lines
 
 _NOTHING_WRITTEN = "This was a dry run: no record was written."
@@ -83,11 +83,10 @@ def status(project: str | None, form: str) -> None:
     Example:
       cortex learn status
     """
-    from cortex.missions.learning_loop import record_problems
-    from cortex.workspace.workspace import context_of
+    from cortex.workspace.workspace import DoorAccess
 
     result = (workspace := open_workspace()).learning.status(project=project)
-    show_lines(finding_lines(record_problems(context_of(workspace), project)), err=True)
+    show_lines(finding_lines(DoorAccess(workspace).learning_problems(project)), err=True)
     if form == "json":
         print_json(result)
     else:

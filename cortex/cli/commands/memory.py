@@ -267,7 +267,7 @@ def export(file: str | None, output: str | None, project: str | None, form: str)
     Example:
       cortex memory export > notes.jsonl
     """
-    from cortex.memory.json_lines import write_lines
+    from cortex.notes.exchange import write_lines
 
     entries = open_workspace().memory.export(project=project)
     render.deliver(entries, write_lines, output or file, form)

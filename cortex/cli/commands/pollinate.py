@@ -3,7 +3,7 @@
 import click
 
 from cortex.cli.options import format_option, open_workspace
-from cortex.cli.sides import show_signals, side_argument, signal_options
+from cortex.cli.render.divergence import show_signals, side_argument, signal_options
 
 
 @click.command("pollinate")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from cortex.cli.options import dry_run_option, format_option, open_workspace, project_option
-from cortex.cli.render.instances import drift_lines
+from cortex.cli.render.atoms import drift_lines
 from cortex.cli.terminal import one_line, print_json, show, show_lines, show_text, styled, table
 from cortex.jsonable import jsonable
 

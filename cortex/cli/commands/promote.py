@@ -3,8 +3,8 @@
 import click
 
 from cortex.cli.options import dry_run_option, format_option, open_workspace
+from cortex.cli.render.divergence import side_argument
 from cortex.cli.render.findings import finding_lines, plan_lines
-from cortex.cli.sides import side_argument
 from cortex.cli.terminal import print_json, show, show_lines, table
 
 _ACTIONS = {"kept": "kept ours", "same": "the same already"}

@@ -5,18 +5,16 @@ import click
 from cortex.cli.options import dry_run_option, format_option, open_workspace
 from cortex.cli.render.findings import plan_lines
 from cortex.cli.terminal import notice, print_json, show, show_lines
+from cortex.hosts.registry import HOSTS
 from cortex.storage.plan import Write
-
-_NEXT = {
-    "claude": 'Start Claude Code in this folder, approve the server "cortex", and type /cs.',
-    "copilot": 'Open this folder in VS Code, and start "cortex" from "MCP: List Servers".',
-    "cursor": 'Open this folder in Cursor, and turn "cortex" on in its MCP settings.',
-}
 
 
 @click.command("setup")
-@click.argument("host", type=click.Choice(list(_NEXT), case_sensitive=False))
-@click.option("--gate", is_flag=True, help="Refuse edits until both searches have run (claude).")
+@click.argument(
+    "host",
+    type=click.Choice([name for name, host in HOSTS.items() if host.setup], case_sensitive=False),
+)
+@click.option("--gate", is_flag=True, help="Refuse edits until both searches have run.")
 @click.option("--undo", is_flag=True, help="Take out what setup added.")
 @dry_run_option
 @format_option()
@@ -39,7 +37,7 @@ def command(host: str, gate: bool, undo: bool, dry_run: bool, form: str) -> None
         show_lines(plan_lines(done.plan))
     else:
         show_lines(f"{'Wrote' if isinstance(s, Write) else 'Deleted'} {s.path}" for s in done.plan)
-        show_lines([] if undo else [_NEXT[host]])
+        show_lines([setup.next_step] if not undo and (setup := HOSTS[host].setup) else [])
     for line in done.notices:
         notice(line)
     return None

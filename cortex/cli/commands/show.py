@@ -5,8 +5,7 @@ import sys
 import click
 
 from cortex.cli.options import HOSTS, complete_id, format_option, open_workspace, project_option
-from cortex.cli.render.atoms import atom_lines
-from cortex.cli.render.instances import loss_lines
+from cortex.cli.render.atoms import atom_lines, loss_lines
 from cortex.cli.terminal import notice, print_json, show_lines, show_text
 from cortex.documents.spelling import listed
 from cortex.secrets import redact

@@ -3,7 +3,7 @@
 import click
 
 from cortex.cli.options import complete_id, format_option, open_workspace
-from cortex.cli.sides import show_signals, signal_options
+from cortex.cli.render.divergence import show_signals, signal_options
 
 
 @click.command("similar")

@@ -3,7 +3,7 @@
 import click
 
 from cortex.cli.options import dry_run_option, format_option, from_start, open_workspace
-from cortex.cli.sides import side_argument
+from cortex.cli.render.divergence import side_argument
 from cortex.cli.terminal import notice, one_line, print_json, show, show_lines, styled, table
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from cortex.cli.options import open_workspace, target_option, writing_options
-from cortex.cli.render.instances import pin_name, step_lines
+from cortex.cli.render.atoms import pin_name, step_lines
 from cortex.cli.terminal import print_json, show, show_lines
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cortex.cli.options import allow_loss_option, open_workspace, target_option, writing_options
-from cortex.cli.render import instances as render
+from cortex.cli.render import atoms
 from cortex.cli.render.changes import level_text
 from cortex.cli.terminal import print_json, show, show_lines, styled, working
 from cortex.documents.spelling import counted
@@ -37,19 +37,19 @@ def command(ids: tuple[str, ...], form: str, **options: Any) -> None:
         print_json(result)
         return
     show_lines(line for each in result.updated for line in _advance_lines(each))
-    show_lines(render.step_lines(result.plan, options["dry_run"]))
+    show_lines(atoms.step_lines(result.plan, options["dry_run"]))
     show_lines(f"  merged your edits into {path}" for path in result.merged)
-    show_lines(render.loss_lines(result.losses))
+    show_lines(atoms.loss_lines(result.losses))
     held = styled("  held back", "bold")
     show_lines(line for each in result.held for line in _advance_lines(each, held))
-    show_lines(render.warning_lines(result.warnings), err=True)
+    show_lines(atoms.warning_lines(result.warnings), err=True)
     show(_summary(result, options["dry_run"]))
 
 
 def _advance_lines(advance: "Advance", note: str = "") -> Iterator[str]:
-    name = render.pin_name(advance.id, advance.target)
+    name = atoms.pin_name(advance.id, advance.target)
     yield f"{name}  {advance.from_} → {advance.to}  {level_text(advance.level)}{note}"
-    yield from render.reason_lines(advance.reasons)
+    yield from atoms.reason_lines(advance.reasons)
 
 
 def _summary(result: "Update", dry_run: bool) -> str:

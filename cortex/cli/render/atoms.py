@@ -1,15 +1,28 @@
-"""One atom as text."""
+"""An atom as text; and pins, with their drift and their losses."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from cortex.catalogue.terms import AtomType
+from cortex.cli.render.changes import level_text
 from cortex.cli.terminal import one_line, styled, table
 from cortex.context.views import AtomView
+from cortex.documents.spelling import listed
 from cortex.jsonable import jsonable
+from cortex.model.terms import AtomType
+from cortex.storage.plan import Plan, Write
+
+if TYPE_CHECKING:
+    from cortex.install.drift import InstanceDrift
+    from cortex.model.host import Loss
+    from cortex.releases.levels import Reason
+
 
 _SENTENCES = frozenset({"responsibilities", "scopeIn", "scopeOut", "track record"})
 _LONGEST_ROW = 10_000
+
+_STATE_STYLES = {"current": "green", "removed": "red"}
+_MOST_STEPS = 20
 
 
 def atom_lines(atom: AtomView) -> Iterator[str]:
@@ -61,3 +74,61 @@ def _rows(atom: AtomView) -> Iterator[tuple[str, str]]:
         else:
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             yield name, one_line(text, _LONGEST_ROW)
+
+
+def pin_name(identifier: str, target: str | None) -> str:
+    return f"{styled(identifier, 'bold')} ({target or 'enforced by Cortex'})"
+
+
+def reason_lines(reasons: Iterable["Reason"]) -> Iterator[str]:
+    rows = [
+        (
+            reason.rule,
+            one_line(f"{reason.field}: {reason.message}" if reason.field else reason.message),
+        )
+        for reason in reasons
+    ]
+    return table(rows, "  ")
+
+
+def loss_lines(losses: Iterable["Loss"]) -> Iterator[str]:
+    for loss in losses:
+        label = (
+            styled("limit lost", "red") if loss.restriction else styled("not expressed", "yellow")
+        )
+        yield f"{label}  {loss.atom}: {one_line(loss.message)}"
+
+
+def warning_lines(warnings: Iterable[str]) -> Iterator[str]:
+    return (f"{styled('warning', 'yellow')}  {one_line(warning)}" for warning in warnings)
+
+
+def step_lines(plan: Plan, dry_run: bool) -> Iterator[str]:
+    """A plan that is only proposed is shown whole."""
+    verbs = ("Would write", "Would delete") if dry_run else ("  wrote", "  deleted")
+    shown = plan if dry_run or len(plan) <= _MOST_STEPS else plan[: _MOST_STEPS - 1]
+    for step in shown:
+        yield f"{verbs[not isinstance(step, Write)]} {one_line(step.path)}"
+    if len(shown) < len(plan):
+        yield f"  and {len(plan) - len(shown)} more files"
+
+
+def drift_lines(instances: Sequence["InstanceDrift"]) -> Iterator[str]:
+    several = len({each.project for each in instances}) > 1
+    rows = [
+        (
+            (f"{each.project}: " if several else "") + pin_name(each.id, each.target),
+            styled(each.state, _STATE_STYLES.get(each.state, "yellow")),
+            f"{each.pinned} → {each.latest}" if each.level and each.latest else each.pinned,
+            level_text(each.level) if each.level and each.latest else "",
+        )
+        for each in instances
+    ]
+    for each, heading in zip(instances, table(rows), strict=True):
+        yield heading
+        yield from reason_lines(each.reasons)
+        if each.fields:
+            yield f"  differs in {one_line(listed((change.field for change in each.fields), 10))}"
+        for path in each.files:
+            yield f"  {'missing' if path in each.missing else 'edited'} {one_line(path)}"
+        yield from (f"  {line}" for line in warning_lines(each.warnings))

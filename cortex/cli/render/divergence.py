@@ -1,12 +1,18 @@
-"""Divergence and signals, as text and as Markdown."""
+"""Divergence and signals as text and as Markdown, and what their commands share."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 
+import click
+
+from cortex.cli.options import F, from_start, start_folder
 from cortex.cli.render.changes import level_text
 from cortex.cli.render.markdown import Section, code, fitted
-from cortex.cli.terminal import one_line, styled, table
+from cortex.cli.terminal import notice, one_line, print_json, show_lines, styled, table
+from cortex.context.context import find_root
 from cortex.divergence.score import Difference, Divergence
-from cortex.divergence.signals import Signal
+from cortex.divergence.signals import Signal, Signals
 from cortex.documents.spelling import counted, listed
 from cortex.releases.levels import highest
 
@@ -147,3 +153,31 @@ def _details(report: Divergence, shown: Callable[[str], str]) -> Iterator[tuple[
                 yield title, listed(map(shown, names), 5)
     if (ratio := report.axes["topology"].details["densityRatio"]) not in (None, 1):
         yield "Edges for each atom, B against A", f"× {ratio:g}"
+
+
+def side_argument(text: str) -> str | Path:
+    """A path that was typed in a subfolder must still lead there from the top of the workspace."""
+    location, mark, ref = text.partition("#")
+    is_at_top = start_folder() == find_root(start_folder())
+    if is_at_top or not location or not os.path.exists(from_start(location)):
+        return text
+    return f"{from_start(location)}{mark}{ref}" if mark else from_start(text)
+
+
+def signal_options(function: F) -> F:
+    weak = click.option(
+        "--all", "everything", is_flag=True, help="Also show the signals to ignore."
+    )
+    quick = click.option(
+        "--copies-only", is_flag=True, help="Compare wording alone, with no model."
+    )
+    return weak(quick(function))
+
+
+def show_signals(result: Signals, form: str) -> None:
+    if result.notice:
+        notice(result.notice)
+    if form == "json":
+        print_json(result)
+    else:
+        show_lines(signal_lines(result.signals))

@@ -50,10 +50,9 @@ def print_results(results: "Results[Any]", form: str, nothing: str = "No note ma
 
 def name_unreadable(workspace: "Workspace", project: str | None) -> None:
     """For an answer that has no list of problems of its own."""
-    from cortex.notes.store import NoteStore
-    from cortex.workspace.workspace import context_of
+    from cortex.workspace.workspace import DoorAccess
 
-    show_lines(finding_lines(NoteStore(context_of(workspace), project).unreadable()), err=True)
+    show_lines(finding_lines(DoorAccess(workspace).note_problems(project)), err=True)
 
 
 def deliver(
@@ -62,7 +61,7 @@ def deliver(
     """An export goes to standard output, or to a file, and then only its size is printed."""
     if file is None or file == "-":
         return print_json(entries) if form == "json" else click.echo(encode(entries), nl=False)
-    from cortex.memory.json_lines import write_export
+    from cortex.notes.exchange import write_export
 
     write_export(from_start(file), encode(entries))
     if form == "json":

@@ -9,7 +9,8 @@ from cortex.documents.spelling import counted
 from cortex.documents.text_diff import unified_diff
 from cortex.releases.levels import FROM_THE_AUTHOR, Rule
 from cortex.releases.release import Action
-from cortex.review.highlights import new_commands, new_urls, privilege_changes, reading_size
+from cortex.review.gate import privilege_changes
+from cortex.review.highlights import new_commands, new_urls, reading_size
 from cortex.versions.change import Change, Diff, changed_texts, sides, too_large_to_show
 
 _CHARACTERS_IN_A_TOKEN = 4

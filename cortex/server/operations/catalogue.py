@@ -2,15 +2,13 @@
 
 from typing import Annotated
 
-from cortex.context.projects import projects_to_read
-from cortex.install.drift import offline_drift
+from cortex.hosts import NAMES
 from cortex.jsonable import jsonable
 from cortex.server import shapes
-from cortex.server.calls import Call
+from cortex.server.calls import Call, compiled_profile
 from cortex.server.operation import Effect, Json, Limit, Name, Offset, about, operation
-from cortex.server.profiles import compiled_profile
 from cortex.server.shapes import LARGEST_PAGE, PAGE, PAGE_BYTES, fitting, json_bytes, page
-from cortex.workspace.workspace import context_of
+from cortex.workspace.workspace import DoorAccess
 
 Reference = Annotated[Name, about("ID or ID@VERSION")]
 _EXCERPT = 300
@@ -22,7 +20,7 @@ def cortex_catalogue_search(call: Call, query: str, limit: Limit = 5, offset: Of
     end = offset + min(limit, LARGEST_PAGE)
     hits = call.workspace.search(query, end + 1)
     bare = [hit.id for hit in hits if not hit.description]
-    atoms = context_of(call.workspace).state().catalogue.atoms if bare else {}
+    atoms = DoorAccess(call.workspace).state().catalogue.atoms if bare else {}
     openings = {each: _excerpt(atoms[each].body.strip()) for each in bare if each in atoms}
     results = [{**jsonable(h), "content": h.description or openings.get(h.id, "")} for h in hits]
     shown = page(results, limit, offset)
@@ -39,7 +37,7 @@ def cortex_atom_get(call: Call, id: Reference) -> object:
 def cortex_profile_get(
     call: Call,
     id: Reference,
-    host: Annotated[Name, about("claude, copilot, cursor or agents")] = "claude",
+    host: Annotated[Name, about(", ".join(NAMES))] = NAMES[0],
     project_id: Name | None = None,
 ) -> object:
     """Get an agent profile as compiled for a host, with the governance rules that bind it."""
@@ -75,9 +73,7 @@ def cortex_drift(
 
     Other catalogues are not asked: for their pins only files are checked, and latest is null.
     """
-    context = context_of(call.workspace)
-    projects = projects_to_read(context, call.project(project_id))
-    pins = [pin for pin in offline_drift(context.state()) if pin.project in projects]
+    pins = DoorAccess(call.workspace).offline_drift(call.project(project_id))
     return page(pins, limit, offset, "instances")
 
 

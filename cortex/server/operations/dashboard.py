@@ -1,10 +1,9 @@
 """Listings for pages and scripts. They are routes only, since an agent searches instead."""
 
 from cortex.server import shapes
-from cortex.server.calls import Call
+from cortex.server.calls import WALKS, Call
 from cortex.server.operation import Limit, Name, Offset, operation
 from cortex.server.shapes import LARGEST_PAGE, PAGE, fitting, page
-from cortex.server.walks import WALKS
 
 
 @operation("GET /atoms", shapes.Listing)

@@ -4,11 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import Annotated
 
-from cortex.context.projects import project_ids
 from cortex.server import shapes
 from cortex.server.calls import Call, search_notes
 from cortex.server.operation import Effect, Limit, Name, Offset, about, operation
-from cortex.workspace.workspace import context_of
+from cortex.workspace.workspace import DoorAccess
 
 Category = Annotated[str | None, about("risk, lesson, error_fix, pattern, decision or general")]
 HallType = Annotated[str | None, about("fact, event, discovery, preference, advice or general")]
@@ -125,4 +124,4 @@ def cortex_session_end(call: Call, session_id: Name, summary: str) -> object:
 def _project_of(call: Call, repo: str | None) -> str | None:
     """Agents give a name, a path or a URL. Only its last word is used, and nothing is opened."""
     name = re.split(r"[/\\:]", (repo or "").rstrip("/\\"))[-1].removesuffix(".git").lower()
-    return name if name in project_ids(context_of(call.workspace)) else None
+    return name if name in DoorAccess(call.workspace).project_ids() else None

@@ -1,0 +1,1 @@
+"""The open formats that many hosts read: `AGENTS.md` and Agent Skills."""

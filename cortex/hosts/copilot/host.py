@@ -1,0 +1,184 @@
+"""Reads and writes Copilot's agents, instructions and prompts."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from cortex.documents.lists import comma_list
+from cortex.documents.spelling import listed
+from cortex.hosts.agents.host import OPEN_SKILLS
+from cortex.hosts.copilot.tool_names import copilot_name, to_claude, to_copilot
+from cortex.model.atom import Atom, Form, Translation
+from cortex.model.conversion import (
+    Reach,
+    dropped_from_profile,
+    lost_denials,
+    one_line,
+    summary,
+    tools_dialect,
+    unmatched_tools,
+    with_optional_header,
+    write_agent,
+    write_command,
+    write_rule,
+)
+from cortex.model.dialects import ANY, NAMES, TEXT, TOOLS, HeaderDialect
+from cortex.model.edits import JsonEntry
+from cortex.model.host import MCP_SERVER, Conversion, Host, Loss, Setup, Slot, Written
+from cortex.model.source import Candidate, Claim, SourceFile
+from cortex.model.terms import AtomType, BlocType
+from cortex.powers.power import EVERYTHING, Effect, Kind, Power
+from cortex.powers.tools import Access, ToolLists
+from cortex.problems import Finding, warning
+
+_MAX_BODY = 30_000
+_EVERY_FILE = ("**", "**/*")
+_GROUPS = frozenset({"agent", "edit", "execute", "read", "search", "vscode", "web"})
+
+
+class _CopilotDialect(HeaderDialect):
+    def usual_tool_name(self, tool: str) -> str:
+        """Copilot moved its tools into groups: `fetch` became `web/fetch`."""
+        group, _, name = tool.partition("/")
+        return name if group in _GROUPS and name and name not in _GROUPS | {"*"} else tool
+
+
+class CopilotAgent(_CopilotDialect):
+    name = "copilot-agent"
+    form = Form.AGENT
+    noun = "agents"
+    suffixes = (".agent.md", ".chatmode.md", ".md")
+    type = AtomType.PROFILE
+    keys = {
+        "description": ("description", TEXT),
+        "tools": ("tools", TOOLS),
+        "model": ("model", ANY),
+        "mcp-servers": ("mcpServers", ANY),
+        "hooks": ("hooks", ANY),
+    }
+    other_keys = frozenset({"name", "target", "argument-hint", "handoffs", "agents", "agent"})
+    required = ("description",)
+    confusions = {"allowedtools": "tools"}
+
+    def claims(self, candidate: Candidate) -> Claim:
+        if candidate.name.lower().endswith(self.suffixes[:2]):
+            return Claim.NAME
+        is_home = candidate.is_markdown and candidate.folders[-2:] == (".github", "agents")
+        return Claim.HOME if is_home else Claim.NONE
+
+    def common_tools(self, tools: Iterable[str]) -> Translation:
+        return to_claude(tools)
+
+    def powers(self, atom: Atom) -> Iterator[Power]:
+        yield from super().powers(atom)
+        allowed = comma_list(atom.extras["agents"]) if "agents" in atom.extras else None
+        for name in [EVERYTHING] if allowed is None else allowed:
+            yield Power(Kind.SUBAGENT, name, Effect.ALLOW, "agents")
+
+    def refine(self, source: SourceFile, values: dict[str, Any]) -> Iterator[Finding]:
+        if (length := len(source.document.body)) > _MAX_BODY:
+            message = f"the body has {length:,} characters, and Copilot takes {_MAX_BODY:,} at most"
+            hint = "Move a part of it into a skill."
+            yield warning("host-limit", message, source.path, source.document.body_line, hint)
+
+
+class CopilotInstructions(HeaderDialect):
+    name = "copilot-instructions"
+    form = Form.RULE
+    noun = "instruction files"
+    suffixes = (".instructions.md", ".md")
+    bloc_type = BlocType.EXPERTISE
+    keys = {"description": ("description", TEXT), "applyTo": ("globs", NAMES)}
+    other_keys = frozenset({"excludeAgent"})
+    confusions = {"globs": "applyTo", "paths": "applyTo"}
+
+    def applies_everywhere(self, globs: Sequence[str]) -> bool:
+        return any(glob in _EVERY_FILE for glob in globs)
+
+    def claims(self, candidate: Candidate) -> Claim:
+        if candidate.name.lower().endswith(self.suffixes[0]):
+            return Claim.NAME
+        return Claim.HEADER if candidate.is_markdown and candidate.has("applyTo") else Claim.NONE
+
+
+class CopilotPrompt(_CopilotDialect):
+    name = "copilot-prompt"
+    form = Form.COMMAND
+    noun = "prompts"
+    suffixes = (".prompt.md", ".md")
+    bloc_type = BlocType.METHODE
+    keys = {
+        "description": ("description", TEXT),
+        "tools": ("tools", TOOLS),
+        "model": ("model", ANY),
+    }
+    other_keys = frozenset({"name", "agent", "mode", "argument-hint"})
+    confusions = {"allowedtools": "tools"}
+
+    def claims(self, candidate: Candidate) -> Claim:
+        return Claim.NAME if candidate.name.lower().endswith(self.suffixes[0]) else Claim.NONE
+
+
+def _write_agent(conversion: Conversion) -> Written:
+    profile, host = conversion.atom, conversion.host
+    fields: dict[str, Any] = {"name": one_line(profile.label), "description": summary(profile)}
+    losses = dropped_from_profile(conversion, ())
+    tools, denied = profile.tool_lists.tools, sorted(profile.tool_lists.denied)
+    if tools is not None:
+        translation = to_copilot(tools)
+        if tools_dialect(profile) is _AGENT:
+            translation.tools += translation.unmatched
+            translation.unmatched = []
+        fields["tools"] = translation.tools
+        losses += unmatched_tools(profile, host, translation)
+        if translation.unbounded:
+            message = f"Copilot cannot limit a tool's arguments: {listed(translation.unbounded)}"
+            losses.append(Loss(profile.id, "tools", message, restriction=True))
+        if translation.neighbours:
+            message = f"Copilot's tool groups also allow {listed(translation.neighbours)}"
+            losses.append(Loss(profile.id, "tools", message))
+        # A denial costs nothing where the allowlist keeps the tool out anyway.
+        allowed = ToolLists(frozenset(translation.tools))
+        denied = [t for t in denied if allowed.access(copilot_name(t) or t) is not Access.NO]
+    written = write_agent(conversion, fields, [*losses, *lost_denials(profile, host, denied)])
+    if (length := len(written.text.partition("\n---\n")[2].strip())) > _MAX_BODY:
+        message = f"its text has {length:,} characters, and Copilot takes {_MAX_BODY:,}"
+        written.losses.append(Loss(profile.id, "body", message))
+    return written
+
+
+def _rule_text(fields: dict[str, Any], reach: Reach, body: str) -> str:
+    if not reach.on_request:
+        fields["applyTo"] = ",".join(reach.globs) or _EVERY_FILE[0]
+    return with_optional_header(fields, body)
+
+
+_AGENT, _INSTRUCTIONS, _PROMPT = CopilotAgent(), CopilotInstructions(), CopilotPrompt()
+
+HOST = Host(
+    "copilot",
+    "Copilot",
+    {
+        Form.AGENT: Slot(_AGENT, ".github/agents/{}.agent.md", _write_agent),
+        Form.COMMAND: Slot(
+            _PROMPT,
+            ".github/prompts/{}.prompt.md",
+            partial(write_command, arguments="${input:arguments}"),
+        ),
+        Form.RULE: Slot(
+            _INSTRUCTIONS,
+            ".github/instructions/{}.instructions.md",
+            partial(write_rule, text=_rule_text),
+            nests=True,
+            attaches_on_request=True,
+        ),
+        Form.SKILL: OPEN_SKILLS,
+    },
+    dialects=(_AGENT, _INSTRUCTIONS, _PROMPT),
+    aliases=("github-copilot",),
+    instruction_files=("copilot-instructions.md",),
+    setup=Setup(
+        (JsonEntry(".vscode/mcp.json", "servers", "cortex", MCP_SERVER, has_comments=True),),
+        'Open this folder in VS Code, and start "cortex" from "MCP: List Servers".',
+    ),
+)

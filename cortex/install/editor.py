@@ -1,0 +1,61 @@
+"""Turns edits of a user's files into a plan. Each file keeps its encoding, and a link stays one."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from cortex.documents.text import Decoded, decode
+from cortex.limits import FILE
+from cortex.problems import Unreadable
+from cortex.storage import disk
+from cortex.storage.plan import Delete, Plan, Step, Write
+from cortex.storage.tree import cannot_read
+
+
+class Editor:
+    """Its methods raise Unreadable. A later edit of a file sees the earlier ones."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._steps: dict[str, Step] = {}
+
+    @property
+    def plan(self) -> Plan:
+        return tuple(self._steps.values())
+
+    def read(self, path: str) -> Decoded | None:
+        if step := self._steps.get(self._real(path)):
+            return decode(step.data) if isinstance(step, Write) else None
+        try:
+            return decode(FILE.read_file(disk.inside(self._root, path)))
+        except FileNotFoundError:
+            return None
+        except OSError as fault:
+            raise cannot_read(fault.strerror or str(fault)) from None
+
+    def change(self, path: str, edit: Callable[[str], str | None]) -> None:
+        """A file that is not there reads as empty, and None deletes it."""
+        before, real = self.read(path), self._real(path)
+        text = edit(before.text if before else "")
+        if text is None and real != path:
+            # AGENTS.md is often a symlink to another host's file, and must not be left dangling.
+            text = ""
+        if text != (before.text if before else None):
+            self.put(real, None if text is None else saved_as(before or decode(b""), text))
+
+    def put(self, path: str, data: bytes | None, executable: bool | None = None) -> None:
+        """People may have git ignore a host's files, so these are no records."""
+        write = None if data is None else Write(path, data, executable, may_be_ignored=True)
+        self._steps[path] = write or Delete(path)
+
+    def _real(self, path: str) -> str:
+        real = Path(os.path.realpath(disk.inside(self._root, path)))
+        return real.relative_to(os.path.realpath(self._root)).as_posix()
+
+
+def saved_as(decoded: Decoded, text: str) -> bytes:
+    try:
+        return decoded.encode(text)
+    except UnicodeError:
+        message = f"the file is saved as {decoded.encoding}, which cannot hold the new text"
+        raise Unreadable("not-utf8", message, 1, "Save it as UTF-8.") from None

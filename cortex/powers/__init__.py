@@ -1,0 +1,1 @@
+"""What an agent may do: one value, its order, and the difference between two sets."""
