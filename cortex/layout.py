@@ -5,7 +5,7 @@ from pathlib import Path
 SETTINGS_PATH = "cortex.yml"
 STATE_FOLDER = ".cortex"
 
-_DEVICES = {
+DEVICES = {
     "con",
     "prn",
     "aux",
@@ -17,7 +17,7 @@ _DEVICES = {
 def portable(name: str) -> str:
     """A file's name that Windows does not take for a device: `aux.md` becomes `aux_.md`."""
     stem, dot, rest = name.partition(".")
-    return f"{stem}_{dot}{rest}" if stem.lower() in _DEVICES else name
+    return f"{stem}_{dot}{rest}" if stem.lower() in DEVICES else name
 
 
 def shipped(relative: str) -> Path:

@@ -48,7 +48,7 @@ _SHAPES = (
 _LABELS = frozenset({"-----begin ", "_access_key", "accountkey="})
 # A token starts a word, or follows an escape such as `\n` or `%20`.
 _WORD_START = r"(?:(?<![a-z0-9]{0})|(?<=\\[nrt]{0})|(?<=%[0-9a-f]{{2}}{0}))"
-_ANY_START = "|".join(re.escape(start) for _, start, _ in _SHAPES)
+_ANY_START = "|".join(re.escape(start) for _, start, _ in _SHAPES).encode()
 _TOKEN_BYTES = f"{string.ascii_letters}{string.digits}+/=._-".encode()
 _MASK = bytes(ord("a" if byte in _TOKEN_BYTES else " ") for byte in range(256))
 _BASE64_MASK = bytes(ord(" ") if byte in b"._-" else mark for byte, mark in enumerate(_MASK))
@@ -64,6 +64,9 @@ _SAMPLE_FILE = r"(?i)(?:example|sample|template|\.dist)[^/]*$|(?:^|/)(?:examples
 _SERVERS_IN_A_HEADER = r"(?im)^\W{0,3}(?:(?:mcp|lsp).?servers|hooks)\W{0,3}:.*(?:\n(?!\w|---).*)*"
 _NAMING_WORDS = ("pass", "pw", "secret", "token", "key", "auth", "credential", "cookie", "pat")
 _VARIABLE_WORDS = ("PASS", "SECRET", "TOKEN", "_KEY")
+
+# Prose with none of these has no credential. It spares most messages the full search.
+_ANY_SIGN = rf"[A-Za-z0-9+/=_-]{{20}}|@|earer |{'|'.join(_VARIABLE_WORDS)}"
 
 _QUOTED_OR_BARE = (
     r'(?:"(?P<double>(?:\\.|[^"\\\n]){1,4000}+)"'
@@ -145,7 +148,9 @@ def find_secrets(text: str, path: str = "") -> list[Secret]:
     """The credentials in a text, in order. `path` tells a file of settings or code from prose."""
     secrets: list[Secret] = []
     line, counted = 1, 0
-    matches = [*_by_shape(text), *_by_place(text, path)]
+    # With one byte for each character, places carry over and searches are several times as fast.
+    narrow = text if text.isascii() else text.encode("ascii", "replace").decode()
+    matches = [*_by_shape(narrow), *_by_place(text, narrow, path)]
     for start, end, kind in sorted(matches, key=lambda match: match[0]):
         if not secrets or start >= secrets[-1].end:
             line, counted = line + text.count("\n", counted, start), start
@@ -157,7 +162,9 @@ def find_secrets(text: str, path: str = "") -> list[Secret]:
 
 def redact(text: str, path: str = "") -> str:
     """The text with a mark in place of each credential. Every line keeps its number."""
-    return text if len(text) < 12 else replaced(text, find_secrets(text, path), REDACTED)
+    if len(text) < 12 or (len(text) < 500 and not path and not re.search(_ANY_SIGN, text)):
+        return text
+    return replaced(text, find_secrets(text, path), REDACTED)
 
 
 def replaced(text: str, secrets: list[Secret], mark: str) -> str:
@@ -186,13 +193,12 @@ def redact_json(data: Any) -> Any:
 
 
 def _by_shape(text: str) -> Iterator[_Match]:
-    # Each character is one byte here, so places carry over.
-    data = text.encode("ascii", "replace")
+    data = text.encode()
     if not (words := _long_words(data).lower()):
         return
     # Each credential that has only a label is 32 or more characters of base64.
     has_base64 = b"a" * 32 in words.translate(_BASE64_MASK)
-    if not (has_base64 or re.search(_ANY_START.encode(), words)):
+    if not (has_base64 or re.search(_ANY_START, words)):
         return
     lowered = data.lower().decode()
     for kind, start, rest in _SHAPES:
@@ -215,7 +221,7 @@ def _long_words(data: bytes) -> bytes:
     return b" ".join(words)
 
 
-def _by_place(text: str, path: str) -> Iterator[_Match]:
+def _by_place(text: str, narrow: str, path: str) -> Iterator[_Match]:
     """In settings, any value under a telling name counts. Elsewhere it must look generated too."""
     is_prose = not path or path.lower().endswith((".md", ".mdc", ".markdown", ".txt"))
     if not is_prose and re.search(_SETTINGS_FILE, path) and not re.search(_SAMPLE_FILE, path):
@@ -229,8 +235,8 @@ def _by_place(text: str, path: str) -> Iterator[_Match]:
     if is_prose and path and (header := _header(text)):
         for block in re.finditer(_SERVERS_IN_A_HEADER, header):
             yield from _in_settings(text, *block.span())
-    yield from _unnamed(text, 0, len(text), _looks_generated)
-    searched = text if is_prose else text.encode("ascii", "replace").lower().decode()
+    yield from _unnamed(narrow, 0, len(text), _looks_generated)
+    searched = narrow if is_prose else narrow.lower()
     for start, end in _lines_with(searched, _VARIABLE_WORDS if is_prose else _NAMING_WORDS):
         yield from _named(_ASSIGNMENT, text, start, end, _looks_generated)
 

@@ -1,6 +1,6 @@
 """What every operation works with: the folder, git, the clock, the lock and the request.
 
-A door sets it once round a call, and every event written during that call carries it.
+A door sets the request once round a call, and every event written during that call carries it.
 """
 
 import contextlib
@@ -28,10 +28,10 @@ from cortex.storage.plan import Plan, Write
 from cortex.storage.repository import Branches, Repository
 from cortex.storage.tree import Tree, cannot_read
 from cortex.storage.working_tree import WorkingTree
-from cortex.versions.state import State
 
 if TYPE_CHECKING:
     from cortex.documents.settings import Settings
+    from cortex.versions.state import State
 
 
 Clock = Callable[[], datetime]
@@ -94,6 +94,8 @@ class Context:
         return self._state(CommitTree(self.repository, ref))
 
     def _state(self, tree: Tree) -> "State":
+        from cortex.versions.state import State
+
         return State(tree, self.repository)
 
     def base_records(self, state: "State", ref: str | None = None) -> frozenset[str] | None:

@@ -1,6 +1,7 @@
 """Turns bytes into text, however an editor saved them."""
 
 import codecs
+import contextlib
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -30,10 +31,11 @@ class Decoded:
 def decode(data: bytes) -> Decoded:
     """Raises Unreadable for a binary file."""
     # Valid UTF-8 is never put to the guess, since hashes rest on how it is read.
-    is_utf8 = b"\0" not in data and (
-        data.isascii() or data.decode(errors="ignore").encode() == data
-    )
-    encoding = "utf-8" if is_utf8 else _detected(data)
+    with contextlib.suppress(UnicodeDecodeError):
+        if b"\0" not in data:
+            text = data.decode()
+            return Decoded(text.removeprefix("\ufeff"), "utf-8", text.startswith("\ufeff"))
+    encoding = _detected(data)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as fault:

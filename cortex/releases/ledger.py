@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from cortex.layout import portable
+from cortex.layout import DEVICES, portable
 from cortex.problems import Finding, error, plain
 from cortex.releases.levels import order
 from cortex.storage.cache_file import fingerprint
@@ -16,6 +16,7 @@ MOVES = "catalogue/moves"
 YANKS = "catalogue/yanks"
 CHANGES = "catalogue/changes"
 RECORD_FOLDERS = (RELEASES, MOVES, YANKS)
+_DEVICE_FOLDER = re.compile(rf"/(?:{'|'.join(sorted(DEVICES))})[/.]")
 _RECORD_PATH = re.compile(rf"({'|'.join(RECORD_FOLDERS)})/([^/]+)/[^/]+\.json")
 
 Reference = tuple[str, str, str | None]
@@ -46,7 +47,10 @@ def record_files(tree: Tree) -> dict[str, str]:
 
     The two differ for an id such as `aux`, whose records may be in a folder of that very name.
     """
-    return {usual_path(path): path for path in record_paths(tree)}
+    paths = record_paths(tree)
+    if not _DEVICE_FOLDER.search("\0".join(paths)):
+        return dict(zip(paths, paths, strict=True))
+    return {usual_path(path): path for path in paths}
 
 
 def usual_path(file: str) -> str:

@@ -8,7 +8,6 @@ started without it, since importing it takes as long as forty runs of git.
 import os
 import re
 import subprocess
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -413,6 +412,8 @@ def merge_texts(
     """The texts have Unix line ends. `labels` name them in the markers, in the same order."""
     if base in (ours, theirs) or ours == theirs:
         return Merge(theirs if base == ours else ours, 0)
+    import tempfile
+
     with tempfile.TemporaryDirectory(prefix="cortex-") as folder:
         for name, text in (("base", base), ("ours", ours), ("theirs", theirs)):
             Path(folder, name).write_bytes(text.encode("utf-8", "surrogatepass"))

@@ -19,8 +19,8 @@ stamp_parts = attrgetter(_CHANGE_TIME, "st_ino", "st_size", "st_mtime_ns")
 def stamp_of(status: os.stat_result, now: int) -> int | None:
     """None if the file is so new that a further edit might not show."""
     changed, _, _, _ = parts = stamp_parts(status)
-    tick = _FINE_TICK if changed % 10**7 else _COARSE_TICK
-    return hash(parts) if abs(now - changed) > tick else None
+    age = abs(now - changed)
+    return hash(parts) if age > _COARSE_TICK or (age > _FINE_TICK and changed % 10**7) else None
 
 
 def file_mark(path: str | Path) -> str:
