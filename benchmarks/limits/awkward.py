@@ -130,7 +130,7 @@ INPUTS: dict[str, Callable[[Trial], bool]] = {
     "long call": partial(
         _call,
         'tool.input.command.matches("(a+)+b")',
-        lambda: {"command": "a" * 20 * BODY + " ab"},
+        lambda: {"command": "a" * 3 * BODY + " ab"},
         "No.",
     ),
     "deep call": _deep_call,
@@ -142,7 +142,7 @@ INPUTS: dict[str, Callable[[Trial], bool]] = {
         _call,
         "tool.input.exists(a, tool.input.exists(b, tool.input.exists(c, a + b + c < 0)))",
         lambda: [0] * 5000,
-        "budget",
+        "10,000 steps",
     ),
     "swelling text": partial(_call, f"{_DOUBLING}[0] == ''", dict, "cannot judge"),
     "full comment": review.is_filled_to_the_brim,

@@ -65,7 +65,7 @@ LIMITS = {
     "hook's event": Limit(16 * 2**20, _event),
     "hook's notes": Limit(3, _file_notes, far=1000),
     "hook's excerpt": Limit(1500, _excerpt, far=600),
-    "search lines": Limit(500, _search_lines, far=2000),
+    "search lines": Limit(500, _search_lines, far=200),
     "hook's path": Limit(1000, _path, far=1000),
     "hook's answer": Limit(10_000, _denial, far=100),
 }

@@ -27,7 +27,7 @@ def _rendered(trial: Trial) -> bool:
 
 
 LIMITS = {
-    "shown side file": Limit(500_000, _side_file),
+    "shown side file": Limit(500_000, _side_file, far=2),
     "highlighted block": Limit(50_000, _highlighted),
     "rendered text": Limit(200_000, _rendered, far=10),
 }

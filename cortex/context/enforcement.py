@@ -1,9 +1,7 @@
 """Holds every door to the rules in force: the working tree's, and HEAD's as well.
 
 This runs before every tool call of an agent. While the rules stay as they are it parses no YAML and
-imports none of the catalogue, so keep the imports at the top light.
-
-A hook can import this without the catalogue, and call `enforce_at` with just a folder.
+imports none of the catalogue, so keep the imports at the top light. A hook calls `enforce_at`.
 """
 
 import hashlib
@@ -160,7 +158,8 @@ def _load(root: Path, name: str) -> tuple[_Reading | None, Any]:
 
 
 def _save(root: Path, name: str, reading: _Reading, shortcut: object) -> None:
-    CacheFile(root, name).save((shortcut, json.dumps(reading.rulebook), *reading[1:]))
+    rulebook, *sources = reading
+    CacheFile(root, name).save((shortcut, json.dumps(rulebook), *sources))
 
 
 def enforce(

@@ -1,6 +1,7 @@
 """The JSON files that Cortex writes once: their format number, layout and checksum.
 
-Each entry of that mapping has a line of its own, and the file is a record like any other.
+A long record holds one large mapping. Each entry has a line of its own, so that it can be read
+without the rest.
 """
 
 import contextlib

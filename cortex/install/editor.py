@@ -37,7 +37,7 @@ class Editor:
         """A file that is not there reads as empty, and None deletes it."""
         before, real = self.read(path), self._real(path)
         text = edit(before.text if before else "")
-        if text is None and real != path:
+        if text is None and (self._root / path).is_symlink():
             # AGENTS.md is often a symlink to another host's file, and must not be left dangling.
             text = ""
         if text != (before.text if before else None):

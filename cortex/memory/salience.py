@@ -1,7 +1,7 @@
 """How vivid a note is, the thresholds of each tier, and the tier that a sweep sees it in.
 
-They are worth less than any answer, so a file that is corrupt starts again from nothing, and one
-that cannot be written is left as it is.
+The counts of recalls are worth less than any answer, so a file of them that is corrupt starts again
+from nothing, and one that cannot be written is left as it is.
 """
 
 import contextlib

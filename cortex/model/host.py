@@ -78,7 +78,7 @@ class Host:
     name: str
     title: str
     slots: Mapping[Form, Slot]
-    """A form that has no slot is written as a skill."""
+    """The agent's and the skill's are required. Another form without one is written as a skill."""
     dialects: Sequence[Dialect] = ()
     """Those that it brings. It may also take another host's."""
     aliases: Sequence[str] = ()

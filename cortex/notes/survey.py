@@ -18,24 +18,24 @@ from cortex.storage.tree import Tree
 _LOOKS_LIKE_A_NOTE = re.compile(r"projects/[^/]+/notes/[^.].*\.(?i:md|markdown|txt)")
 
 
-class Sketch(NamedTuple):
+class NoteSummary(NamedTuple):
     identity: str
     """A digest of the id, which may hold a credential."""
     kind: str
     category: str
 
 
-def survey(tree: Tree) -> dict[str, tuple[Sketch | None, list[Finding]]]:
-    """By path. A note that is at fault has no sketch."""
+def survey(tree: Tree) -> dict[str, tuple[NoteSummary | None, list[Finding]]]:
+    """By path. A note that is at fault has no summary."""
     paths = note_paths(tree)
     results = zip(paths, cached_by_file(tree, "notes", paths, _examine), strict=True)
-    return {path: (Sketch(*row) if row else None, found) for path, (row, found) in results}
+    return {path: (NoteSummary(*row) if row else None, found) for path, (row, found) in results}
 
 
 def notes_where(tree: Tree, keep: Callable[[Kind, str], bool]) -> list[Note]:
     """The sound notes whose kind and category pass a test. No other is read."""
-    sketches = ((path, sketch) for path, (sketch, _) in survey(tree).items())
-    return read_notes(tree, [p for p, s in sketches if s and keep(Kind(s.kind), s.category)])[0]
+    summaries = ((path, summary) for path, (summary, _) in survey(tree).items())
+    return read_notes(tree, [p for p, s in summaries if s and keep(Kind(s.kind), s.category)])[0]
 
 
 def _examine(path: str, data: bytes) -> tuple[tuple[str, ...], Iterable[Finding]]:
@@ -47,16 +47,19 @@ def _examine(path: str, data: bytes) -> tuple[tuple[str, ...], Iterable[Finding]
         faults = filter(None, (setting.fault for setting in settings_in(note)))
         findings += [warning("invalid-value", fault, path, 1, hint) for fault in faults]
     category = str(note.fields.get("category", "")) if note.kind is Kind.KNOWLEDGE else ""
-    sketch = digest(canonical_json(note.id))[-24:], note.kind.value, category
-    return sketch, findings
+    summary = digest(canonical_json(note.id))[-24:], note.kind.value, category
+    return summary, findings
 
 
 def note_findings(tree: Tree) -> Iterator[Finding]:
     notes = survey(tree)
     first: dict[tuple[str, str], str] = {}
-    for path, (sketch, findings) in notes.items():
+    for path, (summary, findings) in notes.items():
         yield from findings
-        if sketch and (other := first.setdefault((_project(path), sketch.identity), path)) != path:
+        if (
+            summary
+            and (other := first.setdefault((_project(path), summary.identity), path)) != path
+        ):
             yield from _duplicate(tree, path, other)
     for _, findings in cached_by_file(tree, "note-events", event_paths(tree), _event):
         yield from findings

@@ -42,16 +42,16 @@ def stated_powers(
     for folder in values.get("additionalDirectories", ()):
         yield Power(Kind.DIRECTORY, folder, Effect.ALLOW, "additionalDirectories")
     mode = values.get("permissionMode", "default")
-    # A mode that is not in the table may be a host's newest, and the loosest of all.
-    rank = _MODES.get(mode, len(_MODES))
-    yield Power(Kind.MODE, mode, Effect.ALLOW, "permissionMode", "mode", rank)
+    # A mode that is not in the table may be a host's newest, so it is compared with no other.
+    ladder = "known" if mode in _MODES else f"unknown {mode}"
+    yield Power(Kind.MODE, mode, Effect.ALLOW, "permissionMode", ladder, _MODES.get(mode, 0))
     if values.get(lock := "disableBypassPermissionsMode") == "disable":
         yield Power(Kind.LIMIT, "the ban on bypassPermissions", Effect.DENY, lock)
     yield from _hooks(values.get("hooks"))
     for field in ("mcpServers", "lspServers"):
         for name, definition in _entries(values.get(field)):
             identity = json.dumps([field, name, definition], sort_keys=True)
-            yield Power(Kind.SERVER, name, Effect.ALLOW, field, identity)
+            yield Power(Kind.SERVER, name, Effect.ALLOW, field, identity, place=name)
 
 
 def may_block(hooks: object) -> bool:
@@ -62,17 +62,18 @@ def may_block(hooks: object) -> bool:
 def _hooks(value: Any) -> Iterator[Power]:
     """One power for each handler, named as a reviewer would name it."""
     for event, groups in _entries(value):
-        for group in _listed(groups) or [{}]:
+        for group in _listed(groups):
             scope = dict(group) if isinstance(group, dict) else {"hooks": group}
-            for handler in _listed(scope.pop("hooks", [])) or [scope]:
+            for handler in _listed(scope.pop("hooks")) if "hooks" in scope else [scope]:
                 about = handler if isinstance(handler, dict) else {"command": handler}
                 action = next(filter(None, map(about.get, ("command", "url", "prompt"))), "")
                 matcher = f" on {scope['matcher']}" if scope.get("matcher") else ""
-                subject = f"{event} hook{matcher} {quoted(str(action), 80) if action else ''}"
+                place = f"{event} hook{matcher}"
+                subject = f"{place} {quoted(str(action), 80)}" if action else place
                 identity = json.dumps([event, scope, handler], sort_keys=True)
-                yield Power(Kind.HOOK, subject.strip(), Effect.ALLOW, "hooks", identity)
+                yield Power(Kind.HOOK, subject, Effect.ALLOW, "hooks", identity, place=place)
                 if may_block(event):
-                    yield Power(Kind.GUARD, subject.strip(), Effect.DENY, "hooks", identity)
+                    yield Power(Kind.GUARD, subject, Effect.DENY, "hooks", identity, place=place)
 
 
 def _entries(value: Any) -> Iterator[tuple[str, Any]]:

@@ -42,6 +42,8 @@ class Power:
     """What it is compared by, if not by its subject: a usual name, or a whole definition."""
     rank: int = 0
     """Of two that are otherwise alike, the higher goes further: it allows more, or denies more."""
+    place: str = ""
+    """What an edit leaves as it is, such as a hook's event and matcher."""
 
 
 class Difference(NamedTuple):

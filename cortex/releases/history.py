@@ -132,7 +132,8 @@ class History:
 
     def place(self, release: Release) -> str:
         """Where the release's file was last seen."""
-        return str(self._ledger["moves"].get((release.id, release.version), (0, release.path))[1])
+        _, path = self._ledger["moves"].get((release.id, release.version), (0, release.path))
+        return str(path)
 
     @cached_property
     def known(self) -> list[Known]:

@@ -146,10 +146,11 @@ def _standing(releases: list[Summary], moves: Mapping[Any, tuple[int, str]]) -> 
     if len(releases) > 1:
         releases.sort(key=lambda each: order(each.version))
     last, versions = releases[-1], [each.version for each in releases]
-    followed = {pin[1] for each in releases for pin in each.follows}
+    followed = {version for each in releases for _, version, *_ in each.follows}
+    _, path = moves.get((last.id, last.version), (0, last.path))
     return Standing(
         last.id,
-        moves.get((last.id, last.version), (0, last.path))[1],
+        path,
         last.dialect,
         last.name,
         last.hash,

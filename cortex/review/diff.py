@@ -1,4 +1,4 @@
-"""The operations on versions: diff and bump."""
+"""Compares the catalogue with that of another commit."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

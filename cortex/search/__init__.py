@@ -14,6 +14,4 @@ A snapshot never changes, and `current()` gives the same one until a file does, 
 worked out from it (`subset`, `derived`) is worked out once. An embedder of None means keywords
 alone. Everything here may be shared between threads, and the files between processes. Neither numpy
 nor the model is loaded until a vector is needed.
-
-`cortex.workspace.indexes` makes a workspace's indexes, and `finding` beside it the embedder.
 """

@@ -160,8 +160,8 @@ class Snapshot:
         found = overlapping_pairs({r: t for r, t in texts.items() if r not in readable}, threshold)
         if embedder:
             found += self._meanings_by(embedder).pairs(readable, threshold)
-        found.sort(key=lambda pair: (-pair[2], entries[pair[0]].path, entries[pair[1]].path))
-        return [(entries[a].item, entries[b].item, score) for a, b, score in found]
+        ranked = sorted((-score, entries[a].path, entries[b].path, a, b) for a, b, score in found)
+        return [(entries[a].item, entries[b].item, -minus) for minus, _, _, a, b in ranked]
 
     def _meanings_by(self, embedder: Embedder) -> "Meanings":
         from cortex.search.meanings import Meanings

@@ -1,4 +1,4 @@
-"""Runs git. Nothing else in Cortex does.
+"""Runs git. Only `sources.remotes` overrides how, to keep the user's variables from a clone.
 
 Only GitPython's command wrapper is used: its object API fails on SHA-256 repositories, reftable
 and index v4, and reads the wrong index under `commit -a`. The plumbing that every command needs is

@@ -1,1 +1,1 @@
-"""Classifies changes, and keeps each atom's releases."""
+"""Classifies changes, and works out the next version of each atom."""

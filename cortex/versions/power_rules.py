@@ -41,18 +41,21 @@ def power_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
 def _gains(
     gained: tuple[Power, ...], narrowed: tuple[Power, ...], old: Atom, new: Atom
 ) -> Iterator[Reason]:
-    redefined = {power.subject for power in narrowed if power.kind is Kind.SERVER}
-    # A guard that is edited runs another program, which is a gain already.
-    rewritten = {power.subject for power in gained if power.kind is Kind.HOOK}
+    edits = _edits(gained, narrowed)
     for first, *rest in _grouped(gained):
         if first.kind is Kind.MODE:
             message = _mode_change(old, new)
         elif (first.field, first.subject) == ("tools", EVERYTHING):
             message = "deleted the allowlist: every tool is allowed"
-        elif first.kind is Kind.SERVER and first.subject in redefined:
-            message = f"changed the server {first.subject}"
-        elif first.kind is Kind.GUARD and first.subject in rewritten:
-            continue
+        elif first in edits:
+            noun, before = "server " * (first.kind is Kind.SERVER), edits[first].subject
+            message = f"changed the {noun}{before}"
+            if first.subject != before:
+                message += f" to{first.subject.removeprefix(first.place)}"
+        elif first.kind is Kind.GUARD and first.identity in {p.identity for p in edits.values()}:
+            continue  # A guard that is edited runs another program, which is a gain already.
+        elif first.kind is Kind.LIMIT and (looser := _stated(new, first.field)):
+            message = f"loosened {first.subject} to {_names(looser)}"
         else:
             message = _WORDING[first.kind, first.effect][0].format(_names([first, *rest]))
         yield Rule.PRIVILEGE_GAINED.because(new.dialect.key_for(first.field), message)
@@ -61,23 +64,37 @@ def _gains(
 def _narrowings(
     narrowed: tuple[Power, ...], gained: tuple[Power, ...], old: Atom, new: Atom
 ) -> Iterator[Reason]:
-    redefined = {(power.kind, power.subject) for power in gained}
+    edited = set(_edits(gained, narrowed).values())
     # Denying a tool that was never allowed takes nothing away.
     felt = (
         power
         for power in narrowed
-        if (power.kind, power.subject) not in redefined and power.kind is not Kind.GUARD
+        if power not in edited and power.kind is not Kind.GUARD
         if power.field != "disallowedTools" or old.tool_lists.access(power.subject) is not Access.NO
     )
     for first, *rest in _grouped(felt):
         key = new.dialect.key_for(first.field)
         if first.kind is Kind.MODE:
-            yield _CHANGED.because(key, _mode_change(old, new))
+            if not any(power.kind is Kind.MODE for power in gained):
+                yield _CHANGED.because(key, _mode_change(old, new))
         elif (first.field, first.subject) == ("tools", EVERYTHING):
             yield _REMOVED.because(key, f"limited to {_names(_stated(new, 'tools')) or 'no tool'}")
+        elif (first.kind, first.subject) == (Kind.SUBAGENT, EVERYTHING):
+            names = _names(_stated(new, first.field))
+            yield _CHANGED.because(key, f"limited to {names or 'no subagent'}")
         else:
             _, words, rule = _WORDING[first.kind, first.effect]
             yield rule.because(key, words.format(_names([first, *rest])))
+
+
+def _edits(gained: Iterable[Power], narrowed: Iterable[Power]) -> dict[Power, Power]:
+    """Each new hook or server, with the one whose place it takes if that is beyond doubt."""
+    places: dict[tuple[str, str], tuple[list[Power], list[Power]]] = defaultdict(lambda: ([], []))
+    for side, powers in enumerate((gained, narrowed)):
+        for power in powers:
+            if power.place and power.effect is Effect.ALLOW:
+                places[power.field, power.place][side].append(power)
+    return {now[0]: before[0] for now, before in places.values() if len(now) == len(before) == 1}
 
 
 def _ignored_lists(old: Atom, new: Atom) -> Iterator[Reason]:

@@ -94,6 +94,15 @@ def test_conflict_markers_are_named(repo):
         repo.workspace.setup("claude")
 
 
+def test_undoing_through_a_linked_folder_leaves_no_empty_file(repo):
+    (repo.root / "real").mkdir()
+    (repo.root / ".claude").symlink_to("real")
+    repo.run("setup", "claude")
+    assert (repo.root / "real/settings.json").is_file()
+    repo.run("setup", "claude", "--undo")
+    assert [path for path in (repo.root / "real").rglob("*") if path.is_file()] == []
+
+
 def test_a_shared_file_stays_a_symlink(repo):
     repo.write({"servers.json": "{}"})
     (repo.root / ".mcp.json").symlink_to("servers.json")

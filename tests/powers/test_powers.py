@@ -68,3 +68,26 @@ def test_a_copilot_agent_that_may_start_another_has_gained(repo):
     assert [(r.rule, r.message) for r in change.reasons] == [
         ("privilege-gained", "may now start b")
     ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reasons"),
+    [
+        ("permissionMode: delegate", "permissionMode: yolo", ["delegate → yolo"]),
+        ("permissionMode: yolo", "permissionMode: auto", ["yolo → auto"]),
+        ("maxTurns: 5", "maxTurns: 9", ["loosened the limit of 5 turns to the limit of 9 turns"]),
+        ("maxTurns: 5", "", ["lifted the limit of 5 turns"]),
+        (
+            GUARD,
+            GUARD.replace("guard", "other"),
+            ['changed the PreToolUse hook "./guard.sh" to "./other.sh"'],
+        ),
+        ("hooks: {PreToolUse: []}", "", []),
+        ("hooks: {PreToolUse: [{matcher: Bash, hooks: []}]}", "", []),
+    ],
+)
+def test_a_gain_is_said_once_and_as_it_happened(repo, old, new, reasons):
+    repo.write({"agents/r.md": agent(more=old)}).release()
+    repo.write({"agents/r.md": agent(more=new)})
+    said = [each for change in repo.workspace.diff().changes for each in change.reasons]
+    assert [each.message for each in said if each.rule == "privilege-gained"] == reasons

@@ -1,7 +1,7 @@
 """CEL's values, and the budget of one evaluation. JSON's values stand for themselves.
 
-RE2 itself has no build for Alpine. Rust's engine is its descendant, and comes with pydantic-core.
-The few forms that the two read differently are rewritten here.
+CEL's patterns are RE2's, which has no build for Alpine. Rust's engine is its descendant, and comes
+with pydantic-core. The few forms that the two read differently are rewritten here.
 """
 
 import re
