@@ -16,7 +16,7 @@ from cortex.model.hashing import SideFile
 from cortex.model.host import Conversion, Host, Loss, Slot
 from cortex.model.terms import AtomType, BlocType, Relation
 from cortex.pins.instance import InstalledFile, Place, as_bytes, file_hash, is_plain_path
-from cortex.powers.fields import may_block
+from cortex.powers.programs import may_block
 from cortex.problems import Refusal
 from cortex.releases.history import History
 from cortex.releases.release import Release

@@ -6,7 +6,7 @@ That is why the tables here are its own, and are not shared with the dialects, w
 import hashlib
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -27,6 +27,8 @@ class SideFile:
     """Relative to the atom's folder."""
     sha256: str
     mode: Mode
+    powers: tuple[str, ...] | None = field(default=None, compare=False)
+    """What a release says that this script can do. It is no part of the hash."""
 
 
 class SideDigest:

@@ -1,12 +1,11 @@
 """The powers that an atom's fields state. A dialect has given them Cortex's names by now."""
 
-import json
+import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from cortex.documents.lists import canonical_value
-from cortex.documents.spelling import fold, quoted
 from cortex.powers.power import EVERYTHING, Effect, Kind, Power
+from cortex.powers.programs import hook_powers, server_powers
 from cortex.powers.tools import ToolLists, current_name
 
 PROGRAM_FIELDS = ("hooks", "mcpServers", "lspServers")
@@ -16,7 +15,7 @@ FIELDS = frozenset(
 )
 
 # From the strictest. `dontAsk` refuses whatever is not approved already.
-_MODES = {
+MODES = {
     "plan": 0,
     "dontAsk": 1,
     "default": 2,
@@ -25,7 +24,7 @@ _MODES = {
     "auto": 4,
     "bypassPermissions": 5,
 }
-_BLOCKING_EVENTS = ("pretooluse", "permissionrequest")
+_INLINE = re.compile(r"(?m)(?<!\S)!`([^`\n]+)`|^[ \t]*```![ \t]*\n((?:(?![ \t]*```).*\n)+)")
 
 
 def stated_powers(
@@ -43,44 +42,18 @@ def stated_powers(
         yield Power(Kind.DIRECTORY, folder, Effect.ALLOW, "additionalDirectories")
     mode = values.get("permissionMode", "default")
     # A mode that is not in the table may be a host's newest, so it is compared with no other.
-    ladder = "known" if mode in _MODES else f"unknown {mode}"
-    yield Power(Kind.MODE, mode, Effect.ALLOW, "permissionMode", ladder, _MODES.get(mode, 0))
+    ladder = "known" if mode in MODES else f"unknown {mode}"
+    yield Power(Kind.MODE, mode, Effect.ALLOW, "permissionMode", ladder, MODES.get(mode, 0))
     if values.get(lock := "disableBypassPermissionsMode") == "disable":
         yield Power(Kind.LIMIT, "the ban on bypassPermissions", Effect.DENY, lock)
-    yield from _hooks(values.get("hooks"))
+    yield from hook_powers(values.get("hooks"), "hooks")
     for field in ("mcpServers", "lspServers"):
-        for name, definition in _entries(values.get(field)):
-            identity = json.dumps([field, name, definition], sort_keys=True)
-            yield Power(Kind.SERVER, name, Effect.ALLOW, field, identity, place=name)
+        yield from server_powers(values.get(field), field)
 
 
-def may_block(hooks: object) -> bool:
-    """Only the hooks that run before a tool can stop it."""
-    return any(event in fold(str(hooks)) for event in _BLOCKING_EVENTS)
-
-
-def _hooks(value: Any) -> Iterator[Power]:
-    """One power for each handler, named as a reviewer would name it."""
-    for event, groups in _entries(value):
-        for group in _listed(groups):
-            scope = dict(group) if isinstance(group, dict) else {"hooks": group}
-            for handler in _listed(scope.pop("hooks")) if "hooks" in scope else [scope]:
-                about = handler if isinstance(handler, dict) else {"command": handler}
-                action = next(filter(None, map(about.get, ("command", "url", "prompt"))), "")
-                matcher = f" on {scope['matcher']}" if scope.get("matcher") else ""
-                place = f"{event} hook{matcher}"
-                subject = f"{place} {quoted(str(action), 80)}" if action else place
-                identity = json.dumps([event, scope, handler], sort_keys=True)
-                yield Power(Kind.HOOK, subject, Effect.ALLOW, "hooks", identity, place=place)
-                if may_block(event):
-                    yield Power(Kind.GUARD, subject, Effect.DENY, "hooks", identity, place=place)
-
-
-def _entries(value: Any) -> Iterator[tuple[str, Any]]:
-    """A mapping's, or those of a list of mappings. A bare name or path has no definition."""
-    for entry in _listed(canonical_value(value)):
-        yield from entry.items() if isinstance(entry, dict) else [(str(entry), "")] * bool(entry)
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+def inline_commands(body: str) -> Iterator[Power]:
+    """What a skill or a command has the host run, to put the output in its text."""
+    for found in _INLINE.finditer(body) if "!" in body else ():
+        command = (found[1] or found[2]).strip()
+        line = body.count("\n", 0, found.start()) + 1
+        yield Power(Kind.PROGRAM, command, Effect.ALLOW, "body", command=command, line=line)

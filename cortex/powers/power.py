@@ -1,5 +1,6 @@
 """A power, whether one covers another, and how two sets differ."""
 
+import dataclasses
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,7 +8,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from cortex.documents.spelling import quoted
+from cortex.powers.globs import glob_covers
+
 EVERYTHING = "*"
+_PATH_RULE = re.compile(r"(Read|Edit|Write)\((.+)\)")
 
 
 class Kind(StrEnum):
@@ -21,7 +26,22 @@ class Kind(StrEnum):
     GUARD = "guard"
     """A hook's ability to stop a call. The program that it runs is a power of its own."""
     SERVER = "server"
+    PLUGIN = "plugin"
+    """One from another repository, whose content is not seen."""
     LIMIT = "limit"
+    SETTING = "setting"
+    RULE = "rule"
+    """One of a list in which the last match wins."""
+    PROGRAM = "program"
+    """A command or a script that a host runs unasked."""
+    NETWORK = "network"
+    ENVIRONMENT = "environment"
+    PROCESS = "process"
+    EVALUATE = "evaluate"
+    WRITE = "write"
+    CREDENTIALS = "credentials"
+    UNREAD = "unread"
+    """A setting that is not understood. It is kept so that a change to it is noticed."""
 
 
 class Effect(StrEnum):
@@ -44,6 +64,18 @@ class Power:
     """Of two that are otherwise alike, the higher goes further: it allows more, or denies more."""
     place: str = ""
     """What an edit leaves as it is, such as a hook's event and matcher."""
+    scope: frozenset[str] = frozenset()
+    """The tools that a hook is limited to. None of them means all."""
+    command: str = dataclasses.field(default="", compare=False)
+    """What it has a host run, as a line of shell."""
+    line: int = dataclasses.field(default=0, compare=False)
+
+    @property
+    def label(self) -> str:
+        """A short name for it."""
+        if self.kind in (Kind.HOOK, Kind.GUARD) and self.subject != self.place:
+            return f"{self.place} {quoted(self.subject, 80)}"
+        return self.place if self.kind is Kind.SERVER else self.subject
 
 
 class Difference(NamedTuple):
@@ -59,6 +91,8 @@ def covers(wide: Power, narrow: Power) -> bool:
     is_as_strong = wide.effect is narrow.effect or effects == (Effect.DENY, Effect.ASK)
     if wide.kind is not narrow.kind or not is_as_strong or wide.rank < narrow.rank:
         return False
+    if wide.scope and not (narrow.scope and narrow.scope <= wide.scope):
+        return False
     names = wide.identity or wide.subject, narrow.identity or narrow.subject
     if wide.kind in (Kind.TOOL, Kind.APPROVAL, Kind.SUBAGENT):
         return _takes_in(*names) or _takes_in(wide.subject, narrow.subject)
@@ -72,6 +106,16 @@ def diff(old: Iterable[Power], new: Iterable[Power]) -> Difference:
         gained=(*_granting(added, True), *_granting(removed, False)),
         narrowed=(*_granting(removed, True), *_granting(added, False)),
     )
+
+
+def edits(difference: Difference) -> dict[Power, Power]:
+    """Each new grant, with the one whose place it takes if that is beyond doubt."""
+    places: dict[tuple[str, str], tuple[list[Power], list[Power]]] = defaultdict(lambda: ([], []))
+    for side, powers in enumerate(difference):
+        for power in powers:
+            if power.place and power.effect is Effect.ALLOW:
+                places[power.field, power.place][side].append(power)
+    return {now[0]: before[0] for now, before in places.values() if len(now) == len(before) == 1}
 
 
 def _granting(powers: list[Power], is_grant: bool) -> list[Power]:
@@ -90,6 +134,10 @@ def _takes_in(entry: str, tool: str) -> bool:
     """As `Bash` does `Bash(git add:*)`, and a server does its tools."""
     if entry == tool:
         return True
+    wide, narrow = _PATH_RULE.fullmatch(entry), _PATH_RULE.fullmatch(tool)
+    if wide and narrow and wide[2] != EVERYTHING:
+        leaves_project = narrow[2].startswith(("//", "~", "..")) and wide[2][0] != narrow[2][0]
+        return wide[1] == narrow[1] and not leaves_project and glob_covers(wide[2], narrow[2])
     # The last form is a wildcard at the end, which `Bash(git:*)` and `Bash(git *)` both have.
     if wildcard := re.fullmatch(r"(.*?)([: ]?)\*\)?", entry):
         prefix, gap = wildcard.groups()

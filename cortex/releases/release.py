@@ -56,10 +56,16 @@ class ReleasedFile:
     mode: Mode
     blob: str | None
     """Its git blob, which is where its content is kept. None if released outside a repository."""
+    powers: tuple[str, ...] | None = field(default=None, compare=False)
+    """A script's, so that a clone without the blob works out the same next version."""
 
     @property
     def side_file(self) -> SideFile:
-        return SideFile(self.path, self.sha256, self.mode)
+        return SideFile(self.path, self.sha256, self.mode, self.powers)
+
+    def to_json(self) -> dict[str, object]:
+        known = {"path": self.path, "sha256": self.sha256, "mode": self.mode, "blob": self.blob}
+        return {**known} if self.powers is None else {**known, "powers": self.powers}
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,7 +141,13 @@ class Release:
                 ),
                 valid_yaml=bool(record["validYaml"]),
                 files=tuple(
-                    ReleasedFile(f["path"], f["sha256"], Mode(f["mode"]), f["blob"])
+                    ReleasedFile(
+                        f["path"],
+                        f["sha256"],
+                        Mode(f["mode"]),
+                        f["blob"],
+                        tuple(map(str, f["powers"])) if "powers" in f else None,
+                    )
                     for f in record["files"]
                 ),
                 source=record["source"],

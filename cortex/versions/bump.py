@@ -22,6 +22,7 @@ from cortex.versions.change import Change, Diff, declared_version, in_review_ord
 from cortex.versions.change_files import change_file_findings, notes_by_id, read_change_files
 from cortex.versions.comparison import upcoming_changes
 from cortex.versions.manifests import Manifests
+from cortex.versions.script_rules import recorded_powers
 from cortex.versions.state import State
 
 
@@ -275,7 +276,13 @@ class BumpPlanner:
             requested=self.requests[change.id],
             valid_yaml=atom.source.document.header.valid,
             files=tuple(
-                ReleasedFile(f.path, f.sha256, f.mode, blobs[atom.source.side_path(f)])
+                ReleasedFile(
+                    f.path,
+                    f.sha256,
+                    f.mode,
+                    blobs[atom.source.side_path(f)],
+                    recorded_powers(atom, f),
+                )
                 for f in (new.source.side_files if new else ())
             ),
             source=text if new else None,

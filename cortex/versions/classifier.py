@@ -21,6 +21,7 @@ from cortex.versions.field_rules import (
     use_reasons,
 )
 from cortex.versions.power_rules import power_reasons
+from cortex.versions.script_rules import script_reasons
 from cortex.versions.text_rules import body_reasons
 
 
@@ -81,6 +82,7 @@ def _reasons(old: Atom, new: Atom) -> list[Reason]:
         reasons += glob_reasons(old, new)
         reasons += body_reasons(old.body, new.body, partial(side_texts, new))
         reasons += side_file_reasons(old, new)
+        reasons += script_reasons(old, new)
         reasons += _credential_reasons(old, new)
     if old.hash != new.hash and not reasons:
         reasons.append(Rule.METADATA_CHANGED.because(None, "says the same in another way"))

@@ -12,6 +12,7 @@ from cortex.model.atom import Atom, Form, Use
 from cortex.model.hashing import SideFile, canonical_fields
 from cortex.model.terms import RELATION_FIELDS, BlocType, Relation, Status
 from cortex.powers.fields import FIELDS
+from cortex.powers.globs import glob_covers
 from cortex.releases.levels import Level, Reason, Rule
 from cortex.storage.tree import Mode
 from cortex.versions.power_rules import power_reasons
@@ -45,7 +46,7 @@ _ELSEWHERE = {"type", "blocType", "name", "status"}.union(
 
 
 _METADATA = ("id", "label", "tags", "examples", "famille", "sousFamille", "category", "contributor")
-_ROUTING = ("description", "keywords", "whenToUse", "alwaysApply", "disableModelInvocation")
+_ROUTING = ("description", "keywords", "whenToUse", "alwaysApply")
 
 
 def glob_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
@@ -58,7 +59,7 @@ def glob_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
     lost = [
         glob
         for glob in before
-        if not all(any(_takes_in(w, narrow) for w in wider) for narrow in _alternatives(glob))
+        if not all(any(glob_covers(w, narrow) for w in wider) for narrow in _alternatives(glob))
     ]
     added = [glob for glob in after if glob not in before]
     if lost and not everywhere:
@@ -83,28 +84,6 @@ def _alternatives(glob: str) -> list[str]:
         else:
             done.append(current)
     return done + waiting
-
-
-def _takes_in(wide: str, narrow: str) -> bool:
-    """Match one glob against another as if that were a path, where only `**` can match `**`."""
-    subject = narrow.removeprefix("./").replace("**", "\0")
-    reached = {0}
-    for part in re.findall(r"\*\*/\*$|\*\*/|\*\*|.", wide.removeprefix("./"), re.DOTALL):
-        reached = {end for start in reached for end in _ends(part, subject, start)}
-    return len(subject) in reached
-
-
-def _ends(part: str, subject: str, start: int) -> Iterator[int]:
-    if part not in ("*", "**", "**/", "**/*"):
-        if subject[start : start + 1] == part:
-            yield start + 1
-        return
-    yield start
-    for end in range(start + 1, len(subject) + 1):
-        if part == "*" and subject[end - 1] in "/\0":
-            return
-        if part != "**/" or subject[end - 1] == "/":
-            yield end
 
 
 def enforced_reasons(old: Atom, new: Atom | None) -> Iterator[Reason]:
@@ -220,6 +199,12 @@ def _routing(field: str, old: Any, new: Any) -> list[Reason]:
     return [Rule.ROUTING_CHANGED.because(field, _summary(old, new))]
 
 
+def _invocation(field: str, old: Any, new: Any) -> list[Reason]:
+    if old and not new:
+        return [Rule.PRIVILEGE_GAINED.because(field, "the model may now start it unasked")]
+    return _routing(field, old, new)
+
+
 def _prose(field: str, old: Any, new: Any) -> list[Reason]:
     texts = ("\n\n".join(v) if isinstance(v, list) else v or "" for v in (old, new))
     return prose_field_reasons(field, next(texts), next(texts), _summary(old, new))
@@ -306,6 +291,7 @@ _RULES: dict[str, FieldRule] = {
     **dict.fromkeys(("data", "content"), _data),
     **dict.fromkeys(("responsibilities", "scopeIn"), _entries(Rule.CAPABILITY_REMOVED, True)),
     "scopeOut": _entries(Rule.PRIVILEGE_GAINED, False),
+    "disableModelInvocation": _invocation,
     "model": _always(Rule.MODEL_CHANGED),
 }
 

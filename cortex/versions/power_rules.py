@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from cortex.documents.lists import tool_list
 from cortex.documents.spelling import fold
 from cortex.model.atom import Atom
-from cortex.powers.power import EVERYTHING, Effect, Kind, Power, diff
+from cortex.powers.power import EVERYTHING, Difference, Effect, Kind, Power, diff, edits
 from cortex.powers.tools import Access
 from cortex.releases.levels import Reason, Rule
 
@@ -22,9 +22,11 @@ _WORDING = {
     (Kind.HOOK, Effect.ALLOW): ("added the {}", "removed the {}", _REMOVED),
     (Kind.GUARD, Effect.DENY): ("is no longer guarded by the {}", "", _CHANGED),
     (Kind.SERVER, Effect.ALLOW): ("added the server {}", "removed the server {}", _REMOVED),
+    (Kind.PROGRAM, Effect.ALLOW): ("runs {} when it is loaded", "no longer runs {}", _CHANGED),
+    (Kind.SETTING, Effect.ALLOW): ("allows {}", "no longer allows {}", _CHANGED),
     (Kind.LIMIT, Effect.DENY): ("lifted {}", "set {}", _CHANGED),
 }
-_ONE_BY_ONE = (Kind.HOOK, Kind.GUARD, Kind.SERVER)
+_ONE_BY_ONE = (Kind.HOOK, Kind.GUARD, Kind.SERVER, Kind.PROGRAM)
 
 
 def power_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
@@ -35,24 +37,24 @@ def power_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
         for field in sorted({power.field for power in set(old.powers) ^ set(new.powers)}):
             now = _names(_stated(new, field)) or "nothing"
             yield _CHANGED.because(new.dialect.key_for(field), f"allows the same, and lists {now}")
-    yield from _ignored_lists(old, new)
+    yield from ignored_list_reasons(old, new)
 
 
 def _gains(
     gained: tuple[Power, ...], narrowed: tuple[Power, ...], old: Atom, new: Atom
 ) -> Iterator[Reason]:
-    edits = _edits(gained, narrowed)
+    edited = edits(Difference(gained, narrowed))
     for first, *rest in _grouped(gained):
         if first.kind is Kind.MODE:
             message = _mode_change(old, new)
         elif (first.field, first.subject) == ("tools", EVERYTHING):
             message = "deleted the allowlist: every tool is allowed"
-        elif first in edits:
-            noun, before = "server " * (first.kind is Kind.SERVER), edits[first].subject
+        elif first in edited:
+            noun, before = "server " * (first.kind is Kind.SERVER), edited[first].label
             message = f"changed the {noun}{before}"
-            if first.subject != before:
-                message += f" to{first.subject.removeprefix(first.place)}"
-        elif first.kind is Kind.GUARD and first.identity in {p.identity for p in edits.values()}:
+            if first.label != before:
+                message += f" to{first.label.removeprefix(first.place)}"
+        elif first.kind is Kind.GUARD and first.identity in {p.identity for p in edited.values()}:
             continue  # A guard that is edited runs another program, which is a gain already.
         elif first.kind is Kind.LIMIT and (looser := _stated(new, first.field)):
             message = f"loosened {first.subject} to {_names(looser)}"
@@ -64,7 +66,7 @@ def _gains(
 def _narrowings(
     narrowed: tuple[Power, ...], gained: tuple[Power, ...], old: Atom, new: Atom
 ) -> Iterator[Reason]:
-    edited = set(_edits(gained, narrowed).values())
+    edited = set(edits(Difference(gained, narrowed)).values())
     # Denying a tool that was never allowed takes nothing away.
     felt = (
         power
@@ -87,17 +89,7 @@ def _narrowings(
             yield rule.because(key, words.format(_names([first, *rest])))
 
 
-def _edits(gained: Iterable[Power], narrowed: Iterable[Power]) -> dict[Power, Power]:
-    """Each new hook or server, with the one whose place it takes if that is beyond doubt."""
-    places: dict[tuple[str, str], tuple[list[Power], list[Power]]] = defaultdict(lambda: ([], []))
-    for side, powers in enumerate((gained, narrowed)):
-        for power in powers:
-            if power.place and power.effect is Effect.ALLOW:
-                places[power.field, power.place][side].append(power)
-    return {now[0]: before[0] for now, before in places.values() if len(now) == len(before) == 1}
-
-
-def _ignored_lists(old: Atom, new: Atom) -> Iterator[Reason]:
+def ignored_list_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
     """A list under the wrong key shows its author's intent, and another host may obey it."""
     for key in new.extras:
         if key in old.extras and fold(key) in ("tools", "allowedtools"):
@@ -114,7 +106,7 @@ def _grouped(powers: Iterable[Power]) -> Iterable[list[Power]]:
     """Those that one sentence can list."""
     groups = defaultdict(list)
     for power in powers:
-        alone = power.subject if power.kind in _ONE_BY_ONE else ""
+        alone = power.label if power.kind in _ONE_BY_ONE else ""
         groups[power.field, power.kind, power.effect, alone].append(power)
     return groups.values()
 
@@ -128,4 +120,4 @@ def _stated(atom: Atom, field: str) -> list[Power]:
 
 
 def _names(powers: Iterable[Power]) -> str:
-    return ", ".join(sorted({power.subject for power in powers}))
+    return ", ".join(sorted({power.label for power in powers}))

@@ -9,7 +9,7 @@ from cortex.documents.document import Document, Syntax
 from cortex.documents.marked_blocks import BEGIN, END, defused
 from cortex.documents.spelling import listed
 from cortex.documents.text import composed
-from cortex.model.atom import Form
+from cortex.model.atom import Atom, Form
 from cortex.model.conversion import Reach, paragraphs, write_agent_as_rule, write_rule, write_skill
 from cortex.model.dialects import (
     ANY,
@@ -25,6 +25,8 @@ from cortex.model.dialects import (
 from cortex.model.host import Conversion, Host, Loss, Slot, Written
 from cortex.model.source import Candidate, Claim, SourceFile
 from cortex.model.terms import BlocType
+from cortex.powers.fields import inline_commands
+from cortex.powers.power import Power
 from cortex.problems import Finding, warning
 
 _CODEX_BYTES = 32 * 1024
@@ -99,6 +101,10 @@ class Skill(HeaderDialect):
             return Claim.NAME
         is_miscased = candidate.name.lower() == "skill.md" and candidate.has("name")
         return Claim.NAME if is_miscased and not candidate.is_page else Claim.NONE
+
+    def powers(self, atom: Atom) -> Iterator[Power]:
+        yield from super().powers(atom)
+        yield from inline_commands(atom.body)
 
     def folder(self, path: str) -> str | None:
         folder, _, name = path.rpartition("/")

@@ -24,7 +24,7 @@ from cortex.model.dialects import (
 )
 from cortex.model.source import Candidate, Claim, SourceFile
 from cortex.model.terms import AtomType, BlocType
-from cortex.powers.fields import PROGRAM_FIELDS
+from cortex.powers.fields import PROGRAM_FIELDS, inline_commands
 from cortex.powers.power import Effect, Kind, Power
 from cortex.problems import Finding, warning
 
@@ -110,6 +110,9 @@ class ClaudeAgent(HeaderDialect):
             yield Power(Kind.LIMIT, subject, Effect.DENY, "maxTurns", "turns", -int(turns[:18]))
         if isolation := atom.extras.get("isolation"):
             yield Power(Kind.LIMIT, f"the isolation in a {isolation}", Effect.DENY, "isolation")
+        if atom.extras.get("memory"):
+            subject = "a memory, which brings Read, Write and Edit"
+            yield Power(Kind.SETTING, subject, Effect.ALLOW, "memory")
         # Cursor's subagents are in this dialect, and have this in place of a list of tools.
         if flag(atom.extras.get("readonly")):
             yield Power(Kind.LIMIT, "the ban on writing", Effect.DENY, "readonly")
@@ -172,6 +175,10 @@ class ClaudeCommand(HeaderDialect):
     other_keys = frozenset({"argument-hint", "arguments"})
     confusions = {"tools": "allowed-tools"}
     bare_keys = frozenset({"argument-hint"})
+
+    def powers(self, atom: Atom) -> Iterator[Power]:
+        yield from super().powers(atom)
+        yield from inline_commands(atom.body)
 
     def claims(self, candidate: Candidate) -> Claim:
         if not candidate.is_markdown:

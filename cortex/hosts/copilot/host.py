@@ -118,6 +118,12 @@ class CopilotPrompt(_CopilotDialect):
     def claims(self, candidate: Candidate) -> Claim:
         return Claim.NAME if candidate.name.lower().endswith(self.suffixes[0]) else Claim.NONE
 
+    def powers(self, atom: Atom) -> Iterator[Power]:
+        yield from super().powers(atom)
+        for key in ("agent", "mode"):
+            if (agent := str(atom.extras.get(key) or "ask")).lower() not in ("ask", "plan"):
+                yield Power(Kind.SETTING, f"running as {agent}", Effect.ALLOW, key)
+
 
 def _write_agent(conversion: Conversion) -> Written:
     profile, host = conversion.atom, conversion.host

@@ -1,0 +1,1 @@
+"""Works out what a script can do from its syntax tree. Nothing here runs one."""

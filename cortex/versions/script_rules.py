@@ -1,0 +1,83 @@
+"""What the scripts among an atom's side files gain and lose."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from cortex.model.atom import Atom
+from cortex.model.hashing import SideFile
+from cortex.powers.power import Difference, Effect, Kind, Power, diff
+from cortex.powers.scripts.languages import language_of
+from cortex.releases.levels import Reason, Rule
+from cortex.storage.tree import Mode
+
+if TYPE_CHECKING:
+    from cortex.powers.scripts.reader import Program
+
+
+class ScriptChange(NamedTuple):
+    file: SideFile
+    program: "Program"
+    difference: Difference
+
+
+def side_program(atom: Atom, file: SideFile) -> "Program | None":
+    is_prose = file.path.endswith(".md") and file.mode is Mode.FILE
+    data = None if is_prose or file.mode is Mode.SYMLINK else atom.source.read_side_file(file)
+    if data is None or not (language := language_of(file.path, data)):
+        return None
+    from cortex.powers.scripts.reader import read_program
+
+    return read_program(language, data)
+
+
+def recorded_powers(atom: Atom, file: SideFile) -> tuple[str, ...] | None:
+    program = side_program(atom, file)
+    return tuple(sorted(power.identity for power in program.powers(""))) if program else None
+
+
+def script_changes(old: Atom | None, new: Atom) -> Iterator[ScriptChange]:
+    """Each script that is new or edited. One that has only moved is neither."""
+    before = {file.path: file for file in old.source.side_files} if old else {}
+    kept = {file.path for file in new.source.side_files}
+    moved = {(f.sha256, _suffix(f)) for path, f in before.items() if path not in kept}
+    for file in new.source.side_files:
+        was = before.get(file.path)
+        if was.sha256 == file.sha256 if was else (file.sha256, _suffix(file)) in moved:
+            continue
+        if program := side_program(new, file):
+            earlier = _powers(old, was) if old and was else []
+            yield ScriptChange(file, program, script_diff(earlier, program.powers(file.path)))
+
+
+def script_diff(old: list[Power], new: list[Power]) -> Difference:
+    """Where hosts are named, the call that reaches them goes without saying."""
+    gained, narrowed = diff(old, new)
+    return Difference(_hosts_first(gained), _hosts_first(narrowed))
+
+
+def script_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
+    for file, _, (gained, _) in script_changes(old, new):
+        if gained:
+            abilities = ", ".join(f"{power.kind} ({power.subject})" for power in gained)
+            yield Rule.PRIVILEGE_GAINED.because(file.path, f"the script gains {abilities}")
+
+
+def _suffix(file: SideFile) -> str:
+    return file.path.rpartition(".")[2]
+
+
+def _hosts_first(powers: tuple[Power, ...]) -> tuple[Power, ...]:
+    has_host = any(power.identity.startswith(f"{Kind.NETWORK} ") for power in powers)
+    return tuple(power for power in powers if not (has_host and power.identity == Kind.NETWORK))
+
+
+def _powers(atom: Atom, file: SideFile) -> list[Power]:
+    if file.powers is None:
+        program = side_program(atom, file)
+        return program.powers(file.path) if program else []
+    parts = ((identity, *identity.partition(" ")) for identity in file.powers)
+    return [
+        Power(Kind(kind), host or kind, Effect.ALLOW, file.path, identity)
+        for identity, kind, _, host in parts
+        if kind in tuple(Kind)
+    ]
