@@ -108,19 +108,19 @@ class JsonText:
         if conflict := _CONFLICT.search(text):
             line, hint = text.count("\n", 0, conflict.start()) + 1, "Finish the merge first."
             raise Unreadable("conflict-markers", "a merge conflict starts here", line, hint)
-        self._header = read_json(_blanked(_LAST_COMMA, self._bare) if has_comments else text)
+        self.header = read_json(_blanked(_LAST_COMMA, self._bare) if has_comments else text)
 
     def get(self, path: KeyPath, shape: type = object) -> Any:
         """None if it is absent. A value of another shape is the user's to mend."""
-        value: Any = self._header.fields
-        if path not in self._header.spans:
+        value: Any = self.header.fields
+        if path not in self.header.spans:
             return None
         for key in path:
             value = value[key]
         if not isinstance(value, shape):
             wanted = "a list" if shape is list else "an object"
             message = f'"{".".join(map(str, path))}" is not {wanted}'
-            line = self._header.line(*path)
+            line = self.header.line(*path)
             raise Unreadable("invalid-value", message, line, f"Make it {wanted}, or delete it.")
         return value
 
@@ -129,7 +129,7 @@ class JsonText:
         members = self.get(path, list if key is None else dict)
         if members is None:
             return self.adding(path[:-1], str(path[-1]), [value] if key is None else {key: value})
-        text, span = self.text, self._header.spans[path]
+        text, span = self.text, self.header.spans[path]
         newline = "\r\n" if "\r\n" in text else "\n"
         unit = found[1] if (found := re.search(r'\n([ \t]+)"', self._bare)) else "  "
         line = text[text.rfind("\n", 0, span.start) + 1 : span.start]
@@ -150,7 +150,7 @@ class JsonText:
         """An object or a list that this leaves empty goes too."""
         if len(path) > 1 and len(self.get(path[:-1])) == 1:
             return self.without(path[:-1])
-        text, span = self.text, self._header.spans[path]
+        text, span = self.text, self.header.spans[path]
         start = len(text[: span.key].rstrip())
         before = len(self._bare[: span.key].rstrip()) - 1
         after = len(text) - len(self._bare[span.end :].lstrip())

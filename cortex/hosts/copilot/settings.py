@@ -1,0 +1,67 @@
+"""What each of Copilot's settings lets an agent do, in its CLI and in VS Code."""
+
+from functools import partial
+
+from cortex.powers.settings import (
+    ANY_CHANGE,
+    GUARDS_BY_DEFAULT,
+    HARMLESS,
+    HOOKS,
+    OPEN_BY_DEFAULT,
+    OPENS,
+    RESTRICTION,
+    SERVERS,
+    Format,
+    SettingsFile,
+    denies,
+    grants,
+    ladder,
+)
+
+FOLDERS = (".github/hooks", ".github/copilot")
+INSTRUCTIONS = ("copilot-instructions.md",)
+
+_file = partial(SettingsFile, "Copilot")
+
+
+_VS_CODE = {
+    """chat.tools.autoApprove chat.tools.global.autoApprove chat.useClaudeHooks
+    chat.tools.terminal.ignoreDefaultAutoApproveRules""": OPENS,
+    """chat.tools.terminal.autoApprove chat.tools.edits.autoApprove chat.tools.urls.autoApprove
+    chat.agent.allowedNetworkDomains chat.hookFilesLocations
+    chat.mcp.discovery.enabled""": grants(),
+    "chat.tools.terminal.enableAutoApprove": OPEN_BY_DEFAULT,
+    "chat.permissions.default": ladder("default", "autoApprove", "autopilot", default="default"),
+    "chat.agent.deniedNetworkDomains": denies(),
+    "chat.agent.sandbox.enabled chat.agent.networkFilter": RESTRICTION,
+    "chat.useHooks": GUARDS_BY_DEFAULT,
+    "mcp.servers": SERVERS,
+    "chat.agent.enabled chat.agent.maxRequests chat.agent.thinking* chat.tools.todos": HARMLESS,
+    "chat.tools.* chat.agent.* chat.permissions.* chat.plugins.*": ANY_CHANGE,
+    # The rest are the editor's.
+    "chat.* mcp.* *": HARMLESS,
+}
+
+FILES = (
+    _file(
+        (".github/hooks/*.json",),
+        Format.JSON,
+        {"hooks": HOOKS, "disableAllHooks": OPENS, "version description name": HARMLESS},
+    ),
+    _file(
+        (".vscode/mcp.json", ".github/mcp.json", ".copilot/mcp-config.json"),
+        Format.JSONC,
+        {"servers mcpServers": SERVERS, "sandbox": ANY_CHANGE, "inputs": HARMLESS},
+    ),
+    _file(
+        (".github/copilot/settings.json", ".github/copilot/settings.local.json"),
+        Format.JSONC,
+        {
+            "hooks": HOOKS,
+            "disableAllHooks": OPENS,
+            "enabledPlugins extraKnownMarketplaces": grants(),
+            "model effortLevel theme companyAnnouncements includeCoAuthoredBy": HARMLESS,
+        },
+    ),
+    _file((".vscode/settings.json",), Format.JSONC, _VS_CODE),
+)
