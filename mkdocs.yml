@@ -48,6 +48,7 @@ nav:
       - Catalogue:
           - formats.md
           - versioning.md
+          - powers.md
           - checks.md
           - maintainers.md
           - consumers.md
@@ -67,6 +68,7 @@ nav:
           - python.md
           - reference/commands.md
           - reference/rules.md
+          - reference/settings.md
           - reference/codes.md
       - speed.md
       - faults.md

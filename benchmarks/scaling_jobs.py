@@ -109,6 +109,7 @@ STORIES: dict[str, list[Job]] = {
         Job("validate", "a note edited", _NOTE),
         Job("validate --staged --since HEAD", "first"),
         Job("validate --staged --since HEAD", "an atom edited", _ATOM),
+        Job("powers", "first"),
         Job("status", "first"),
         Job("status", "an atom edited", _ATOM),
         *_jobs("""

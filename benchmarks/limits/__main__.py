@@ -36,7 +36,7 @@ def _tried(check: Callable[[Trial], bool], size: int, most: int) -> tuple[Trial,
 
 
 def _around(limit: Limit) -> Iterator[tuple[Trial, bool]]:
-    for size in (limit.most, limit.most + 1, limit.most * limit.far):
+    for size in (limit.most, limit.most + 1, int(limit.most * limit.far)):
         yield _tried(limit.check, size, limit.most)
 
 

@@ -27,7 +27,7 @@ def is_every_gain_counted(trial: Trial, count: int) -> bool:
     """Each agent gains a tool. That is either listed, or counted among those left out."""
     text = comment(trial, _agents(count, "Read"), _agents(count, "Read, Bash"))
     section = text.split("### Privilege changes")[1].split("###")[0]
-    shown = section.count("**privilege-gained**")
+    shown = section.count("**Gain.**")
     left = sum(int(n.replace(",", "")) for n in re.findall(r"… and ([\d,]+) more", section))
     return shown + left == count and shown >= min(count, 400) and (not left or "cut short" in text)
 

@@ -106,7 +106,7 @@ LIMITS = {
     "REST body": Limit(BODY, partial(_body, "/api/memory", _NOTE)),
     "chunked body": Limit(BODY, partial(_body, "/api/memory", _NOTE, is_chunked=True), far=50),
     "MCP body": Limit(BODY, partial(_body, "/mcp", HANDSHAKE)),
-    "stored note": Limit(DOCUMENT, _stored_note, far=1),
+    "stored note": Limit(DOCUMENT, _stored_note, far=1.5),
     "name in a call": Limit(1000, _name, far=4000),
     "values in a call": Limit(100_000, _values),
     "page items": Limit(100, _page_items),

@@ -96,7 +96,7 @@ class Limit(NamedTuple):
     most: int
     check: Callable[[Trial], bool]
     """Whether what happens at the trial's size is what the manual says."""
-    far: int = 20
+    far: float = 20
     """How many times the limit is far over it."""
 
 

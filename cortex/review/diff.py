@@ -9,8 +9,9 @@ from cortex.catalogue.projects import instance_paths
 from cortex.context.context import Context
 from cortex.model.atom import Atom
 from cortex.pins.instance import HERE, load_instances
+from cortex.review.powers import with_powers
 from cortex.storage.git_trees import CommitTree
-from cortex.storage.tree import Tree
+from cortex.storage.tree import MemoryTree, Tree
 from cortex.versions.bump import BumpPlanner
 from cortex.versions.change import Change, Diff, ProjectPin, describe, in_review_order
 from cortex.versions.classifier import detect_change_type
@@ -20,7 +21,21 @@ from cortex.versions.state import State
 
 def diff(context: Context, old: str | None, new: str | None) -> Diff:
     before, state = compared_states(context, old or "HEAD", new)
-    return _shown(compare_states(before, state), state, _installed(before.tree, state.tree))
+    found = _shown(compare_states(before, state), state, _installed(before.tree, state.tree))
+    return with_powers(found, before, state, _moved_submodules(context, before.tree, state.tree))
+
+
+def since_releases(context: Context, state: State) -> Diff:
+    """A file that is no part of an atom has no release, so it is compared with HEAD."""
+    repository = context.repository
+    if not repository.exists:
+        return with_powers(unreleased(context, state), state, state, (), is_since_releases=True)
+    has_commit = repository.find_commit("HEAD")
+    before = State(
+        CommitTree(repository, "HEAD") if has_commit else MemoryTree({}), repository, state
+    )
+    moved = _moved_submodules(context, before.tree, state.tree)
+    return with_powers(unreleased(context, state), before, state, moved, is_since_releases=True)
 
 
 def unreleased(context: Context, state: State) -> Diff:
@@ -29,6 +44,16 @@ def unreleased(context: Context, state: State) -> Diff:
     if files := [f for i in edited if (last := state.history.current(i)) for f in last.files]:
         context.repository.prefetch(file.blob for file in files if file.blob)
     return _shown(found, state, [])
+
+
+def _moved_submodules(context: Context, old: Tree, new: Tree) -> list[str]:
+    if not isinstance(old, CommitTree) or ".gitmodules" not in new.entries:
+        return []
+    commits = [tree.commit for tree in (old, new) if isinstance(tree, CommitTree)]
+    options = ("--raw", "-z", "--no-renames", "--relative", "--ignore-submodules=dirty")
+    fields = context.repository.paths("diff", *options, *commits, "--")
+    rows = zip(fields[::2], fields[1::2], strict=True)
+    return [path for about, path in rows if about.split()[1] == "160000"]
 
 
 def _shown(found: Diff, state: State, installed: list[Change]) -> Diff:

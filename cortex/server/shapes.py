@@ -112,6 +112,10 @@ class Changes(Paged):
     changes: list[Change]
 
 
+class Powers(Paged):
+    powers: list[dict[str, Any]]
+
+
 class Proposal(Identified):
     path: str
     changes: list[Change]

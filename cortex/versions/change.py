@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from cortex.limits import DOCUMENT
 from cortex.model.atom import Atom
 from cortex.model.source import shown_text
+from cortex.powers.entries import PowerDiff
 from cortex.problems import Finding
 from cortex.releases.levels import Level, Reason, Rule, order, parse_version
 from cortex.releases.release import Action, Yank
@@ -38,15 +39,29 @@ class Change:
 
 
 @dataclass(frozen=True, slots=True)
+class FileChange:
+    """A change to a file that a host loads, where no atom's change tells of it."""
+
+    path: str
+    level: Level
+    message: str
+    texts: tuple[str, str] | None = field(default=None, repr=False)
+    """Before and after, if they may be shown."""
+
+
+@dataclass(frozen=True, slots=True)
 class Diff:
     changes: tuple[Change, ...]
     problems: tuple[Finding, ...] = ()
     """Errors on the new side. A file that cannot be read is named here, and is in no change."""
     yanks: tuple[Yank, ...] = ()
     """The releases that the new side withdraws, where two sides are compared."""
+    powers: PowerDiff = field(default_factory=PowerDiff)
+    files: tuple[FileChange, ...] = ()
 
     def reaches(self, level: Level) -> bool:
-        return any(change.level.rank >= level.rank for change in self.changes)
+        levels = [change.level for change in self.changes] + [file.level for file in self.files]
+        return any(each.rank >= level.rank for each in levels)
 
 
 def describe(

@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from cortex.missions.service import Missions
     from cortex.notes.collections import Knowledge, Memory
     from cortex.notes.sessions import Sessions
+    from cortex.powers.entries import Powers
     from cortex.versions.bump import Bump
     from cortex.versions.change import Diff
     from cortex.workspace.changelog import LogEntry
@@ -223,8 +224,14 @@ class Workspace:
         from cortex.review import diff
 
         if state:
-            return diff.unreleased(self._context, state)
+            return diff.since_releases(self._context, state)
         return diff.diff(self._context, old, new)
+
+    def powers(self, *ids: str) -> "Powers":
+        """What these atoms, or all the agents of the workspace, may do today."""
+        from cortex.review.powers import powers_today
+
+        return powers_today(self._context.state(), ids)
 
     def bump(
         self, *ids: str, level: str | None = None, base: str | None = None, dry_run: bool = False

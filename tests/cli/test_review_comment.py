@@ -65,7 +65,7 @@ def test_the_comment_says_it_all_in_order(branch):
         "Diffs",
     ]
     privileges, versions, affected, urls, commands, sizes, diffs = map(str.strip, found.values())
-    assert privileges == "- `reviewer` **privilege-gained** `tools: added Bash`"
+    assert privileges == "- **Gain.** `reviewer` may now use `Bash`. (`agents/reviewer.md:4`)"
     assert versions.startswith("- `reviewer` `1.0.0 → 2.0.0` **major**")
     assert affected == "- `x` affects `p (1.0.0 → 1.1.0)`"
     assert urls == "- `reviewer`: `https://new.example/a_(b)`"
@@ -77,15 +77,18 @@ def test_the_comment_says_it_all_in_order(branch):
 @pytest.mark.parametrize(
     ("files", "said"),
     [
-        ({"agents/b.md": agent("b")}, "unrestricted"),
-        ({"agents/b.md": agent("b", "disallowedTools: Bash")}, "every tool but Bash"),
-        ({"agents/b.md": agent("b", "tools: Read, Bash")}, "added Bash, Read"),
+        ({"agents/b.md": agent("b")}, "`b` may now use every tool"),
+        ({"agents/b.md": agent("b", "disallowedTools: Bash")}, "`b` is now denied `Bash`"),
+        ({"agents/b.md": agent("b", "tools: Read, Bash")}, "may now use `Read`"),
         ({"agents/b.md": agent("b", "permissionMode: bypassPermissions")}, "bypassPermissions"),
-        ({"b/SKILL.md": skill("b", "allowed-tools: Bash(git:*)")}, "pre-approves Bash(git:*)"),
-        (bloc("b", "tool", "tools: [WebFetch]"), "added WebFetch"),
-        ({"b/.claude-plugin/plugin.json": '{"name": "b"}', "b/.mcp.json": "{}"}, "servers"),
-        ({AGENT: agent()}, "every tool is allowed"),
-        ({AGENT: agent(more="tools: []")}, "removed Read"),
+        ({"b/SKILL.md": skill("b", "allowed-tools: Bash(git:*)")}, "`Bash(git:*)` without asking"),
+        (bloc("b", "tool", "tools: [WebFetch]"), "use `WebFetch`"),
+        (
+            {"b/.claude-plugin/plugin.json": '{"name": "b"}', "b/.mcp.json": '{"a": {"url": "u"}}'},
+            "server `a: u`",
+        ),
+        ({AGENT: agent()}, "`reviewer` may now use every tool"),
+        ({AGENT: agent(more="tools: []")}, "may no longer use `Read`"),
         ({"b/SKILL.md": skill("b")}, "None."),
     ],
 )
@@ -143,7 +146,7 @@ def test_a_huge_change_fits_and_keeps_what_is_gravest(branch):
     assert 60_000 < len(text.encode()) <= 65_536
     assert_inert(text)
     found = sections(text)
-    assert re.findall(r"^- `(\w+)`", found["Privilege changes"], re.M)[:2] == ["zz", "reviewer"]
+    assert re.findall(r"^- \S+ `(\w+)`", found["Privilege changes"], re.M)[:2] == ["zz", "reviewer"]
     assert "more." in found["Versions"] and "cut short" in text
 
 

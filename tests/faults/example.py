@@ -144,6 +144,7 @@ list
 show reviewer
 show auditor --as copilot
 hash
+powers
 diff
 log
 graph

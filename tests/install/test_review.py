@@ -20,7 +20,7 @@ def test_a_pull_request_that_moves_a_pin_is_reviewed(repo, publish, install):
     repo.workspace.update(major=True)
     assert changes()["reviewer"] == ("1.0.0", "2.0.0")
     gated = repo.run("diff", "HEAD~", "--format", "markdown", "--fail-on", "privilege", status=1)
-    assert "- `reviewer` **privilege-gained** `tools: added Bash`" in gated.stdout
+    assert "- **Gain.** `reviewer` may now use `Bash`." in gated.stdout
     repo.workspace.uninstall("reviewer")
     assert changes()["reviewer"] == ("2.0.0", None)
 

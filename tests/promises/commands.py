@@ -38,6 +38,7 @@ yank pick@1.0.0
 mv barrels .cursor/rules/cellar/barrels.mdc
 validate
 diff
+powers
 status
 bump
 drift

@@ -51,7 +51,7 @@ def _calls(repo):
     yield "cortex_learning_feedback", outcome
     for name in (
         *("reflect", "cortex_diff", "cortex_drift", "cortex_learning_status", "show_board"),
-        *("list_atoms", "list_projects", "list_knowledge", "export_knowledge"),
+        *("cortex_powers", "list_atoms", "list_projects", "list_knowledge", "export_knowledge"),
     ):
         yield name, {}
 

@@ -235,6 +235,9 @@ python:
     needs: [a]
     takes: {b: null, all: false, meaning: true}
     gives: divergence.Signals
+  cortex.Workspace.powers:
+    order: ['*']
+    gives: powers.Powers
   cortex.Workspace.projects: {}
   cortex.Workspace.projects.archive:
     order: [id]
@@ -704,6 +707,11 @@ commands:
     choices:
       --format: [text, json]
     gives: cortex-pollinate
+  cortex powers:
+    takes: {argument 1: values, --format: value}
+    choices:
+      --format: [text, json]
+    gives: cortex-powers
   cortex project: {}
   cortex project archive:
     takes: {argument 1: value, --project: value, --dry-run: flag, --format: value}
@@ -988,6 +996,9 @@ mcp:
     needs: [kind, content]
     takes: {kind: string, content: string, fields: object, files: array, actor: string, projectId: string}
     gives: cortex_note_store
+  tool cortex_powers:
+    takes: {id: string, limit: integer, offset: integer}
+    gives: cortex_powers
   tool cortex_profile_get:
     needs: [id]
     takes: {id: string, host: string, projectId: string}
@@ -1085,6 +1096,9 @@ rest:
     needs: [id]
     takes: {id: string, projectId: string}
     gives: show_note
+  GET /api/powers:
+    takes: {id: string, limit: integer, offset: integer}
+    gives: cortex_powers
   GET /api/profiles/{id}:
     needs: [id]
     takes: {id: string, host: string, projectId: string}
@@ -1253,7 +1267,9 @@ results:
   cortex-diff: [changes, changes.action, changes.affects, changes.fields, changes.from, changes.id,
     changes.level, changes.path, changes.projects, changes.projects.project, changes.projects.version,
     changes.reasons, changes.reasons.field, changes.reasons.level, changes.reasons.message, changes.reasons.rule,
-    changes.to, problems, yanks]
+    changes.to, files, files.level, files.message, files.path, powers, powers.changedCode, powers.gained,
+    powers.gained.atom, powers.gained.kind, powers.gained.line, powers.gained.message, powers.gained.path,
+    powers.gained.subject, powers.narrowed, powers.unread, problems, yanks]
   cortex-diverge: [a, ancestor, axes, axes.catalogue, axes.catalogue.added, axes.catalogue.created,
     axes.catalogue.emergingCategories, axes.catalogue.items, axes.catalogue.modified, axes.catalogue.removed,
     axes.catalogue.score, axes.catalogue.unused, axes.catalogue.weight, axes.governance, axes.governance.added,
@@ -1477,6 +1493,8 @@ results:
   cortex-mv: [from, id, plan, plan.action, plan.path, to]
   cortex-new: [id, path, plan, plan.action, plan.path]
   cortex-pollinate: [notice, signals]
+  cortex-powers: [powers, powers.atom, powers.kind, powers.line, powers.message, powers.path, powers.subject,
+    unread]
   cortex-project-archive: [description, governance, id, label, path, status]
   cortex-project-create: [description, governance, id, label, path, status]
   cortex-project-list: [description, governance, id, label, path, status]
@@ -1577,6 +1595,7 @@ results:
   cortex_mission_report: [id, status]
   cortex_mission_show: [id, status]
   cortex_note_store: [id]
+  cortex_powers: [nextOffset, powers]
   cortex_profile_get: [governance, governance.id, id, text]
   cortex_session_end: [session_id]
   cortex_session_start: [session_id]
@@ -1678,7 +1697,7 @@ results:
   model.AtomType: [=atom, =bloc, =profile, =governance, =taxonomy]
   model.BlocType: [=skill, =expertise, =methode, =tool, =scope]
   model.Loss: [atom, field, message, restriction]
-  model.SideFile: [path, sha256, mode -> storage.Mode]
+  model.SideFile: [path, sha256, mode -> storage.Mode, powers]
   model.Status: [=draft, =active, =deprecated]
   model.Weight: [=core, =support]
   notes.Brief: [project, identity -> memory.NoteView, summaries -> memory.NoteView, blockers -> memory.NoteView,
@@ -1696,6 +1715,10 @@ results:
       memory.Gap]
   notes.TierMove: [id, before -> memory.Tier, after -> memory.Tier, salience]
   pins.Provenance: [url, ref, folder, commit]
+  powers.Entry: [path, line, atom, kind, subject, reason]
+  powers.PowerDiff: [gained -> powers.Entry, narrowed -> powers.Entry, changed_code -> powers.Entry,
+    unread -> powers.Entry]
+  powers.Powers: [powers -> powers.Entry, unread -> powers.Entry]
   problems.Finding: [code, severity -> problems.Severity, message, path, line, hint, is_error]
   problems.Severity: [=error, =warning]
   reclassify_memory: [id]
@@ -1721,8 +1744,10 @@ results:
   versions.Change: [id, path, action -> releases.Action, level -> releases.Level, from_, to, reasons
       -> releases.Reason, fields -> versions.FieldChange, affects, projects -> versions.ProjectPin]
   versions.Classification: [level -> releases.Level, reasons -> releases.Reason]
-  versions.Diff: [changes -> versions.Change, problems -> problems.Finding, yanks -> releases.Yank]
+  versions.Diff: [changes -> versions.Change, problems -> problems.Finding, yanks -> releases.Yank,
+    powers -> powers.PowerDiff, files -> versions.FileChange]
   versions.FieldChange: [field, old, new]
+  versions.FileChange: [path, level -> releases.Level, message]
   versions.LeftOut: [id, path, code, message]
   versions.Moved: [id, from_, to]
   versions.ProjectPin: [project, version]

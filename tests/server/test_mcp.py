@@ -90,6 +90,7 @@ async def catalogue(use):
         "level"
     ] == "major"
     assert [change["id"] for change in (await use("cortex_diff"))["changes"]] == ["reviewer"]
+    assert "Bash" in [power["subject"] for power in (await use("cortex_powers"))["powers"]]
     assert [pin["state"] for pin in (await use("cortex_drift"))["instances"]] == ["current"]
 
 

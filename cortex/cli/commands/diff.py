@@ -13,12 +13,12 @@ from cortex.cli.terminal import notice, one_line, print_json, show, show_lines, 
 @click.option(
     "--fail-on",
     type=click.Choice(["patch", "minor", "major", "privilege"], case_sensitive=False),
-    help="Exit 1 if a change is of this level or higher; or, for privilege, if an atom gains one, "
-    "even a new atom.",
+    help="Exit 1 if a change is of this level or higher; or, for privilege, if an agent gains a "
+    "power or a change is not understood.",
 )
 @format_option("markdown")
 def command(old: str | None, new: str | None, fail_on: str | None, form: str) -> None:
-    """Compare the working tree with the last releases.
+    """Compare the working tree with the last releases, and the hosts' other files with HEAD.
 
     With OLD, compare that commit with the working tree; with OLD and NEW, or OLD...NEW, compare
     two commits as git does. They may be from before Cortex was adopted. The markdown format is a
@@ -36,9 +36,12 @@ def command(old: str | None, new: str | None, fail_on: str | None, form: str) ->
 
         show_text(review_comment(result))
     else:
-        from cortex.cli.render.changes import change_lines, tally, yank_text
+        from cortex.cli.render.changes import change_lines, file_lines, tally, yank_text
+        from cortex.cli.render.powers import changed_lines
 
         show_lines(change_lines(result.changes, words=True))
+        show_lines(file_lines(result.files))
+        show_lines(changed_lines(result))
         show_lines(one_line(yank_text(yank)) for yank in result.yanks)
         show_lines(finding_lines(result.problems), err=True)
         show(tally(result))

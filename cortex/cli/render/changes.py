@@ -9,7 +9,7 @@ from cortex.documents.text_diff import Edit, Piece, word_diff
 from cortex.documents.writing import write_yaml
 from cortex.releases.levels import FROM_THE_AUTHOR, Level, Reason
 from cortex.releases.release import Action, Yank
-from cortex.versions.change import Change, Diff, side_file_texts, too_large_to_show
+from cortex.versions.change import Change, Diff, FileChange, side_file_texts, too_large_to_show
 
 _COLOURS = {Level.MAJOR: "red", Level.MINOR: "yellow", Level.PATCH: "green"}
 _MARKS = {Edit.REMOVED: ("[-", "-]", "struck"), Edit.ADDED: ("{+", "+}", "green")}
@@ -48,10 +48,21 @@ def change_lines(changes: Sequence[Change], words: bool) -> Iterator[str]:
         yield ""
 
 
+def file_lines(files: Sequence[FileChange]) -> Iterator[str]:
+    for file in files:
+        path = styled(one_line(file.path), "bold")
+        yield f"{path}  {level_text(file.level)}  {one_line(file.message)}"
+        if file.texts and all(file.texts):
+            yield from _hunk_lines([(file.path, *file.texts)])
+        yield ""
+
+
 def tally(diff: Diff) -> str:
     levels = Counter(change.level for change in diff.changes)
     summary = ", ".join(f"{number} {level}" for level, number in levels.items())
     parts = [f"{counted(len(diff.changes), 'change')}: {summary}"] if diff.changes else []
+    parts += [f"{counted(len(diff.files), 'other file')} changed"] * bool(diff.files)
+    parts += [f"{len(diff.powers.unread)} unread"] * bool(diff.powers.unread)
     parts += [f"{counted(len(diff.yanks), 'release')} yanked"] if diff.yanks else []
     otherwise = "No changes in the files that can be read." if diff.problems else "No changes."
     return "; ".join(parts) or otherwise
@@ -93,6 +104,10 @@ def _word_lines(change: Change) -> Iterator[str]:
         *side_file_texts(change),
     ]
     yield from (f"  {one_line(path)} is too large to show" for path in too_large_to_show(change))
+    yield from _hunk_lines(texts)
+
+
+def _hunk_lines(texts: Sequence[tuple[str, object, object]]) -> Iterator[str]:
     shown = None
     for path, old, new in texts:
         for hunk in word_diff(str(old), str(new)):

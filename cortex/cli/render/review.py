@@ -1,17 +1,18 @@
 """A diff as a pull request's review comment."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from html import escape
 
 from cortex.cli.render.changes import affected, reason_text, tally, versions_text, yank_text
 from cortex.cli.render.markdown import Section, code, fenced, fitted
 from cortex.documents.spelling import counted
 from cortex.documents.text_diff import unified_diff
-from cortex.releases.levels import FROM_THE_AUTHOR, Rule
+from cortex.powers.entries import PowerDiff
+from cortex.powers.power import EVERYTHING
+from cortex.releases.levels import FROM_THE_AUTHOR
 from cortex.releases.release import Action
-from cortex.review.gate import privilege_changes
 from cortex.review.highlights import new_commands, new_urls, reading_size
-from cortex.versions.change import Change, Diff, changed_texts, sides, too_large_to_show
+from cortex.versions.change import Change, Diff, FileChange, changed_texts, sides, too_large_to_show
 
 _CHARACTERS_IN_A_TOKEN = 4
 _MOST_REASONS = 12
@@ -21,36 +22,45 @@ _APOLOGY = "_This comment was cut short to fit. `cortex diff` shows every change
 
 def review_comment(diff: Diff) -> str:
     changes = diff.changes
-    if not (changes or diff.problems or diff.yanks):
+    if not (changes or diff.problems or diff.yanks or diff.files or diff.powers.unread):
         return "## Cortex review\n\nNo changes."
-    privileges = _privileges(changes) or ["None."]
+    privileges = _privileges(diff.powers) or ["None."]
     errors = [f"- {code(f'{p.path}:{p.line}')} {p.code}: {code(p.message)}" for p in diff.problems]
+    diffs = [_folded(change.id, changed_texts(change)) for change in changes]
+    diffs += [_folded(file.path, [(file.path, *file.texts)]) for file in diff.files if file.texts]
     sections = [
-        Section("Privilege changes", 0.45, privileges),
+        Section("Privilege changes", 0.43, privileges),
         Section("Versions", 0.2, [_version(change) for change in changes]),
+        Section("Other files that agents load", 0.02, list(map(_file, diff.files))),
         Section("Yanked", 0.03, [f"- {code(yank_text(yank))}" for yank in diff.yanks]),
         Section("Affected profiles and projects", 0.06, list(_affected(changes))),
         Section("New URLs", 0.06, _found(changes, new_urls)),
         Section("New shell commands", 0.08, _found(changes, new_commands)),
         _sizes(changes),
         Section("Errors", 0.04, errors, "An atom with an error is not released.\n\n"),
-        Section("Diffs", 0.05, list(filter(None, map(_folded, changes))), separator="\n\n"),
+        Section("Diffs", 0.05, list(filter(None, diffs)), separator="\n\n"),
     ]
     return fitted(f"## Cortex review\n\n{tally(diff)}", sections, _APOLOGY)
 
 
-def _privileges(changes: Sequence[Change]) -> list[str]:
-    rows = []
-    for change in changes:
-        is_new = change.action is Action.CREATE
-        for reason in privilege_changes(change):
-            gained = reason.rule == Rule.PRIVILEGE_GAINED
-            name = code(change.id) + (" (new)" if is_new else "")
-            rule = f"**{reason.rule}**" if gained else reason.rule
-            rank = not gained, not reason.message.startswith(("unrestricted", "deleted")), is_new
-            rows.append((rank, f"- {name} {rule} {code(reason_text(reason), 3000)}"))
-    # What is gravest must be what survives a cut.
-    return [row for _, row in sorted(rows, key=lambda row: row[0])]
+def _privileges(powers: PowerDiff) -> list[str]:
+    """What is gravest comes first, since it must be what survives a cut."""
+    gained = sorted(powers.gained, key=lambda entry: entry.subject != EVERYTHING)
+    groups = {
+        "**Gain.**": gained,
+        "**Unread.**": powers.unread,
+        "Narrowed.": powers.narrowed,
+        "Changed code.": powers.changed_code,
+    }
+    return [
+        f"- {label} {entry.sentence.text(code)} ({code(f'{entry.path}:{entry.line}')})"
+        for label, entries in groups.items()
+        for entry in entries
+    ]
+
+
+def _file(file: FileChange) -> str:
+    return f"- {code(file.path)} **{file.level}**: {code(file.message)}"
 
 
 def _version(change: Change) -> str:
@@ -99,15 +109,13 @@ def _sizes(changes: Sequence[Change]) -> Section:
     return Section("Size that an agent must read", 0.03, [r for _, r in sorted(rows)], opening)
 
 
-def _folded(change: Change) -> str | None:
+def _folded(title: str, texts: Iterable[tuple[str, str, str]]) -> str | None:
     lines = [
-        line
-        for path, old, new in changed_texts(change)
-        for line in unified_diff(_lines(old), _lines(new), path)
+        line for path, old, new in texts for line in unified_diff(_lines(old), _lines(new), path)
     ]
     if not lines:
         return None
-    summary = f"<summary><code>{escape(change.id)}</code></summary>"
+    summary = f"<summary><code>{escape(title)}</code></summary>"
     return f"<details>\n{summary}\n\n{fenced(lines, 'diff', 12_000, 2000)}\n\n</details>"
 
 

@@ -55,14 +55,31 @@ def cortex_diff(
     """List changed atoms with level and reasons: since their releases, or between git refs."""
     found = call.workspace.diff(old, new)
     changes = [_brief(jsonable(change)) for change in found.changes]
-    # The errors come with the first page, and take up to half of it.
+    powers = jsonable(found.powers)
+    # The errors, powers and files come with the first page, and take up to half of it.
     room = min(PAGE_BYTES // 2, PAGE_BYTES - json_bytes(changes[:1]))
     others = {
-        "problems": [] if offset else fitting(found.problems, LARGEST_PAGE, room),
+        "problems": [] if offset else fitting(found.problems, LARGEST_PAGE, room // 4),
         "totalProblems": len(found.problems),
         "yanks": jsonable(found.yanks),
+        "powers": {
+            name: [] if offset else fitting(entries, LARGEST_PAGE, room // 8)
+            for name, entries in powers.items()
+        },
+        "totalPowers": {name: len(entries) for name, entries in powers.items()},
+        "files": [] if offset else fitting(found.files, LARGEST_PAGE, room // 8),
+        "totalFiles": len(found.files),
     }
     return page(changes, limit, offset, "changes", PAGE_BYTES - json_bytes(others)) | others
+
+
+@operation("GET /powers", shapes.Powers)
+def cortex_powers(
+    call: Call, id: Name | None = None, limit: Limit = PAGE, offset: Offset = 0
+) -> object:
+    """List what the agents, or one atom, may do, and where that is granted."""
+    found = call.workspace.powers(*filter(None, [id]))
+    return page(found.powers, limit, offset, "powers") | {"totalUnread": len(found.unread)}
 
 
 @operation("GET /drift", shapes.Drift)

@@ -1,0 +1,50 @@
+"""Powers as people are told of them: each with its place, and a sentence."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from cortex.secrets import redact
+
+
+class Sentence(NamedTuple):
+    """The users' text is kept apart from the words round it, so that it can be shown as code."""
+
+    words: str
+    quotations: tuple[str, ...] = ()
+
+    def text(self, quote: Callable[[str], str] = "`{}`".format) -> str:
+        return self.words.format(*(quote(redact(each)) for each in self.quotations))
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    path: str
+    line: int
+    sentence: Sentence = field(repr=False)
+    atom: str | None = None
+    """None for a file that is no part of an atom."""
+    kind: str | None = None
+    subject: str | None = None
+    reason: str | None = None
+    """Why it is unread."""
+
+    def to_json(self) -> dict[str, object]:
+        told = {"kind": self.kind, "subject": self.subject, "reason": self.reason}
+        about = {key: redact(value) for key, value in told.items() if value is not None}
+        place = {"path": self.path, "line": self.line, "message": self.sentence.text()}
+        return {"atom": self.atom, **about, **place}
+
+
+@dataclass(frozen=True, slots=True)
+class PowerDiff:
+    gained: list[Entry] = field(default_factory=list)
+    narrowed: list[Entry] = field(default_factory=list)
+    changed_code: list[Entry] = field(default_factory=list)
+    unread: list[Entry] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Powers:
+    powers: tuple[Entry, ...]
+    unread: tuple[Entry, ...]

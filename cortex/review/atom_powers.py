@@ -1,0 +1,98 @@
+"""What a change to an atom does to powers: in its header, its text and its scripts."""
+
+from collections.abc import Container, Iterator
+from dataclasses import replace
+
+from cortex.model.atom import Atom
+from cortex.model.terms import AtomType, BlocType
+from cortex.powers.entries import PowerDiff
+from cortex.powers.power import EVERYTHING, Difference, Effect, Kind, Power, diff
+from cortex.powers.tools import ToolLists
+from cortex.releases.levels import Reason, Rule
+from cortex.review.report import Report
+from cortex.versions.change import Change, sides
+from cortex.versions.field_rules import grant_content_reasons, side_file_reasons, use_reasons
+from cortex.versions.power_rules import ignored_list_reasons, power_reasons
+from cortex.versions.script_rules import script_changes, script_reasons
+
+
+def report_on(atom: Atom, found: PowerDiff, path: str | None = None) -> Report:
+    def line(power: Power) -> int:
+        if power.field == "body":
+            return atom.source.document.line_of(power.line - 1)
+        return atom.source.line(*atom.dialect.key_for(power.field).split("."))
+
+    return Report(found, path or atom.path, atom.id, atom.id, line=line)
+
+
+def granted(atom: Atom) -> list[Power]:
+    """What it states. Of what it has by default, only an agent's every tool is worth telling."""
+    defaults = {power for power in _blank(atom).powers if power.field != "body"}
+    if atom.type is AtomType.PROFILE:
+        defaults = {p for p in defaults if (p.kind, p.subject) != (Kind.TOOL, EVERYTHING)}
+    grants = (power for power in atom.powers if power.effect is Effect.ALLOW)
+    return [power for power in grants if power not in defaults]
+
+
+def add_change(found: PowerDiff, change: Change, judged: Container[str]) -> None:
+    """The files that are `judged` have been read as settings, or as programs that a host runs."""
+    old, new = sides(change)
+    if new is None:
+        if old and change.path not in judged:
+            _add_removal(found, change, old)
+        return
+    report = report_on(new, found, change.path)
+    if change.path not in judged:
+        report.difference(diff(old.powers, new.powers) if old else _arrival(new), new.powers)
+    for file, program, difference in script_changes(old, new):
+        if (path := new.source.side_path(file)) not in judged:
+            Report(found, path, new.id, path).script(program, difference)
+    side_paths = {file.path: new.source.side_path(file) for file in new.source.side_files}
+    for reason in _other_gains(change, old, new):
+        side = side_paths.get(reason.field or "")
+        subject = f"{reason.field}: {reason.message}"
+        if side is None and change.path not in judged:
+            line = new.source.line(new.dialect.key_for(reason.field or ""))
+            report.gain(Kind.SETTING, subject, "{0} may do more: {1}.", line)
+        elif side and side not in judged:
+            replace(report, path=side).gain(Kind.PROGRAM, subject, "{0} may do more: {1}.")
+
+
+def _arrival(atom: Atom) -> Difference:
+    beyond_defaults = diff(_blank(atom).powers, atom.powers).gained
+    powers = (
+        p for p in granted(atom) if p.kind not in (Kind.MODE, Kind.SUBAGENT) or p in beyond_defaults
+    )
+    denials = (p for p in atom.powers if (p.kind, p.effect) == (Kind.TOOL, Effect.DENY))
+    return Difference(tuple(powers), tuple(denials))
+
+
+def _add_removal(found: PowerDiff, change: Change, atom: Atom) -> None:
+    report = report_on(atom, found, change.path)
+    if atom.type is AtomType.GOVERNANCE or atom.bloc_type is BlocType.SCOPE:
+        report.gain(Kind.LIMIT, atom.id, "{0} is removed, with any limit that it set.")
+    else:
+        report.difference(Difference((), tuple(granted(atom))))
+
+
+def _other_gains(change: Change, old: Atom | None, new: Atom) -> Iterator[Reason]:
+    """Those that the rules find beyond the powers, such as a bloc that no longer binds."""
+    if old:
+        stated = set(power_reasons(old, new)) - set(ignored_list_reasons(old, new))
+        stated.update(script_reasons(old, new))
+        reasons = [reason for reason in change.reasons if reason not in stated]
+    else:
+        rules = grant_content_reasons, use_reasons, side_file_reasons
+        reasons = [reason for rule in rules for reason in rule(_blank(new), new)]
+    return (reason for reason in reasons if reason.rule == Rule.PRIVILEGE_GAINED)
+
+
+def _blank(atom: Atom) -> Atom:
+    return replace(
+        atom,
+        source=replace(atom.source, side_files=()),
+        values={"type": atom.type},
+        extras={},
+        uses=(),
+        tool_lists=ToolLists(None if atom.tool_lists.tools is None else frozenset()),
+    )

@@ -1,0 +1,87 @@
+"""Collects what a change does to powers, as entries that people can read."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from cortex.powers.entries import Entry, PowerDiff, Sentence
+from cortex.powers.power import Difference, Effect, Kind, Power, edits
+from cortex.powers.sentences import Tense, sentence
+from cortex.versions.script_rules import script_diff
+
+if TYPE_CHECKING:
+    from cortex.powers.scripts.reader import Program
+
+
+@dataclass(frozen=True)
+class Report:
+    """Of one file. Several add to one `PowerDiff`."""
+
+    found: PowerDiff
+    path: str
+    atom: str | None
+    who: str
+    is_named: bool = True
+    line: Callable[[Power], int] = field(default=lambda power: power.line or 1)
+
+    def entry(self, power: Power, tense: Tense) -> Entry:
+        words = sentence(power, tense, self.who, self.is_named)
+        return Entry(self.path, self.line(power), words, self.atom, power.kind.value, power.subject)
+
+    def difference(self, difference: Difference, now: Iterable[Power] = ()) -> None:
+        """An edit is told once, as the gain that it is. `now` are all the powers that are left."""
+        edited = edits(difference)
+        replaced = {(power.field, power.identity or power.subject) for power in edited.values()}
+        stepped = {power.field for power in difference.gained if power.kind is Kind.MODE}
+        moved = {(power.field, power.place) for power in difference.gained if power.place}
+        for power in difference.gained:
+            if power.effect is Effect.ALLOW:
+                tense = Tense.EDITED if power in edited else Tense.NEW
+                self.found.gained.append(self.entry(power, tense))
+                self.found.gained.extend(self.abilities(power, edited.get(power)))
+            elif (power.field, power.identity or power.subject) not in replaced:
+                self.found.gained.append(self.entry(replace(power, line=1), Tense.GONE))
+        guards = {power.identity for power in difference.gained if power.kind is Kind.GUARD}
+        kept = {power.identity for power in now if power.scope}
+        for power in difference.narrowed:
+            is_told = (power.field, power.place) in moved and power.effect is not Effect.ALLOW
+            if power in edited.values() or power.kind is Kind.GUARD or is_told:
+                continue
+            if power.identity in guards or (power.kind is Kind.MODE and power.field in stepped):
+                continue
+            is_gone = power.effect is Effect.ALLOW
+            tense = Tense.GONE if is_gone else Tense.NEW
+            if power.identity in kept:
+                tense = Tense.LESSENED
+            self.found.narrowed.append(
+                self.entry(replace(power, line=1) if is_gone else power, tense)
+            )
+
+    def abilities(self, power: Power, before: Power | None = None) -> list[Entry]:
+        """What a command does itself. That it starts a program has been said."""
+        if not power.command or power.kind is Kind.SERVER:
+            return []
+        from cortex.powers.scripts.reader import read_command
+
+        old, new = (list(read_command(p.command).powers("")) if p else [] for p in (before, power))
+        who = "that hook" if power.kind is Kind.HOOK else "that command"
+        inner = replace(self, who=who, is_named=False, line=lambda _: self.line(power))
+        gained = script_diff(old, new).gained
+        return [inner.entry(each, Tense.HELD) for each in gained if each.kind is not Kind.PROCESS]
+
+    def script(self, program: "Program", difference: Difference) -> None:
+        self.difference(difference)
+        if program.unread:
+            self.unread(program.unread, program.script.broken_at or 1)
+        elif not difference.gained:
+            words = Sentence("The code of {0} changed, and gains nothing.", (self.path,))
+            self.found.changed_code.append(Entry(self.path, 1, words, self.atom))
+
+    def gain(self, kind: Kind, subject: str, words: str, line: int = 1) -> None:
+        """In `words`, {0} is who gains and {1} the subject."""
+        told = Sentence(words, (self.who, subject))
+        self.found.gained.append(Entry(self.path, line, told, self.atom, kind.value, subject))
+
+    def unread(self, reason: str, line: int = 1) -> None:
+        words = Sentence("{0} was not understood: {1}.", (self.path, reason))
+        self.found.unread.append(Entry(self.path, line, words, self.atom, reason=reason))
