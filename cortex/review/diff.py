@@ -1,7 +1,8 @@
 """Compares the catalogue with that of another commit."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,32 +11,46 @@ from cortex.context.context import Context
 from cortex.model.atom import Atom
 from cortex.pins.instance import HERE, load_instances
 from cortex.review.powers import with_powers
+from cortex.storage.changes import changed_paths
 from cortex.storage.git_trees import CommitTree
+from cortex.storage.parallel import in_background
 from cortex.storage.tree import MemoryTree, Tree
+from cortex.storage.working_tree import WorkingTree
 from cortex.versions.bump import BumpPlanner
 from cortex.versions.change import Change, Diff, ProjectPin, describe, in_review_order
 from cortex.versions.classifier import detect_change_type
 from cortex.versions.comparison import compare_states, paired_states
 from cortex.versions.state import State
 
+_MANY_FILES = 2000
+
 
 def diff(context: Context, old: str | None, new: str | None) -> Diff:
     before, state = compared_states(context, old or "HEAD", new)
-    found = _shown(compare_states(before, state), state, _installed(before.tree, state.tree))
-    return with_powers(found, before, state, _moved_submodules(context, before.tree, state.tree))
+    with _touched(context, before.tree, state.tree) as touched:
+        found = _shown(compare_states(before, state), state, _installed(before.tree, state.tree))
+        return with_powers(found, before, state, *touched())
 
 
 def since_releases(context: Context, state: State) -> Diff:
     """A file that is no part of an atom has no release, so it is compared with HEAD."""
-    repository = context.repository
-    if not repository.exists:
-        return with_powers(unreleased(context, state), state, state, (), is_since_releases=True)
-    has_commit = repository.find_commit("HEAD")
-    before = State(
-        CommitTree(repository, "HEAD") if has_commit else MemoryTree({}), repository, state
+    repository, before = context.repository, state
+    if repository.exists:
+        tree = CommitTree(repository, "HEAD") if repository.find_commit("HEAD") else MemoryTree({})
+        before = State(tree, repository, state)
+    with _touched(context, before.tree, state.tree) as touched:
+        found = unreleased(context, state)
+        return with_powers(found, before, state, *touched(), is_since_releases=True)
+
+
+def _touched(
+    context: Context, old: Tree, new: Tree
+) -> AbstractContextManager[Callable[[], tuple[list[str], list[str]]]]:
+    """The changed files and the moved submodules, which are found while the atoms are compared."""
+    return in_background(
+        lambda: (changed_paths(old, new), _moved_submodules(context, old, new)),
+        isinstance(new, WorkingTree) and len(new.entries) > _MANY_FILES,
     )
-    moved = _moved_submodules(context, before.tree, state.tree)
-    return with_powers(unreleased(context, state), before, state, moved, is_since_releases=True)
 
 
 def unreleased(context: Context, state: State) -> Diff:

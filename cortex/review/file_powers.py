@@ -19,7 +19,6 @@ from cortex.releases.ledger import RECORD_FOLDERS
 from cortex.releases.levels import Level, highest
 from cortex.review.report import Report
 from cortex.review.survey import Survey
-from cortex.storage.tree import Tree
 from cortex.versions.change import FileChange
 from cortex.versions.script_rules import script_diff
 from cortex.versions.state import State
@@ -27,18 +26,6 @@ from cortex.versions.text_rules import body_reasons
 
 _PROSE = (".md", ".mdc", ".mdx", ".txt", ".rst", "rules")
 _INERT = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".gitignore", ".gitkeep", "LICENSE")
-
-
-def changed_paths(old: Tree, new: Tree) -> list[str]:
-    before, after = old.entries, new.entries
-    suspects = [
-        path
-        for path, entry in after.items()
-        if (was := before.get(path)) and (was.blob != entry.blob or was.mode is not entry.mode)
-    ]
-    blobs = new.blob_ids(suspects)
-    edited = (p for p in suspects if (blobs[p], after[p].mode) != (before[p].blob, before[p].mode))
-    return sorted({*edited, *(before.keys() ^ after.keys())})
 
 
 class FileReview:

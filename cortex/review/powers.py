@@ -11,7 +11,7 @@ from cortex.powers.power import Effect, Kind, diff
 from cortex.powers.sentences import Tense
 from cortex.problems import Unreadable
 from cortex.review.atom_powers import add_change, granted, report_on
-from cortex.review.file_powers import FileReview, changed_paths
+from cortex.review.file_powers import FileReview
 from cortex.review.report import Report
 from cortex.review.survey import Survey
 from cortex.versions.change import Diff
@@ -25,11 +25,12 @@ def with_powers(
     changes: Diff,
     old: State,
     new: State,
+    paths: list[str],
     submodules: Sequence[str],
     is_since_releases: bool = False,
 ) -> Diff:
     """Since the releases, `old` is HEAD, and an atom may have changed before that commit."""
-    found, paths = PowerDiff(), changed_paths(old.tree, new.tree)
+    found = PowerDiff()
     for tree in (old.tree, new.tree) if len(paths) > 1 else ():
         tree.prefetch(path for path in paths if path in tree.entries and not path.endswith(".md"))
     installed = installed_paths(new.tree) | installed_paths(old.tree)

@@ -23,7 +23,16 @@ from cortex.storage.tree import cannot_read, pointed_digest
 # In a hook, git sets these relative to the top of the checkout, which need not be the workspace.
 _PATH_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 _PLUMBING = frozenset(
-    {"cat-file", "config", "diff-files", "diff-tree", "for-each-ref", "hash-object", "ls-files"}
+    {
+        "cat-file",
+        "config",
+        "diff-files",
+        "diff-index",
+        "diff-tree",
+        "for-each-ref",
+        "hash-object",
+        "ls-files",
+    }
     | {"ls-tree", "merge-base", "rev-parse", "symbolic-ref", "check-ignore", "rev-list"}
 )
 _BATCH_BYTES = 16 * 1024 * 1024

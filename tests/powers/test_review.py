@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from cortex.hosts.files import SETTINGS_FILES
 from cortex.jsonable import jsonable
 from cortex.review.powers import with_powers
+from cortex.storage.changes import changed_paths
 from cortex.storage.tree import Entry, MemoryTree, Mode
 from cortex.versions.comparison import compare_states, paired_states
 from tests.support import agent
@@ -60,7 +61,9 @@ class Files(MemoryTree):
 
 def reviewed(old, new):
     states = paired_states(Files(old), Files(old | new), None)
-    return with_powers(compare_states(*states), *states, ())
+    return with_powers(
+        compare_states(*states), *states, changed_paths(*(state.tree for state in states)), ()
+    )
 
 
 @pytest.mark.parametrize(
