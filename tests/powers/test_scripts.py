@@ -30,6 +30,8 @@ NET = {"network", "network a.example"}
         ("a.py", "from os import *\nsystem(x)", {"process"}),
         ("a.py", "import os\ngetattr(os, 'system')(x)", {"process"}),
         ("a.py", "import os\nos.environ['GH_TOKEN']", {"environment", "credentials"}),
+        ("a.py", "from compat import urlopen\nurlopen(u)", {"network"}),
+        ("a.py", "from pip._vendor import requests\nrequests.get(u)", {"network"}),
         ("a.py", "exec(text)", {"evaluate"}),
         ("a.py", "open(p, mode='a')", {"write"}),
         ("a.py", "open(p)\nmodel.eval()\nrequests = []\nrequests.append(1)", set()),

@@ -51,6 +51,7 @@ _WRITING_METHOD = re.compile(
     "write_text|write_bytes|unlink|rmdir|mkdir|touch|chmod|symlink_to|extractall|save|savefig"
     "|to_(csv|excel|parquet)"
 )
+_VENDORED = re.compile(r"^(.*\.)?(_vendor|vendored|six\.moves)\.")
 _FETCHING = re.compile("(?i)get|post|put|patch|delete|request|fetch|download|upload|send|read_")
 _SPEAKING = re.compile(
     r"p?print\w*|.*\.(print|echo|debug|info|warn|warning|error|exception|critical|add_argument)"
@@ -115,7 +116,7 @@ class _Names:
         return next(known, first) + dot + rest
 
     def note(self, dotted: str, node: Node) -> Kind | None:
-        if kind := kind_of(dotted, _NAMES):
+        if kind := kind_of(_VENDORED.sub("", dotted), _NAMES):
             self._script.can(kind, dotted, node)
         return kind
 
@@ -143,6 +144,8 @@ def _call(node: Node, names: _Names, script: Script) -> None:
     kind = names.note(name, node) if is_global and "(" not in name else None
     if kind is Kind.PROCESS and first:
         script.nests("bash", _command(first, arguments), node)
+    elif method in ("urlopen", "urlretrieve"):
+        script.can(Kind.NETWORK, name if kind else method, node)
     elif kind is Kind.NETWORK and first and (host := _bare_host(first)):
         script.hosts.setdefault(host, line_of(node))
     elif ("." in name and _WRITING_METHOD.fullmatch(method)) or (
