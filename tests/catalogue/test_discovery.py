@@ -128,7 +128,7 @@ def test_bare_cursor_globs_are_two_globs_and_no_warning(repo):
         ("agents/a.md", agent(more="allowedTools: [Read]"), "misspelt-key", "every tool"),
         ("agents/a.md", agent(more="modle: opus"), "misspelt-key", 'Did you mean "model"'),
         ("agents/a.md", agent(more="tools: Raed"), "invalid-value", 'Did you mean "Read"'),
-        ("agents/a.md", agent(more="tools:"), "invalid-value", "every tool"),
+        ("agents/a.md", agent(more="tools:"), "invalid-value", "no tool at all"),
         ("agents/a.md", agent(more="permissionMode: acceptEdit"), "invalid-value", "acceptEdits"),
         ("agents/a.md", agent(more="x: Use when: y"), "loose-yaml", "skip"),
         ("agents/a.md", agent(body="See [it](gone.md), `[x](y.md)`."), "dead-link", "gone.md"),

@@ -119,8 +119,9 @@ class ClaudeAgent(HeaderDialect):
 
     def refine(self, source: SourceFile, values: dict[str, Any]) -> Iterator[Finding]:
         if "tools" in source.document.fields and source.document.fields["tools"] in (None, ""):
-            message = '"tools" is empty, so this agent may use every tool'
-            hint = 'List its tools, or write "tools: []" for none.'
+            values["tools"] = []
+            message = '"tools" is blank, so this agent has no tool at all'
+            hint = 'List its tools, write "tools: []" for none, or delete the line for all.'
             yield warning("invalid-value", message, source.path, source.line("tools"), hint)
         yield from check_permission_mode(source, values, "permissionMode")
         model = values.get("model", "inherit")
