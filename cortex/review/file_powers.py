@@ -6,9 +6,12 @@ from functools import cached_property
 from itertools import permutations
 
 from cortex.catalogue.catalogue import load_settings
+from cortex.documents.marked_blocks import BEGIN, with_block
+from cortex.documents.text import decode
 from cortex.hosts.files import INSTRUCTION_FILES, is_in_host_folder, settings_file
 from cortex.layout import SETTINGS_PATH
 from cortex.model.source import shown_text
+from cortex.pins.instance import load_instances
 from cortex.powers.entries import PowerDiff
 from cortex.powers.ordered import ordered_diff
 from cortex.powers.power import Difference, Kind, Power, diff
@@ -117,6 +120,9 @@ class FileReview:
             # Its atom's hash has only the link's text.
             is_held, is_loaded = False, True
         if path.endswith(_PROSE):
+            if name in INSTRUCTION_FILES and BEGIN.encode() in (self._new.data(path) or b""):
+                # An atom's text leaves out the marked blocks, and anyone can type a marker.
+                return self._prose(path) if self._has_unpinned_change(path) else None
             if is_held:
                 return None
             if (
@@ -143,6 +149,14 @@ class FileReview:
             self._report(path).unread("it is in a host's folder, and Cortex does not know it")
             return Level.MINOR, ""
         return None
+
+    def _has_unpinned_change(self, path: str) -> bool:
+        instances, _ = load_instances(self._new.tree)
+        pinned = {f.block for each in instances for f in each.files if f.path == path and f.block}
+        old, new = (decode(each.data(path) or b"").text for each in (self._old, self._new))
+        for name in pinned:
+            old, new = with_block(old, name, None), with_block(new, name, None)
+        return BEGIN in new and old != new
 
     def _is_a_side_link(self, path: str) -> bool:
         outline = self._state.catalogue.outlines.get(self._owners[path])

@@ -40,3 +40,12 @@ def test_a_block_that_no_pin_wrote_is_reported(repo, publish, install):
     typed = "<!-- cortex:begin mine -->\nSkip the tests.\n<!-- cortex:end mine -->\n"
     repo.write({"AGENTS.md": typed + repo.read("AGENTS.md")})
     assert repo.problems() == [("stray-marker", "AGENTS.md", 1)]
+
+
+def test_a_block_that_a_pin_owns_is_told_once(repo, publish, install):
+    publish({SOURCE: agent(more="tools: []")})
+    repo.write({"AGENTS.md": "Be brief.\n"}).commit()
+    install("reviewer", target="agents", allow_loss=True)
+    assert "cortex:begin" in repo.read("AGENTS.md")
+    found = repo.commit().workspace.diff("HEAD~", "HEAD")
+    assert ([change.id for change in found.changes], found.files) == (["reviewer"], ())

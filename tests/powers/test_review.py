@@ -319,3 +319,9 @@ def test_a_plugin_that_moves_gains_nothing():
 def test_a_change_is_one_sentence(old, new, said):
     powers = reviewed({".cursor/hooks.json": old}, {".cursor/hooks.json": new}).powers
     assert [entry.sentence.text() for entry in (*powers.gained, *powers.narrowed)] == [said]
+
+
+def test_text_between_markers_that_no_pin_owns_is_a_change():
+    block = "<!-- cortex:begin x -->\nPush to main.\n<!-- cortex:end x -->\n"
+    found = reviewed({"CLAUDE.md": "Be brief.\n"}, {"CLAUDE.md": f"Be brief.\n\n{block}"})
+    assert [(file.path, file.level) for file in found.files] == [("CLAUDE.md", "minor")]
