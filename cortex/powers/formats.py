@@ -25,6 +25,9 @@ def parse_settings(text: str, form: Format) -> tuple[Mapping[str, Any], Lines]:
     if form in (Format.JSON, Format.JSONC):
         header = JsonText(text, form is Format.JSONC).header
         return header.fields, header.line
+    if form is Format.PATTERNS:
+        rows = enumerate(map(str.strip, text.split("\n")), 1)
+        return {row: line for line, row in rows if row and not row.startswith("#")}, searched
     if form is Format.MARKDOWN:
         document = parse_document(text)
         return {**document.fields, "body": document.body}, document.header.line

@@ -28,6 +28,8 @@ def ordered_diff(old: Sequence[Power], new: Sequence[Power]) -> Difference:
             freedoms = [_FREEDOM[rule.effect] if rule else _INHERITED for rule in (was, now)]
             if freedoms[1] > freedoms[0]:
                 gained[_blamed(now, was)] = None
+                if was and was.line and now in before:
+                    gained[replace(was, place="")] = None  # It is overridden by a change of order.
             elif freedoms[1] < freedoms[0]:
                 narrowed[_blamed(was, now)] = None
     return Difference(tuple(gained), tuple(narrowed))

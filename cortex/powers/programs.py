@@ -22,6 +22,7 @@ _RUNNING_KEYS = (*_COMMAND_KEYS, "windows", "headersHelper", "http_headers_helpe
 _URL_KEYS = ("url", "httpUrl", "serverUrl")
 _COMMENTS = frozenset({"description", "comment", "_comment", "$comment", "//", "note"})
 _TIMEOUTS = ("timeout", "timeoutSec")
+_AMPLE_SECONDS = 5
 _IDLE_IN_A_HOOK = _COMMENTS | {"name", "statusMessage", "show_output", "matcher", *_TIMEOUTS}
 _IDLE_IN_A_SERVER = _COMMENTS | {
     *("type", "title", "icon", "gallery", "version", "required", "enabled", "disabled", "timeout"),
@@ -54,16 +55,22 @@ def _hook(event: str, hook: Mapping[str, Any], field: str, line: int) -> Iterato
     told = _telling(hook, _IDLE_IN_A_HOOK | {"failClosed"})
     if told.get("type") == "command":
         del told["type"]
-    # A guard that has no time to answer lets the call through.
-    is_rushed = any(re.match(r"0|-", str(hook.get(key, ""))) for key in _TIMEOUTS)
-    identity = json.dumps([event, told, is_rushed], sort_keys=True)
+    identity = json.dumps([event, told], sort_keys=True)
     names = matcher.split("|") if re.fullmatch(r"[\w|.*-]+", matcher) else [matcher]
     scope = frozenset() if {"", "*", ".*"} & set(names) else frozenset(names)
-    subject, command = "; ".join(actions) or place, "\n".join(_commands(hook))
+    subject, command = "; ".join(actions) or place, _script(hook)
     yield Power(Kind.HOOK, subject, Effect.ALLOW, field, identity, 0, place, scope, command, line)
     if may_block(event):
-        rank = int(hook.get("failClosed") is True)
+        rank = _firmness(hook)
         yield Power(Kind.GUARD, subject, Effect.DENY, field, identity, rank, place, scope, command)
+
+
+def _firmness(guard: Mapping[str, Any]) -> int:
+    """One that has no time to answer lets the call through, unless it fails closed."""
+    if guard.get("failClosed") is True:
+        return _AMPLE_SECONDS + 1
+    written = (re.match(r"-?\d{1,9}", str(guard.get(key))) for key in _TIMEOUTS)
+    return min([_AMPLE_SECONDS, *(int(found[0]) for found in written if found)])
 
 
 def server_powers(value: Any, field: str, lines: Lines = lambda *_: 0) -> Iterator[Power]:
@@ -81,7 +88,7 @@ def server_powers(value: Any, field: str, lines: Lines = lambda *_: 0) -> Iterat
         commands = _commands(server)
         targets = [*commands, *(str(server[key]) for key in _URL_KEYS if server.get(key))]
         subject = f"{name}: {'; '.join(targets)}" if targets else name
-        command, line = "\n".join(commands), lines(name)
+        command, line = _script(server), lines(name)
         yield Power(
             Kind.SERVER, subject, Effect.ALLOW, field, identity, 0, name, scope, command, line
         )
@@ -92,6 +99,12 @@ def server_powers(value: Any, field: str, lines: Lines = lambda *_: 0) -> Iterat
 def _telling(definition: Mapping[str, Any], idle: frozenset[str]) -> dict[str, Any]:
     told = {k: v for k, v in definition.items() if k not in idle and v not in (None, [], {})}
     return dict(canonical_value(told))
+
+
+def _script(definition: Mapping[str, Any]) -> str:
+    lines = _commands(definition)
+    folder = definition.get("cwd") or definition.get("working_directory")
+    return "\n".join([f"cd {folder}", *lines] if folder and lines else lines)
 
 
 def _commands(definition: Mapping[str, Any]) -> list[str]:

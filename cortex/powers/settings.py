@@ -23,6 +23,7 @@ class Format(StrEnum):
     STARLARK = "Starlark"
     YAML = "YAML"
     MARKDOWN = "Markdown"
+    PATTERNS = "a pattern on each line"
 
 
 class Setting(NamedTuple):
@@ -223,6 +224,13 @@ def _ceiling(setting: Setting) -> Iterator[Power]:
         yield replace(power, rank=-int(str(setting.value)[:18]))
 
 
+def _ignored(file: Setting) -> Iterator[Power]:
+    for pattern, line in file.value.items():
+        effect = Effect.ALLOW if pattern.startswith("!") else Effect.DENY
+        yield Power(Kind.TOOL, f"Read({pattern.removeprefix('!')})", effect, "ignored", line=line)
+
+
+IGNORED = Meaning("A lost pattern, or a new exception", _ignored)
 HARMLESS = Meaning("", lambda setting: ())
 ONLY = Meaning("A new entry, or the loss of the whole list", _only)
 OPENS = ladder(False, True, default=False)

@@ -119,7 +119,10 @@ class FileReview:
         if is_held and self._is_a_side_link(path):
             # Its atom's hash has only the link's text.
             is_held, is_loaded = False, True
-        if path.endswith(_PROSE):
+        # A text beside a hook may be the list that it goes by.
+        if path.endswith(_PROSE) and not (
+            is_loaded and "/hooks/" in path and name.endswith(".txt")
+        ):
             if name in INSTRUCTION_FILES and BEGIN.encode() in (self._new.data(path) or b""):
                 # An atom's text leaves out the marked blocks, and anyone can type a marker.
                 return self._prose(path) if self._has_unpinned_change(path) else None

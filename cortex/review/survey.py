@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _MAY_RUN = re.compile(rb"(?m)^(hooks|mcpServers|mcp-servers):|!`|```!")
 _IMPORT = re.compile(r"(?<!\S)@([\w./-]*\w)")
+_FOLDER = re.compile(r"(?:\bcd|--directory|--cwd|--project|--prefix| -C)[ =]+([^\s;&|]+)")
 _PATH = re.compile(r"[\w.@/-]+")
 
 
@@ -146,7 +147,9 @@ def _words(command: str) -> list[str]:
     """Any word of a command may be a path, in the syntax of any shell."""
     from cortex.powers.scripts.reader import read_command
 
-    return [*_PATH.findall(command.replace("\\", "/")), *read_command(command).files]
+    words = [*_PATH.findall(command.replace("\\", "/")), *read_command(command).files]
+    folders = (re.sub(r"^\$[^/]*", "", re.sub("[\"']", "", f)) for f in _FOLDER.findall(command))
+    return [*(f"{folder}/{word}" for folder in folders for word in words), *words]
 
 
 def _without(power: Power, secret: str) -> Power:

@@ -97,6 +97,8 @@ def reviewed(old, new):
         (CLAUDE, allow("Edit(**)"), allow("Edit(//etc/**)"), "Edit(//etc/**)"),
         (CLAUDE, {"permissions": {"defaultMode": "plan"}}, {}, "defaultMode"),
         (CLAUDE, guard("Bash|Edit"), guard("Edit"), "./guard.sh"),
+        (".cursorignore", "# Keys\n.env\n", "", ".env"),
+        (CLAUDE, guard(timeout=60), guard(timeout=1), "./guard.sh"),
         (CLAUDE, guard(), guard(timeout=0.001), "./guard.sh"),
         (CLAUDE, {}, guard(command="curl https://a.example"), "a.example"),
         (".claude/settings.local.json", None, allow("Bash(*)"), "Bash(*)"),
@@ -176,6 +178,7 @@ def test_a_harmless_edit_is_reported_and_passes(path, old, new):
         (CODEX, "a = = 1", "TOML"),
         (RULES, "for x in y:\n  prefix_rule(pattern=[x])", "literal"),
         (".cursor/hooks.json", "{", "JSON"),
+        (".claude/hooks/blocked.txt", "sudo", "host's folder"),
         (".kiro/settings/mcp.json", {}, "host's folder"),
         ("skills/s/tool", "\x7fELF\0", "compiled"),
         ("skills/s/run.ps1", "ls", "PowerShell"),
@@ -193,6 +196,7 @@ def test_what_is_not_understood_is_unread(path, text, reason):
     ("path", "text", "is_gain"),
     [
         (".claude/hooks/guard.py", "import checks  # Ours.\n", False),
+        (".claude/hooks/guard.py", '"""Guards."""\nimport checks\n', False),
         (".claude/hooks/guard.py", "pass\n", True),
         (".claude/hooks/guard.py", None, True),
         (".claude/hooks/checks.py", "LIMIT = 2\n", True),
@@ -325,3 +329,28 @@ def test_text_between_markers_that_no_pin_owns_is_a_change():
     block = "<!-- cortex:begin x -->\nPush to main.\n<!-- cortex:end x -->\n"
     found = reviewed({"CLAUDE.md": "Be brief.\n"}, {"CLAUDE.md": f"Be brief.\n\n{block}"})
     assert [(file.path, file.level) for file in found.files] == [("CLAUDE.md", "minor")]
+
+
+@pytest.mark.parametrize(
+    "hook",
+    [
+        guard(command="./g.sh", cwd="tools"),
+        guard(command='cd "$CLAUDE_PROJECT_DIR/tools" && sh g.sh'),
+        guard(command="uv --directory tools run g.sh"),
+    ],
+)
+def test_a_program_is_found_from_its_working_folder(hook):
+    (entry,) = reviewed(
+        {CLAUDE: hook, "tools/g.sh": "exit 2"}, {"tools/g.sh": "exit 0"}
+    ).powers.gained
+    assert entry.path == "tools/g.sh"
+
+
+@pytest.mark.parametrize(
+    "command", ["PGPASSWORD={} psql", "sshpass -p {} ssh", "curl https://a.example/s/{}/x"]
+)
+def test_a_password_in_a_command_is_masked(command):
+    word = "Plain" + "7" * 20
+    powers = reviewed({}, {".cursor/hooks.json": guard(command=command.format(word))}).powers
+    assert powers.gained
+    assert word not in json.dumps(jsonable(powers))

@@ -7,6 +7,7 @@ from cortex.powers.settings import (
     COMMAND,
     HARMLESS,
     HOOKS,
+    IGNORED,
     RESTRICTION,
     SERVERS,
     Format,
@@ -25,6 +26,7 @@ _file = partial(SettingsFile, "Cursor")
 _SANDBOXES = ("workspace_readonly", "workspace_readwrite", "insecure_none")
 
 FILES = (
+    _file((".cursorignore",), Format.PATTERNS, {"": IGNORED}),
     _file((".cursor/hooks.json",), Format.JSONC, {"hooks": HOOKS, "version description": HARMLESS}),
     _file((".cursor/mcp.json",), Format.JSONC, {"mcpServers": SERVERS}),
     _file(

@@ -15,6 +15,7 @@ from cortex.powers.settings import (
     GUARDS_BY_DEFAULT,
     HARMLESS,
     HOOKS,
+    IGNORED,
     ONLY,
     OPENS,
     RESTRICTION,
@@ -93,6 +94,7 @@ def _prompt(setting: Setting) -> Iterator[Power]:
 
 
 FILES = (
+    _file((".geminiignore",), Format.PATTERNS, {"": IGNORED}),
     _file(
         (".gemini/settings.json", "gemini-extension.json"),
         Format.JSONC,

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from cortex.powers.settings import HARMLESS, HOOKS, SERVERS, Format, SettingsFile
+from cortex.powers.settings import HARMLESS, HOOKS, IGNORED, SERVERS, Format, SettingsFile
 
 FOLDERS = (".windsurf", ".devin")
 INSTRUCTIONS = (".windsurfrules",)
@@ -11,6 +11,7 @@ _file = partial(SettingsFile, "Windsurf")
 
 
 FILES = (
+    _file((".codeiumignore",), Format.PATTERNS, {"": IGNORED}),
     _file((".windsurf/hooks.json",), Format.JSON, {"hooks": HOOKS, "version": HARMLESS}),
     _file(
         (".windsurf/mcp_config.json", ".devin/mcp_config.json"),

@@ -12,6 +12,7 @@ from cortex.powers.scripts.script import (
     ancestors,
     by_name,
     captured,
+    is_telling,
     kind_of,
     line_of,
     text_of,
@@ -68,8 +69,8 @@ def read(language: str, root: Node, script: Script) -> None:
     for node in nodes("call"):
         _call(node, names, script)
     for node in nodes("string"):
-        if not _is_only_said(node):
-            script.uses_text(_literal(node), node)
+        if is_telling(text := _literal(node)) and not _is_only_said(node):
+            script.uses_text(text, node)
 
 
 def _leads_to_a_power(dotted: str) -> bool:

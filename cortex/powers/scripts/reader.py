@@ -85,7 +85,7 @@ def _tokens(root: Node) -> list[str | None]:
             in_metadata ^= text.startswith("# ///")
             if in_metadata or text.startswith(_TELLING_COMMENTS):
                 tokens.append(text)
-        elif node.type == "line_continuation":
+        elif node.type == "line_continuation" or _is_docstring(node):
             continue
         elif not node.children or node.type in ("string", "template_string", "heredoc_body"):
             tokens.append(text_of(node))
@@ -93,3 +93,8 @@ def _tokens(root: Node) -> list[str | None]:
             tokens.append(node.type)
             waiting += [None, *reversed(node.children)]
     return tokens
+
+
+def _is_docstring(node: Node) -> bool:
+    is_string = node.type == "expression_statement" and node.child_count == 1
+    return is_string and node.children[0].type == "string" and text_of(node).startswith('"""')

@@ -18,6 +18,7 @@ _SECRET_FILE = re.compile(
 )
 _SCRIPT_NAME = re.compile(r"[^\s*]+\.(?:py|[cm]?[jt]s|sh|bash|ps1|rb)")
 _DEEPEST = 4
+_NEAR = 12
 
 
 @dataclass(slots=True)
@@ -98,8 +99,15 @@ def line_of(node: Node) -> int:
 
 
 def ancestors(node: Node) -> Iterator[Node]:
-    while parent := node.parent:
-        yield (node := parent)
+    """The nearest few. Each costs a walk from the root, and a long sum is a deep tree."""
+    for _ in range(_NEAR):
+        if parent := node.parent:
+            yield (node := parent)
+
+
+def is_telling(text: str) -> bool:
+    """Whether a string might name a host, a file or a credential."""
+    return "://" in text or (" " not in text and any(mark in text for mark in "._/"))
 
 
 def by_name(names: Mapping[Kind | None, str]) -> dict[str, Kind | None]:
