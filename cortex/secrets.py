@@ -80,6 +80,9 @@ _OPTION = (
     r"""(?<![\w-])(?P<name>--[\w-]{2,80}+|-u)"""
     rf"""(?=["']?,?\s{{0,80}}(?:- +)?(?<=[\s,])(?!["']?-){_QUOTED_OR_BARE})"""
 )
+# A rule that allows one command keeps the password that was typed with it.
+_IN_A_RULE = rf"\((?P<name>[A-Z][A-Z\d_]{{1,79}}+)(?==(?![:*)]){_QUOTED_OR_BARE})"
+_SSHPASS = rf"\bssh(?P<name>pass)(?= -p ?(?![:*) ]){_QUOTED_OR_BARE})"
 _NETRC = rf"(?<!\S)(?P<name>password)(?=[ \t]+{_QUOTED_OR_BARE})"
 # A name beside its value, as in Kubernetes and .NET; an XML element; a YAML block.
 _NAME_THEN_VALUE = (
@@ -261,7 +264,7 @@ def _lines_with(text: str, words: tuple[str, ...]) -> set[tuple[int, int]]:
 
 
 def _in_settings(text: str, start: int, end: int) -> Iterator[_Match]:
-    for pattern in (_ASSIGNMENT, _OPTION, _NAME_THEN_VALUE, _ELEMENT, _BLOCK):
+    for pattern in (_ASSIGNMENT, _OPTION, _IN_A_RULE, _SSHPASS, _NAME_THEN_VALUE, _ELEMENT, _BLOCK):
         yield from _named(pattern, text, start, end, _is_filled_in)
     for pattern, kind in ((_JOINED_PASSWORD, "password"), (_PATH_TOKEN, "token in a URL")):
         for match in re.compile(pattern).finditer(text, start, end):

@@ -57,6 +57,14 @@ def test_a_reference_or_a_placeholder_is_no_secret(value):
     assert find_secrets(f"SMTP_PASS={value}\n", "skills/a/.env") == []
 
 
+@pytest.mark.parametrize("rule", ["Bash(PGPASSWORD={} psql:*)", "Bash(sshpass -p {} ssh:*)"])
+def test_a_password_in_an_allowed_command_is_a_secret(rule):
+    text, path = json.dumps({"permissions": {"allow": [rule]}}), ".claude/settings.json"
+    assert redact(text.replace("{}", VALUE), path) == text.replace("{}", "[redacted]")
+    for stand_in in ("*", ":*)", "$PW", "postgres"):
+        assert find_secrets(text.replace("{}", stand_in), path) == []
+
+
 def test_a_setting_about_a_credential_is_no_secret():
     env = {
         "MAX_TOKENS": "4096",
