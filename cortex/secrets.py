@@ -83,6 +83,10 @@ _OPTION = (
 # A rule that allows one command keeps the password that was typed with it.
 _IN_A_RULE = rf"\((?P<name>[A-Z][A-Z\d_]{{1,79}}+)(?==(?![:*)]){_QUOTED_OR_BARE})"
 _SSHPASS = rf"\bssh(?P<name>pass)(?= -p ?(?![:*) ]){_QUOTED_OR_BARE})"
+_SUSPECT = (
+    r"((?i:password|passwd|token|secret|api_?key)=|sshpass -p ?)(?!['\"]?[$*{\[])[^\s&)]+"
+    r"|(://[^\s/]+/(?:[^\s/]{1,40}/){0,9})(?=[\w-]*\d)(?=[\w-]*[A-Z])[A-Za-z\d_]{24,}"
+)
 _NETRC = rf"(?<!\S)(?P<name>password)(?=[ \t]+{_QUOTED_OR_BARE})"
 # A name beside its value, as in Kubernetes and .NET; an XML element; a YAML block.
 _NAME_THEN_VALUE = (
@@ -168,6 +172,11 @@ def redact(text: str, path: str = "") -> str:
     if len(text) < 12 or (len(text) < 500 and not path and not re.search(_ANY_SIGN, text)):
         return text
     return replaced(text, find_secrets(text, path), REDACTED)
+
+
+def redact_command(text: str) -> str:
+    """For a command that is quoted apart from its file, where suspicion is enough."""
+    return re.sub(_SUSPECT, lambda found: (found[1] or found[2]) + REDACTED, redact(text))
 
 
 def replaced(text: str, secrets: list[Secret], mark: str) -> str:

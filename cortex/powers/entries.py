@@ -1,21 +1,10 @@
 """Powers as people are told of them: each with its place, and a sentence."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from cortex.secrets import REDACTED, redact
-
-# In a command, these are masked on suspicion alone.
-_SUSPECT = re.compile(
-    r"((?i:password|passwd|token|secret|api_?key)=|sshpass -p ?)(?!['\"]?[$*{\[])[^\s&)]+"
-    r"|(://[^\s/]+/(?:[^\s/]{1,40}/){0,9})(?=[\w-]*\d)(?=[\w-]*[A-Z])[A-Za-z\d_]{24,}"
-)
-
-
-def _masked(text: str) -> str:
-    return _SUSPECT.sub(lambda found: (found[1] or found[2]) + REDACTED, redact(text))
+from cortex.secrets import redact_command
 
 
 class Sentence(NamedTuple):
@@ -25,7 +14,7 @@ class Sentence(NamedTuple):
     quotations: tuple[str, ...] = ()
 
     def text(self, quote: Callable[[str], str] = "`{}`".format) -> str:
-        return self.words.format(*(quote(_masked(each)) for each in self.quotations))
+        return self.words.format(*(quote(redact_command(each)) for each in self.quotations))
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +31,7 @@ class Entry:
 
     def to_json(self) -> dict[str, object]:
         told = {"kind": self.kind, "subject": self.subject, "reason": self.reason}
-        about = {key: _masked(value) for key, value in told.items() if value is not None}
+        about = {key: redact_command(value) for key, value in told.items() if value is not None}
         place = {"path": self.path, "line": self.line, "message": self.sentence.text()}
         return {"atom": self.atom, **about, **place}
 
