@@ -74,6 +74,11 @@ class SettingsFile:
     def _table(self) -> list[tuple[list[str], Meaning]]:
         return [(key.split("."), m) for keys, m in self.keys.items() for key in keys.split()]
 
+    @cached_property
+    def defaults(self) -> list[Power]:
+        """What holds with no such file."""
+        return list(self.powers({}, lambda *_: 0))
+
     def claims(self, path: str) -> bool:
         return bool(self._pattern.search(path))
 

@@ -28,14 +28,15 @@ from cortex.versions.state import State
 from cortex.versions.text_rules import body_reasons
 
 _PROSE = (".md", ".mdc", ".mdx", ".txt", ".rst", "rules")
+_UNREAD = Level.MINOR, "it is not understood"
 _INERT = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".gitignore", ".gitkeep", "LICENSE")
 
 
 class FileReview:
     def __init__(self, found: PowerDiff, old: State, new: State, installed: frozenset[str]) -> None:
         """The `installed` instructions are judged as the pins that wrote them."""
-        self._found, self._old_state, self._state, self._installed = found, old, new, installed
-        self._old, self._new = Survey(old.tree, old), Survey(new.tree, new)
+        self._found, self._installed = found, installed
+        self._old, self._new = Survey(old), Survey(new)
         self.files: list[FileChange] = []
         self.judged: set[str] = set()
         """The paths of which all has been said that there is to say about powers."""
@@ -56,23 +57,23 @@ class FileReview:
                 verdict = self._judge(path)
             except Unreadable as fault:
                 self._report(path).unread(fault.message, fault.line)
-                verdict = Level.MINOR, "it is not understood"
+                verdict = _UNREAD
             if verdict:
                 level, message = verdict
                 if len(self._found.gained) > marks[0]:
                     level, message = Level.MAJOR, "it gains a power"
                 elif len(self._found.unread) > marks[1]:
-                    level, message = Level.MINOR, "it is not understood"
+                    level, message = _UNREAD
                 told = levels.get(self._owners.get(path, ""))
                 if told is None or (level is Level.MAJOR and told is not level):
                     self.files.append(FileChange(path, level, message, self._texts(path)))
 
     @cached_property
     def _owners(self) -> Mapping[str, str]:
-        outlines = self._state.catalogue.outlines.values()
+        outlines = self._new.state.catalogue.outlines.values()
         owners = {path: each.id for each in outlines for path in each.paths}
         if gone := self._old.tree.entries.keys() - self._new.tree.entries.keys():
-            outlines = self._old_state.catalogue.outlines.values()
+            outlines = self._old.state.catalogue.outlines.values()
             owners |= {path: each.id for each in outlines for path in each.paths if path in gone}
         return owners
 
@@ -94,14 +95,16 @@ class FileReview:
 
     def _is_excluded(self, path: str) -> bool:
         """Both sides must agree, or a pull request could hide what it adds."""
-        return self._state.settings.excludes(path) and self._old_state.settings.excludes(path)
+        return self._new.state.settings.excludes(path) and self._old.state.settings.excludes(path)
 
     def _reach(self) -> None:
-        before, after = load_settings(self._old.tree).values, self._state.settings.values
+        before, after = load_settings(self._old.tree).values, self._new.state.settings.values
         for key in ("include", "exclude", "dialects"):
             if (before.get(key) or None) != (after.get(key) or None):
                 reason = f'"{key}" changed, and it decides which files are reviewed'
-                self._report(SETTINGS_PATH).unread(reason, self._state.settings.header.line(key))
+                self._report(SETTINGS_PATH).unread(
+                    reason, self._new.state.settings.header.line(key)
+                )
 
     def _report(self, path: str, host: str | None = None) -> Report:
         return Report(self._found, path, self._owners.get(path), host or path, host is None)
@@ -110,8 +113,8 @@ class FileReview:
         name = path.rpartition("/")[2]
         if file := settings_file(path):
             return self._settings(path, file)
-        faults = self._state.catalogue.errors_by_path.get(path)
-        if faults and path in self._state.catalogue.unread.values():
+        faults = self._new.state.catalogue.errors_by_path.get(path)
+        if faults and path in self._new.state.catalogue.unread.values():
             self._report(path).unread(faults[0].message, faults[0].line)
             return None
         is_loaded = name in INSTRUCTION_FILES or is_in_host_folder(path)
@@ -150,7 +153,7 @@ class FileReview:
             return self._prose(path)
         if is_loaded:
             self._report(path).unread("it is in a host's folder, and Cortex does not know it")
-            return Level.MINOR, ""
+            return _UNREAD
         return None
 
     def _has_unpinned_change(self, path: str) -> bool:
@@ -162,7 +165,7 @@ class FileReview:
         return BEGIN in new and old != new
 
     def _is_a_side_link(self, path: str) -> bool:
-        outline = self._state.catalogue.outlines.get(self._owners[path])
+        outline = self._new.state.catalogue.outlines.get(self._owners[path])
         leads_here = self._new.tree.follow(path) in self._new.tree.entries
         return (
             self._new.tree.is_link(path) and leads_here and bool(outline and outline.path != path)
@@ -192,7 +195,7 @@ class FileReview:
         try:
             before = self._old.settings(path, file)
         except Unreadable:
-            before = list(file.powers({}, lambda *_: 0))
+            before = file.defaults
         report = self._report(path, file.host)
         unknown = [[p for p in side if p.kind is Kind.UNREAD] for side in (before, after)]
         faults = {p.field: p for p in unknown[0] if p not in unknown[1]}

@@ -51,7 +51,7 @@ def with_powers(
 
 def powers_today(state: State, identifiers: Sequence[str]) -> Powers:
     """Of these atoms and what they use, or of the whole workspace."""
-    catalogue, survey, found = state.catalogue, Survey(state.tree, state), PowerDiff()
+    catalogue, survey, found = state.catalogue, Survey(state), PowerDiff()
     named = catalogue.dependencies(catalogue.get(each).id for each in identifiers)
     outlines = [o for o in catalogue.outlines.values() if not named or o.id in named]
     owners = {path: outline.id for outline in outlines for path in outline.paths}
@@ -64,11 +64,10 @@ def powers_today(state: State, identifiers: Sequence[str]) -> Powers:
         report = Report(found, path, owners.get(path), file.host, False)
         try:
             powers = survey.settings(path, file) if is_wanted(path) else []
-            defaults = list(file.powers({}, lambda *_: 0))
         except Unreadable as fault:
             report.unread(fault.message, fault.line)
             continue
-        beyond = diff(defaults, [power for power in powers if power.kind is Kind.MODE]).gained
+        beyond = diff(file.defaults, [power for power in powers if power.kind is Kind.MODE]).gained
         for power in (power for power in powers if power.effect is Effect.ALLOW and power.line):
             if power.kind is Kind.UNREAD:
                 report.unread(power.subject, power.line)

@@ -7,15 +7,15 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from cortex.documents.text import decode, unix_lines
+from cortex.documents.text import decode, decode_document, unix_lines
 from cortex.hosts.files import INSTRUCTION_FILES, is_run_unasked, settings_file
-from cortex.limits import DOCUMENT
+from cortex.limits import DOCUMENT, FILE, Limit
 from cortex.powers.power import Kind, Power
 from cortex.powers.scripts.languages import language_of
 from cortex.powers.settings import SettingsFile
 from cortex.problems import Unreadable
 from cortex.secrets import REDACTED, find_secrets
-from cortex.storage.tree import Tree, cannot_read
+from cortex.storage.tree import cannot_read
 from cortex.versions.state import State
 
 if TYPE_CHECKING:
@@ -28,15 +28,17 @@ _PATH = re.compile(r"[\w.@/-]+")
 
 
 class Survey:
-    def __init__(self, tree: Tree, state: State | None = None) -> None:
-        self.tree = tree
-        self._state = state
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self.tree = state.tree
 
-    def data(self, path: str) -> bytes | None:
+    def data(self, path: str, limit: Limit = FILE) -> bytes | None:
         """Through any symlink. None if the file is not there. Raises Unreadable."""
         target = self.tree.follow(path)
         if target in self.tree.entries and target is not None:
-            return self.tree.read(target)
+            if isinstance(data := next(self.tree.read_each([target], limit)), Unreadable):
+                raise data
+            return data
         if self.tree.is_link(path):
             raise cannot_read("it is a symlink to something that is no file of this repository")
         return None
@@ -45,10 +47,7 @@ class Survey:
         """A file that is not there has the powers of its host's defaults. Raises Unreadable."""
         from cortex.powers.formats import parse_settings
 
-        data = self.data(path) or b""
-        if len(data) > DOCUMENT.size:
-            raise DOCUMENT.exceeded(data[:100])
-        text = unix_lines(decode(data).text)
+        text = unix_lines(decode_document(self.data(path, DOCUMENT) or b"").text)
         powers = list(file.powers(*parse_settings(text, file.format)))
         for secret in find_secrets(text, path) if powers else ():
             value = text[secret.start : secret.end]
@@ -100,7 +99,7 @@ class Survey:
         found: set[str] = set()
         while waiting:
             try:
-                text = (self.data(path := waiting.pop()) or b"").decode(errors="replace")
+                text = decode(self.data(path := waiting.pop()) or b"").text
             except Unreadable:
                 continue
             names = (posixpath.join(posixpath.dirname(path), n) for n in _IMPORT.findall(text))
@@ -116,16 +115,14 @@ class Survey:
                 yield from ((path, power) for power in self.settings(path, file) if power.command)
             except Unreadable:
                 continue
-        if self._state:
-            catalogue = self._state.catalogue
-            ids = {
-                self.tree.follow(each.path) or each.path: i
-                for i, each in catalogue.outlines.items()
-            }
-            for path, data in zip(ids, self.tree.read_each(list(ids)), strict=True):
-                if isinstance(data, bytes) and _MAY_RUN.search(data):
-                    powers = catalogue.atoms[ids[path]].powers
-                    yield from ((path, power) for power in powers if power.command)
+        catalogue = self.state.catalogue
+        ids = {
+            self.tree.follow(each.path) or each.path: i for i, each in catalogue.outlines.items()
+        }
+        for path, data in zip(ids, self.tree.read_each(list(ids)), strict=True):
+            if isinstance(data, bytes) and _MAY_RUN.search(data):
+                powers = catalogue.atoms[ids[path]].powers
+                yield from ((path, power) for power in powers if power.command)
 
     def _named(self, source: str, names: Iterable[str]) -> Iterator[str]:
         """A variable before a path stands for some folder above the file that names it."""

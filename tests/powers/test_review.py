@@ -354,3 +354,16 @@ def test_a_password_in_a_command_is_masked(command):
     powers = reviewed({}, {".cursor/hooks.json": guard(command=command.format(word))}).powers
     assert powers.gained
     assert word not in json.dumps(jsonable(powers))
+
+
+def test_imports_are_followed_in_any_encoding(repo):
+    repo.write({"docs/a.md": "Be brief."})
+    (repo.root / "CLAUDE.md").write_text("See @docs/a.md", encoding="utf-16")
+    repo.commit().write({"docs/a.md": "Never be brief."})
+    assert [file.path for file in repo.workspace.diff("HEAD").files] == ["docs/a.md"]
+
+
+def test_settings_past_the_limit_are_unread(repo):
+    repo.write({"a": ""}).commit().write({".cursor/mcp.json": "{}" + " " * 2**21})
+    (entry,) = repo.workspace.diff("HEAD").powers.unread
+    assert "2 MiB" in entry.reason
