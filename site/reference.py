@@ -9,6 +9,7 @@ import click
 
 from cortex.cli.root import root
 from cortex.codes import Explanation, explanations_by_area
+from cortex.hosts.agents.settings import PLUGIN_FILES
 from cortex.hosts.files import SETTINGS_FILES
 from cortex.hosts.registry import DIALECTS, HOSTS
 
@@ -78,7 +79,8 @@ def _codes() -> Iterator[str]:
 def _settings() -> Iterator[str]:
     yield "# The hosts' settings"
     yield "What Cortex knows of each file. Any other key is unread. See [Powers](../powers.md)."
-    for host, files in groupby(SETTINGS_FILES, lambda file: file.host):
+    groups = [(h, list(files)) for h, files in groupby(SETTINGS_FILES, lambda file: file.host)]
+    for host, files in (*groups, ("At the top of a plugin", list(PLUGIN_FILES))):
         yield f"## {host if host[0].isupper() else 'Any host'}"
         for file in files:
             yield f"{', '.join(f'`{path}`' for path in file.paths)} ({file.format}):"

@@ -145,7 +145,7 @@ def _same_atom(before: State, after: State, atom: Atom) -> Atom:
 
 
 def _check_kind(state: State, atom: Atom) -> None:
-    if atom.dialect.fixed_path or atom.dialect.members:
+    if atom.dialect.is_settings or atom.dialect.members:
         raise _protected(f'"{atom.id}" holds a host\'s settings or hooks')
     atoms = state.catalogue.atoms
     held = (atoms[each] for each in state.catalogue.dependencies([atom.id]) if each in atoms)

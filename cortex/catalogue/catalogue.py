@@ -1,5 +1,6 @@
 """All the atoms of one tree, with what is wrong with them."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from cortex.catalogue.file_facts import (
     side_files,
 )
 from cortex.catalogue.identity import NO_PAST, Known, Past
+from cortex.catalogue.linked_files import LinkedFiles, command_words, linked_mark
 from cortex.catalogue.linking import known_name, less_references, link, read_atom
 from cortex.documents.document import Document, read_redacted
 from cortex.documents.settings import Settings, read_settings
@@ -25,8 +27,8 @@ from cortex.hosts.registry import DIALECTS
 from cortex.layout import SETTINGS_PATH
 from cortex.model.atom import Atom
 from cortex.model.hashing import SideFile
-from cortex.model.source import SourceFile, no_side_file
-from cortex.model.terms import AtomType, relative_path, unreserved_paths
+from cortex.model.source import SourceFile
+from cortex.model.terms import AtomType, is_reserved, relative_path, unreserved_paths
 from cortex.problems import (
     Finding,
     PlainFinding,
@@ -85,6 +87,7 @@ class Contents:
         key = ("\0".join(paths), unusual, self._links, repr(settings.values), past.mark)
         lender: FileCache | None = like._cache if like else None
         self._cache: FileCache = FileCache(tree, "catalogue", key, (ATOM, SIDE, HASH), lender)
+        self._linked = LinkedFiles(tree, self._cache)
         self._plan = self._cache.derived(partial(self._arranged, paths, settings))
         self.count = self._plan["count"]
         self.unread: Mapping[str, str] = self._plan["unread"]
@@ -107,8 +110,33 @@ class Contents:
             )
         holders = [each for each in outlines.values() if each.side_paths]
         hashes = self._hashes(_Holder(h.path, h.dialect, h.folder, h.side_paths) for h in holders)
+        outlines |= {each.id: each._replace(hash=hashes[each.path]) for each in holders}
+        outlines |= {each.id: each for each in self._as_released(outlines)}
         self._cache.save()
-        return outlines | {each.id: each._replace(hash=hashes[each.path]) for each in holders}
+        return outlines
+
+    @cached_property
+    def linking(self) -> frozenset[str]:
+        """The ids of the atoms that may draw in a file which their hash does not cover."""
+        paths = {path for path, each in self._checks.items() if each.may_link}
+        links = self._tree.links
+        return frozenset(
+            each.id
+            for each in self.outlines.values()
+            if each.path in paths
+            or (each.folder == "" and each.side_paths)
+            or (links and not links.isdisjoint(each.side_paths))
+        )
+
+    def linked_mark(self, identifier: str) -> str | None:
+        """None if the atom's hash says all."""
+        if identifier not in self.linking:
+            return None
+        return linked_mark(self.atoms[identifier].source.linked or ())
+
+    def programs(self, source: str, command: str) -> Iterable[str]:
+        """The files that run when a host runs the command that is written in `source`."""
+        return self._linked.programs(source, command_words(command))
 
     @cached_property
     def atoms(self) -> LazyMapping[Atom]:
@@ -147,6 +175,24 @@ class Contents:
         plan = arrange(found, findings, self._tree, settings, known, hashes)
         plan["unclaimed"] = set(cache.paths(ATOM)) - {each.path for each in found}
         return plan
+
+    def _as_released(self, outlines: Mapping[str, Outline]) -> Iterator[Outline]:
+        """Format 1 began by giving a skill at a plugin's top the whole folder, and hashed it so.
+
+        Such a release stands until the folder changes.
+        """
+        plugins = {o.folder for o in outlines.values() if DIALECTS[o.dialect].members}
+        skills = [o for o in outlines.values() if o.folder in plugins and o.kind == "bloc/skill"]
+        released = {each.hash for each in self._past.atoms()} if skills else set()
+        for skill in (each for each in skills if each.folder is not None):
+            inner = {p for o in outlines.values() if o.kind == skill.kind for p in o.paths}
+            outer = (p for p in self._tree.under(skill.folder or "") if not is_reserved(p))
+            paths = tuple(p for p in outer if p in skill.side_paths or p not in inner)
+            requests = {path: (path, self._tree.entries[path].mode.value) for path in paths}
+            if all(self._cache.summaries(SIDE, requests).values()):
+                holder = _Holder(skill.path, skill.dialect, skill.folder, paths)
+                if (digest := self._hashes([holder])[skill.path]) in released:
+                    yield skill._replace(side_paths=paths, hash=digest)
 
     def _findings(self) -> Iterator[Finding]:
         rows, partial_atoms = list(self._plan["findings"]), self._plan["partial"]
@@ -217,18 +263,28 @@ class Contents:
         [data] = self._cache.contents(ATOM, [path])
         return read_redacted(data, path, DIALECTS[dialect].syntax)
 
-    def _side_file(self, folder: str | None, file: SideFile) -> bytes:
-        [data] = self._cache.contents(SIDE, [f"{folder}/{file.path}" if folder else file.path])
-        return data
+    def _side_file(self, outline: Outline, file: SideFile) -> bytes | None:
+        path = posixpath.join(outline.folder or "", file.path).lstrip("/")
+        if path in outline.side_paths and self._tree.entries[path].mode is file.mode:
+            return next(self._cache.contents(SIDE, [path]))
+        data = next(self._tree.read_each([self._tree.follow(path) or path]))
+        return data if isinstance(data, bytes) else None
+
+    def _linked_files(self, outline: Outline) -> tuple[SideFile, ...]:
+        if outline.id not in self.linking and not DIALECTS[outline.dialect].members:
+            return ()
+        checks = self._checks.get(outline.path, FileChecks())
+        used = (self.outlines[i] for i in outline.uses if i in self.outlines)
+        others = {path for each in used for path in each.paths}
+        return self._linked.of(self.atoms[outline.id], checks.commands, checks.content_ref, others)
 
     def _unlinked(self, outline: Outline) -> Atom:
         path, folder, plan = outline.path, outline.folder, self._plan
         document = partial(self._document, path, outline.dialect)
         files = side_files(self._side_files(folder, outline.side_paths))
-        read = partial(self._side_file, folder) if files else no_side_file
-        source = SourceFile(
-            path, document, folder, files, plan["plugins"].get(path), read, outline.hash
-        )
+        read, linked = partial(self._side_file, outline), partial(self._linked_files, outline)
+        plugin = plan["plugins"].get(path)
+        source = SourceFile(path, document, folder, files, plugin, read, outline.hash, linked)
         uses, reading = plan["resolved"].get(outline.id), self._cache.detail(ATOM, path).reading
         atom = read_atom(outline.id, DIALECTS[outline.dialect], source, uses, reading)
         if excused := self._plan["excused"].get(outline.id):

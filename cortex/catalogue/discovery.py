@@ -3,15 +3,17 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from cortex.cache.facts import FileCache, Request
-from cortex.catalogue.file_facts import ATOM, SIDE, FileSummary
+from cortex.catalogue.file_facts import ATOM, README, SIDE, FileSummary
 from cortex.catalogue.identity import Claimant
+from cortex.documents.document import Syntax
 from cortex.documents.settings import Settings
+from cortex.hosts.files import is_in_host_folder
 from cortex.hosts.registry import DIALECTS
-from cortex.model.atom import Form
+from cortex.model.atom import Dialect, Form, Listed
 from cortex.model.native import NATIVE
 from cortex.model.terms import (
     OWN_FOLDERS,
@@ -24,16 +26,17 @@ from cortex.model.terms import (
 from cortex.problems import Finding, warning
 from cortex.storage.tree import Tree
 
-_README = re.compile(r"(?i)readme([._-][a-z]{2}([_-][a-z]{2,4})?)?\.mdc?")
 # Capitals matter here: `commands/changelog.md` is a command.
 _NOTICE = re.compile(r"(CHANGELOG|CONTRIBUTING|LICEN[CS]E|CODE_OF_CONDUCT)\.md")
 
 
 _PLUGINS = [dialect for dialect in DIALECTS.values() if dialect.members]
-_NOT_MARKDOWN = [dialect for dialect in DIALECTS.values() if ".md" not in dialect.suffixes]
-_OTHER_SUFFIXES = tuple({suffix for dialect in _NOT_MARKDOWN for suffix in dialect.suffixes})
+_NOT_MARKDOWN = [d for d in DIALECTS.values() if d.syntax is not Syntax.MARKDOWN]
+_OTHER_SUFFIXES = tuple({suffix for d in _NOT_MARKDOWN for suffix in d.suffixes} - {".md"})
 
-_MEMBERS = {member for dialect in DIALECTS.values() for member in dialect.members.values()}
+_PLUGIN_PART = re.compile(
+    r"hooks/|\.[^/]+-plugin/|\.github/plugin/|(hooks|\.?mcp|\.?lsp|plugin|gemini-extension)\.json$"
+)
 
 
 class Found(NamedTuple):
@@ -80,6 +83,33 @@ class _Nearest(dict[str, str | None]):
         return self[path.rpartition("/")[0]]
 
 
+class _Manifest(NamedTuple):
+    path: str
+    dialect: Dialect
+
+
+def _manifests(paths: Sequence[str], tree: Tree) -> dict[str, _Manifest]:
+    """The one that stands for each plugin's folder, where several hosts may each have theirs."""
+    named = [path for path in paths if path.endswith(("plugin.json", "extension.json"))]
+    first, *others = _PLUGINS
+    found = {f: _Manifest(p, first) for p in named if (f := first.folder(p)) is not None}
+    # What is in the folder of a skill, or of the first host's plugin, is part of that one's hash.
+    skills = {p.rpartition("/")[0] for p in paths if p.endswith(SKILL_FILE)} if named else set()
+    taken = _Nearest((found.keys() - {""}) | skills)
+    reserved = (*first.members, "hooks", "scripts", "bin") if "" in found else ()
+    for path in named:
+        dialect = next((each for each in others if each.is_main_file(path)), None)
+        if dialect is None or first.is_main_file(path):
+            continue
+        folder = dialect.folder(path) or ""
+        is_inside = (folder and taken.above(folder) is not None) or folder.split("/")[0] in reserved
+        rival = found.get(folder)
+        is_preferred = rival is None or dialect.precedence < rival.dialect.precedence
+        if is_preferred and not is_inside and dialect.stands_alone(path, tree):
+            found[folder] = _Manifest(path, dialect)
+    return found
+
+
 class _Search:
     def __init__(
         self,
@@ -95,10 +125,10 @@ class _Search:
         self.released = released
         workspaces = nested_workspaces(tree)
         self.paths = [p for p in paths if not (p.startswith(workspaces) or settings.excludes(p))]
-        others = [path for path in self.paths if path.endswith(_OTHER_SUFFIXES)]
-        self.manifests = {p: d for p in others for d in _PLUGINS if d.is_main_file(p)}
-        self.plugins = _Nearest({d.folder(path) or "" for path, d in self.manifests.items()})
+        self.manifests = _manifests(self.paths, tree)
+        self.plugins = _Nearest(self.manifests)
         self.listed: dict[str, str] = {}
+        self.listed_by: dict[str, list[Listed]] = {}
         self.findings: list[Finding] = []
 
     def run(self) -> list[Found]:
@@ -121,20 +151,47 @@ class _Search:
         name = path.rpartition("/")[2]
         if not (path.startswith(OWN_FOLDERS) or self.settings.includes(path)):
             return False
-        if _README.fullmatch(name):
-            return False
+        if README.fullmatch(name):
+            # A host loads any file there that has an agent's header.
+            is_among_agents = "/agents/" in path and is_in_host_folder(path)
+            return (is_among_agents or "/.github/agents/" in f"/{path}") and not self.is_held(path)
         if forced := self.settings.dialect_for(path):
             return name.lower().endswith((".mdc", ".markdown", ".txt", *DIALECTS[forced].suffixes))
         if name.lower().endswith((".md", ".mdc")):
             return not _NOTICE.fullmatch(name)
-        return name.endswith(_OTHER_SUFFIXES) and any(d.is_main_file(path) for d in _NOT_MARKDOWN)
+        if not name.endswith(_OTHER_SUFFIXES):
+            return False
+        others = (d for d in _NOT_MARKDOWN if not d.members)
+        return self.is_manifest(path) or any(dialect.is_main_file(path) for dialect in others)
+
+    def is_manifest(self, path: str) -> bool:
+        folder = self.plugins.above(path)
+        return folder is not None and self.manifests[folder].path == path
+
+    def is_held(self, path: str) -> bool:
+        """Whether it is a plugin's side file, unless it is an atom."""
+        if (folder := self.plugins.above(path)) is None:
+            return False
+        dialect, listed = self.manifests[folder].dialect, self.listed_by.get(folder, ())
+        return dialect.holds(relative_path(path, folder), folder, listed)
+
+    def member_dialect(self, path: str) -> str | None:
+        """The dialect that a plugin gives to the files in one of its usual folders."""
+        if (folder := self.plugins.above(path)) is None:
+            return None
+        top, _, rest = relative_path(path, folder).partition("/")
+        member = self.manifests[folder].dialect.members.get(top) if rest else None
+        is_fit = member and member.form is not Form.SKILL and path.lower().endswith(member.suffixes)
+        return member.name if member and is_fit else None
 
     def summarise_all(self, candidates: list[str]) -> dict[str, FileSummary]:
         """Manifests go first, since they name others' dialects. Then the files that own a folder,
         since what is in their folder is not looked at.
         """
-        manifests = self.summarise(path for path in candidates if path in self.manifests)
-        for manifest in manifests.values():
+        own = {manifest.path for manifest in self.manifests.values()}
+        manifests = self.summarise(path for path in candidates if path in own)
+        for path, manifest in manifests.items():
+            self.listed_by[self.plugins.above(path) or ""] = manifest.listed_paths
             for each in manifest.listed_paths:
                 member = DIALECTS[manifest.dialect].members.get(each.key)
                 # A skill is known by its name, wherever it is.
@@ -150,10 +207,22 @@ class _Search:
             if (owner := owned.above(path)) is None
             or (path.startswith(OWN_FOLDERS) and owner in ("", "catalogue"))
             or self.settings.dialect_for(path)
+            or (owner == self.plugins.above(path) and self.is_the_plugins(path))
         ]
         summaries |= {path: manifests[path] for path in free if path in manifests}
         return summaries | self.summarise(
             p for p in free if p not in may_own and p not in manifests
+        )
+
+    def is_the_plugins(self, path: str) -> bool:
+        """Whether a file is a plugin's, and not that of the skill which is at the plugin's top."""
+        folder = self.plugins.above(path) or ""
+        relative = relative_path(path, folder)
+        listed = (each.path for each in self.listed_by.get(folder, ()) if each.path != folder)
+        return (
+            bool(_PLUGIN_PART.match(relative) or self.member_dialect(path))
+            or path in listed
+            or posixpath.dirname(path) in self.listed
         )
 
     def summarise(self, paths: Iterable[str]) -> dict[str, FileSummary]:
@@ -165,11 +234,15 @@ class _Search:
         is_unsafe = target not in self.tree.entries
         listed = self.listed.get(path) or self.listed.get(posixpath.dirname(path))
         released = self.released.get(path)
+        # A listed folder may hold files of other kinds.
+        if listed and not path.lower().endswith((".md", ".mdc", *DIALECTS[listed].suffixes)):
+            listed = None
         surroundings = (
             self.plugins.above(path),
             self.settings.dialect_for(path),
-            listed or released,
+            listed or self.member_dialect(path) or released,
             released is not None,
+            self.is_held(path),
             is_unsafe,
         )
         return path if is_unsafe or target is None else target, surroundings
@@ -180,7 +253,8 @@ class _Search:
             target = self.tree.follow(path)
             if target in summaries:
                 # A link from one such file to another is the usual way to give two hosts one text.
-                if DIALECTS[summaries.pop(path).dialect].is_always_read:
+                dialect = DIALECTS[summaries.pop(path).dialect]
+                if dialect.is_always_read or dialect.is_settings:
                     continue
                 message = f"this is a symlink to {target}, which is the atom"
                 self.findings.append(warning("linked-file", message, path, 1, "Edit that file."))
@@ -196,7 +270,8 @@ class _Search:
         nearest_owner, nearest_plugin = _Nearest(owners), _Nearest(plugins)
         holdings: dict[str, list[str]] = {}
         for path in (path for path in self.paths if path not in summaries):
-            if (folder := nearest_owner.above(path)) is not None:
+            folder = nearest_owner.above(path)
+            if folder is not None and not (folder in plugins and self.is_the_plugins(path)):
                 if folder or not path.startswith(OWN_FOLDERS):
                     holdings.setdefault(owners[folder], []).append(path)
             elif (folder := nearest_plugin.above(path)) is not None:
@@ -229,7 +304,7 @@ class Membership:
                     self.skills[name].append(path)
             if dialect.members:
                 self.plugin_names[plugin] = claimant.name
-            elif dialect in _MEMBERS:
+            elif plugin is not None:
                 self.held[plugin].append(path)
 
     def resolve(self, file: Found) -> dict[str, list[str]]:
@@ -253,11 +328,15 @@ class Membership:
         shared = [shared_start(p.split("/"), agent.split("/")) for p in paths]
         return self.ids[paths[shared.index(max(shared))]]
 
+    def _is_member(self, path: str, dialects: Iterable[Dialect]) -> bool:
+        return DIALECTS[self.found[path].summary.dialect] in dialects
+
     def _members(self, plugin: Found) -> list[str]:
         folder, keys = plugin.folder or "", DIALECTS[plugin.summary.dialect].members
         own = tuple(f"{key}/" for key in keys)
         # At the top of a workspace, a plugin's own folders stand beside others, such as a host's.
-        paths = {p for p in self.held[folder] if folder or p.startswith(own)}
+        held = (p for p in self.held[folder] if self._is_member(p, keys.values()))
+        paths = {p for p in held if folder or p.startswith((*own, SKILL_FILE))}
         for key, listed in plugin.summary.listed:
             target = self.tree.follow(listed) if key in keys else None
             if target is not None:

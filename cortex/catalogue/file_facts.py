@@ -1,6 +1,7 @@
 """All that can be known of one file by itself."""
 
 import marshal
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from cortex.cache.facts import Facts, Reader, as_is
 from cortex.catalogue.identity import natural_name
+from cortex.catalogue.linked_files import command_words
 from cortex.catalogue.linking import bloc_of, known_name, taxonomy
 from cortex.documents.document import (
     Syntax,
@@ -23,16 +25,19 @@ from cortex.documents.markdown import relative_links
 from cortex.documents.vocabulary import conform
 from cortex.hosts.registry import DIALECTS
 from cortex.limits import DOCUMENT, TooLarge
-from cortex.model.atom import Dialect, Listed, Reading
+from cortex.model.atom import Atom, Dialect, Listed, Reading
 from cortex.model.hashing import SideDigest, SideFile
 from cortex.model.source import Candidate, Claim, SourceFile
 from cortex.model.terms import RELATION_FIELDS, AtomType, Status, kind_of, slug
+from cortex.powers.fields import PROGRAM_FIELDS
+from cortex.powers.power import Kind
 from cortex.problems import Finding, PlainFinding, Unreadable, error, plain, warning
 from cortex.secrets import Secret, find_secrets, redact
 from cortex.storage.tree import Mode, pointed_digest
 
 _REVOKE = "Revoke it, and read it from the environment. If it is a dummy, silence it in cortex.yml."
 _DELETE = "Delete it: an agent reads it, and a reviewer cannot see it."
+README = re.compile(r"(?i)readme([._-][a-z]{2}([_-][a-z]{2,4})?)?\.mdc?")
 POINTER = "lfs:"
 """Starts the digest of a side file whose content is in Git LFS, and not in this clone."""
 _LINKING_FIELDS = frozenset({*RELATION_FIELDS.values(), "famille", "sousFamille", "familles"})
@@ -80,6 +85,14 @@ class FileChecks(NamedTuple):
     links: Sequence[tuple[str, str]] = ()
     """Each path that it points to, after the key that lists it if it is a manifest's."""
     link_lines: Sequence[int] = ()
+    commands: Sequence[str] = ()
+    """The words of the commands that it has a host run, any of which may name a program."""
+    content_ref: str = ""
+    has_ordered_rules: bool = False
+
+    @property
+    def may_link(self) -> bool:
+        return bool(self.commands or self.content_ref or self.has_ordered_rules)
 
 
 class Arrangement(TypedDict):
@@ -124,6 +137,8 @@ class Surroundings(NamedTuple):
     likely: str | None
     """The dialect that a manifest or a release gives it."""
     was_released: bool
+    is_held: bool
+    """Whether it is a plugin's side file, unless it is an atom."""
     is_unsafe_link: bool
 
 
@@ -148,7 +163,7 @@ def _read_atom_file(path: str, data: bytes | Unreadable, context: Any) -> Facts:
         hint = "Copy the file in, or exclude the link in cortex.yml."
         data = Unreadable("unsafe-link", message, 1, hint)
     seen = data if isinstance(data, bytes) else data.opening if isinstance(data, TooLarge) else b""
-    candidate = Candidate(path, surroundings.plugin, seen)
+    candidate = Candidate(path, surroundings.plugin, seen, surroundings.is_held)
     if (dialect := _dialect_of(candidate, surroundings)) is None:
         return Facts(None)
     source, faults = _parsed(candidate, dialect, data)
@@ -170,7 +185,7 @@ def _read_atom_file(path: str, data: bytes | Unreadable, context: Any) -> Facts:
     detail = None
     if source and reading:
         detail = FileDetail(source.hash, source.document.header.valid, _packed(reading))
-        checks = _with_pointers(checks, dialect, source, reading.values)
+        checks = _with_pointers(checks, dialect, source, reading)
     return Facts(summary, detail, checks if any(checks) else None)
 
 
@@ -232,6 +247,10 @@ def side_files(files: Any) -> tuple[SideFile, ...]:
 def _dialect_of(candidate: Candidate, surroundings: Surroundings) -> Dialect | None:
     if surroundings.forced:
         return DIALECTS[surroundings.forced]
+    if README.fullmatch(candidate.name) and not (
+        candidate.has("name") and candidate.has("description")
+    ):
+        return None
     best, strongest = None, Claim.NONE
     for dialect in DIALECTS.values():
         if (claim := dialect.claims(candidate)) > strongest:
@@ -318,16 +337,24 @@ def _line_finder(dialect: Dialect, source: SourceFile, values: Mapping[str, Any]
 
 
 def _with_pointers(
-    checks: FileChecks, dialect: Dialect, source: SourceFile, values: Mapping[str, Any]
+    checks: FileChecks, dialect: Dialect, source: SourceFile, reading: Reading
 ) -> FileChecks:
     """With the versions and the paths that it names, which are checked elsewhere."""
-    document = source.document
+    document, values, extras = source.document, reading.values, reading.extras
     links = [(document.line_of(n), "", target) for n, target in relative_links(document.body)]
     if "contentRef" in values:
         line = _line_finder(dialect, source, values)("contentRef")
         links += [(line, "", t) for _, t in relative_links(f"[](<{values['contentRef']}>)")]
     links += [(each.line, each.key, each.path) for each in dialect.listed(source)]
     versions = [(text, source.line(*place)) for place, text in source.declared_versions.items()]
+    has_programs = not values.keys().isdisjoint(PROGRAM_FIELDS) or dialect.settings
+    if has_programs or "!`" in (text := document.text) or "`!" in text or "!{" in text:
+        powers = Atom("", dialect, source, values, extras).powers
+        words = (word for p in powers if p.command for word in command_words(p.command))
+        is_ordered = any(power.kind is Kind.RULE for power in powers)
+        checks = checks._replace(commands=list(dict.fromkeys(words)), has_ordered_rules=is_ordered)
+    if "contentRef" in values:
+        checks = checks._replace(content_ref=str(values["contentRef"]))
     if not (versions or links):
         return checks
     targets, lines = [(key, path) for _, key, path in links], [line for line, _, _ in links]

@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from cortex.catalogue.file_facts import screen
 from cortex.divergence.side import Lesson, Side, history_of, place_of
 from cortex.documents.records import (
     FORMAT,
@@ -21,6 +22,7 @@ from cortex.documents.records import (
     write_record,
 )
 from cortex.documents.schemas import check_schema
+from cortex.documents.text import as_text
 from cortex.hosts.registry import DIALECTS
 from cortex.jsonable import jsonable
 from cortex.layout import SETTINGS_PATH
@@ -141,6 +143,12 @@ def write_export(side: Side) -> Iterator[bytes]:
     for atom in side.atoms.values():
         paths |= {atom.path, tree.follow(atom.path) or atom.path}
         paths |= {atom.source.side_path(file) for file in atom.source.side_files}
+        for file in atom.source.linked or ():
+            paths.add(path := tree.follow(atom.source.side_path(file)) or "")
+            # No check has looked at a file that is outside the atom's folder.
+            for finding in screen(path, as_text(atom.source.read_side_file(file) or b"") or ""):
+                if finding.code == "secret" and not side.state.settings.silences("secret", path):
+                    raise refusal_for(finding)
     present = sorted(paths & tree.entries.keys())
     content = {
         "snapshot": side.name,

@@ -1,18 +1,19 @@
 """Splits a file into its header and its body."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
 from cortex.documents.header import Header
-from cortex.documents.json_text import read_json
+from cortex.documents.json_text import JsonText, read_json
 from cortex.documents.markdown import prose_lines
 from cortex.documents.marked_blocks import unmarked_lines
 from cortex.documents.simple_yaml import has_dialogue, read_simple
 from cortex.documents.text import decode_document, unix_lines
+from cortex.documents.toml_text import read_toml
 from cortex.problems import Unreadable
 from cortex.secrets import REDACTED, Secret, find_secrets, redact_values, replaced
 
@@ -32,6 +33,9 @@ class Syntax(StrEnum):
     """Markdown, with an optional YAML header between two lines of `---`."""
     YAML = "yaml"
     JSON = "json"
+    JSONC = "jsonc"
+    """JSON that may have comments."""
+    TOML = "toml"
     INSTRUCTIONS = "instructions"
     """Markdown with no header, less the blocks that Cortex keeps in it."""
     GRANTS = "grants"
@@ -89,8 +93,7 @@ def parse_document(
     if syntax is Syntax.GRANTS:
         return _grants(text, encoding)
     if syntax is not Syntax.MARKDOWN:
-        header = read_json(text) if syntax is Syntax.JSON else _read_yaml(text)
-        return Document(text, header, encoding=encoding)
+        return Document(text, _WHOLE_FILES[syntax](text), encoding=encoding)
     if opening := _opening(text):
         last, after = _closing(text, *opening)
         header = _read_yaml(text[opening[0] : last], text.count("\n", 0, opening[0]) + 1)
@@ -172,6 +175,14 @@ def _read_yaml(text: str, first_line: int = 1) -> Header:
     from cortex.documents.loose_yaml import read_yaml
 
     return read_yaml(text, first_line)
+
+
+_WHOLE_FILES: Mapping[Syntax, Callable[[str], Header]] = {
+    Syntax.YAML: _read_yaml,
+    Syntax.JSON: read_json,
+    Syntax.JSONC: lambda text: JsonText(text, has_comments=True).header,
+    Syntax.TOML: read_toml,
+}
 
 
 def _closing(text: str, start: int, indent: int) -> tuple[int, int]:

@@ -108,7 +108,11 @@ def splice(data: bytes, path: KeyPath, value: str, syntax: Syntax = Syntax.MARKD
 def _like(written: str, value: str, syntax: Syntax) -> str:
     if written.startswith("'"):
         return "'" + value.replace("'", "''") + "'"
-    if syntax is not Syntax.JSON and written[0] != '"' and _SAFE_PLAIN.fullmatch(value):
+    if (
+        syntax in (Syntax.MARKDOWN, Syntax.YAML)
+        and written[0] != '"'
+        and _SAFE_PLAIN.fullmatch(value)
+    ):
         return value
     return json.dumps(value, ensure_ascii=False)
 

@@ -10,7 +10,7 @@ from importlib import import_module
 from cortex.model.hook import HookProtocol
 
 # The first is the default.
-NAMES = ("claude", "copilot", "cursor", "agents", "windsurf")
+NAMES = ("claude", "copilot", "cursor", "codex", "gemini", "opencode", "agents", "windsurf")
 WITH_HOOKS = tuple(name for name in NAMES if os.path.exists(f"{__path__[0]}/{name}/hook.py"))
 
 

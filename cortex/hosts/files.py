@@ -3,7 +3,9 @@
 import os
 from importlib import import_module
 
+from cortex.powers.power import Kind, Power
 from cortex.powers.settings import SettingsFile
+from cortex.powers.tools import tool_name
 
 _HERE = os.path.dirname(__file__)
 # What is shared comes last, so that a host's own place for a file wins.
@@ -18,6 +20,7 @@ SETTINGS_FILES: tuple[SettingsFile, ...] = tuple(file for host in _HOSTS for fil
 INSTRUCTION_FILES = frozenset(name for host in _HOSTS for name in host.INSTRUCTIONS)
 _FOLDERS = tuple(f"/{folder}/" for host in _HOSTS for folder in host.FOLDERS)
 _PROGRAMS = tuple(f"/{folder}" for host in _HOSTS for folder in getattr(host, "PROGRAMS", ()))
+_SHELLS = frozenset(name.lower() for host in _HOSTS for name in getattr(host, "SHELLS", ()))
 _SUFFIXES = tuple({path.rpartition(".")[2] for file in SETTINGS_FILES for path in file.paths})
 
 
@@ -31,6 +34,13 @@ def settings_file(path: str) -> SettingsFile | None:
 
 def is_in_host_folder(path: str) -> bool:
     return any(folder in f"/{path}" for folder in _FOLDERS)
+
+
+def is_shell(power: Power) -> bool:
+    """Whether it is about a tool that runs commands, whatever its host calls that."""
+    names = (power.place,) if power.kind is Kind.RULE else (power.subject, power.identity)
+    is_a_tool = power.kind in (Kind.TOOL, Kind.APPROVAL, Kind.RULE)
+    return is_a_tool and any(tool_name(name).lower() in _SHELLS for name in names)
 
 
 def is_run_unasked(path: str) -> bool:

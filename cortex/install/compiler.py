@@ -128,7 +128,7 @@ def form_of(atom: Atom, target: Host) -> Form | None:
     """None for an atom that has no text for an agent, such as a pack or a plugin."""
     if atom.type is AtomType.PROFILE:
         return Form.AGENT
-    if _is_holder(atom) or atom.type is AtomType.TAXONOMY or atom.dialect.fixed_path:
+    if _is_holder(atom) or atom.type is AtomType.TAXONOMY or atom.dialect.is_settings:
         return None
     reach, form = Reach.of(atom), atom.dialect.form
     if form is None:

@@ -11,8 +11,10 @@ from cortex.model.source import Candidate, Claim, SourceFile
 from cortex.model.terms import AtomType, BlocType, Origin, Relation, Status, Weight, kind_of
 from cortex.powers.fields import stated_powers
 from cortex.powers.power import Power
+from cortex.powers.settings import SettingsFile
 from cortex.powers.tools import ToolLists, current_name
 from cortex.problems import Finding
+from cortex.storage.tree import Tree
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +70,12 @@ class Dialect(ABC):
     """Whether a host loads it into every conversation."""
     fixed_path: ClassVar[str | None] = None
     """The one place where a host looks for it, if it is a file of settings."""
+    is_settings: ClassVar[bool] = False
+    """Whether it is read by the host itself, and by no agent."""
+    settings: ClassVar[SettingsFile | None] = None
+    """What the header's other keys let an agent do."""
+    body_key: ClassVar[str | None] = None
+    """Where its text is, in a format that has no body."""
     members: ClassVar[Mapping[str, "Dialect"]] = {}
     """For a plugin's manifest: the dialect of the files under each of its keys and folders."""
     syntax: ClassVar[Syntax] = Syntax.MARKDOWN
@@ -94,7 +102,9 @@ class Dialect(ABC):
         return field
 
     def powers(self, atom: "Atom") -> Iterator[Power]:
-        return stated_powers(atom.values, atom.tool_lists, self.usual_tool_name)
+        yield from stated_powers(atom.values, atom.tool_lists, self.usual_tool_name)
+        if self.settings:
+            yield from self.settings.powers(atom.extras, atom.source.line)
 
     def usual_tool_name(self, tool: str) -> str:
         """One name for a tool that the host has several for."""
@@ -112,6 +122,10 @@ class Dialect(ABC):
         """Whether the path alone says so. No other file is looked at unless it is Markdown."""
         return False
 
+    def stands_alone(self, path: str, tree: Tree) -> bool:
+        """Whether the files round a manifest show that it is no other program's."""
+        return True
+
     def listed(self, source: SourceFile) -> Iterator[Listed]:
         return iter(())
 
@@ -119,9 +133,9 @@ class Dialect(ABC):
         """Whether a file that is no atom is a side file. `path` starts at the atom's `folder`."""
         return True
 
-    def starts_programs(self, source: SourceFile, path: str) -> bool:
-        """Whether a side file says what a host runs unasked."""
-        return False
+    def side_settings(self, path: str, fields: Mapping[str, Any]) -> SettingsFile | None:
+        """How a host reads the file at a path in a plugin, whose manifest has these fields."""
+        return None
 
     def is_atom(self, document: Document, was_one: bool) -> bool:
         """Whether a file that it claims has anything to catalogue."""
@@ -178,6 +192,8 @@ class Atom:
     def body(self) -> str:
         """Its own, or else that of the nearest profile that it derives from."""
         atom = self
+        if self.dialect.body_key:
+            return self.source.text(self.dialect.body_key)
         while not (body := atom.source.document.body):
             parents = [use.target for use in atom.used(Relation.DERIVED_FROM)]
             if not (parents and parents[0] and parents[0].type is AtomType.PROFILE):

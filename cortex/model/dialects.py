@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from cortex.documents.document import Document, Syntax
 from cortex.documents.lists import comma_list, scalar_text, tool_list
 from cortex.documents.spelling import closest, fold
 from cortex.documents.vocabulary import choose, flag
 from cortex.model.atom import Dialect, Reading
-from cortex.model.source import SourceFile
+from cortex.model.source import Candidate, Claim, SourceFile
 from cortex.model.terms import AtomType, BlocType, Status, slug
 from cortex.problems import Finding, error, warning
 
@@ -70,7 +71,7 @@ class HeaderDialect(Dialect):
         values: dict[str, Any] = {"type": self.type}
         if self.bloc_type:
             values["blocType"] = self.bloc_type
-        extras = dict(source.document.fields)
+        extras = {k: v for k, v in source.document.fields.items() if k != self.body_key}
         findings = [*self._check_file(source), *self._check_keys(source)]
         for key, (name, shape) in {"name": ("name", TEXT), **self.keys}.items():
             if extras.get(key) in (None, ""):
@@ -110,7 +111,7 @@ class HeaderDialect(Dialect):
 
     def meant_key(self, key: str) -> str | None:
         """The host's key that an unknown one is a slip for."""
-        if key in self.keys or key in self.other_keys or key in _TOLERATED:
+        if key in (*self.keys, self.body_key) or key in self.other_keys or key in _TOLERATED:
             return None
         known = [*self.keys, *self.other_keys]
         return self.confusions.get(fold(key)) or closest(key, known, cutoff=0.8)
@@ -139,6 +140,12 @@ class HeaderDialect(Dialect):
                 message = f'{self.noun} need a "{key}", so a host may skip this one'
                 hint = f'Add "{key}" to the header.'
                 yield warning("missing-field", message, source.path, source.line(key), hint)
+
+
+def at_home(candidate: Candidate, *folders: str, suffix: str = ".md") -> Claim:
+    """The claim to a file in one of the folders that its host loads such files from."""
+    is_ours = candidate.name.lower().endswith(suffix) and not candidate.is_held
+    return Claim.HOME if is_ours and any(map(candidate.is_under, folders)) else Claim.NONE
 
 
 def check_encoding(source: SourceFile) -> Iterator[Finding]:
@@ -191,6 +198,43 @@ class FixedNameDialect(Dialect):
     ) -> Iterator[Finding]:
         """Move what Cortex understands from `fields` to `values`, and report the faults."""
         return iter(())
+
+
+class ProgramsDialect(Dialect):
+    """A host's file of hooks, or of MCP servers. Its `settings` say where it is."""
+
+    is_settings = True
+    syntax = Syntax.JSONC
+    suffixes = (".json",)
+    fields: ClassVar[Mapping[str, str]] = {"hooks": "hooks"}
+    """Each key that holds them, with Cortex's name for it."""
+
+    def is_main_file(self, path: str) -> bool:
+        return self.settings is not None and self.settings.claims(path)
+
+    def claims(self, candidate: Candidate) -> Claim:
+        is_ours = not candidate.is_held and self.is_main_file(candidate.path)
+        return Claim.NAME if is_ours else Claim.NONE
+
+    def is_atom(self, document: Document, was_one: bool) -> bool:
+        return was_one or any(map(document.fields.get, self.fields))
+
+    def key_for(self, field: str) -> str:
+        return next((key for key, name in self.fields.items() if name == field), field)
+
+    def stem(self, path: str) -> str:
+        """`.cursor/hooks.json` is `cursor.hooks`."""
+        return ".".join(dict.fromkeys(filter(None, map(slug, path.rpartition(".")[0].split("/")))))
+
+    def read(self, source: SourceFile) -> Reading:
+        values: dict[str, Any] = {"type": AtomType.BLOC, "blocType": BlocType.TOOL}
+        extras, findings = dict(source.document.fields), list(check_encoding(source))
+        for key, name in self.fields.items():
+            if not isinstance(extras.get(key) or {}, dict | list):
+                findings.append(wrong_shape(source, "a mapping", key))
+            elif extras.get(key) and name not in values:
+                values[name] = extras.pop(key)
+        return Reading(values, extras, findings)
 
 
 def wrong_shape(source: SourceFile, wanted: str, *path: str) -> Finding:

@@ -24,11 +24,13 @@ _PART = 4 * 1024 * 1024
 @dataclass(frozen=True, slots=True)
 class SideFile:
     path: str
-    """Relative to the atom's folder."""
+    """Relative to the atom's folder. With a `/` before it, to the workspace."""
     sha256: str
     mode: Mode
     powers: tuple[str, ...] | None = field(default=None, compare=False)
     """What a release says that this script can do. It is no part of the hash."""
+    code: str | None = field(default=None, compare=False)
+    """If it says what a host runs unasked: a digest that comments and spacing do not change."""
 
 
 class SideDigest:

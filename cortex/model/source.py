@@ -10,7 +10,7 @@ from typing import Any
 
 from cortex.documents.document import Document, header_text, late_header
 from cortex.documents.lists import scalar_text
-from cortex.documents.text import as_text, decode, unix_lines
+from cortex.documents.text import as_text, composed, decode, unix_lines
 from cortex.limits import DOCUMENT
 from cortex.model.hashing import SideFile, content_hash, version_paths
 from cortex.problems import Unreadable
@@ -47,6 +47,21 @@ class SourceFile:
     """Gives None for a release's side file that this clone lacks."""
     known_hash: str = ""
     """Spares working it out again."""
+    find_linked: Callable[[], tuple[SideFile, ...] | None] = field(default=tuple, repr=False)
+
+    @cached_property
+    def linked(self) -> tuple[SideFile, ...] | None:
+        """What it has a host run, and what it draws from outside its folder. No hash covers these.
+
+        None for a release that does not say.
+        """
+        return self.find_linked()
+
+    @property
+    def files(self) -> dict[str, SideFile]:
+        """Its side files and its linked ones, by path. A symlink gives way to its content."""
+        linked = (file for file in self.linked or () if self.side_path(file) != self.path)
+        return {composed(file.path): file for file in (*self.side_files, *linked)}
 
     @cached_property
     def document(self) -> Document:
@@ -82,7 +97,7 @@ class SourceFile:
 
     def side_path(self, file: SideFile) -> str:
         """A side file's path in the workspace."""
-        return posixpath.join(self.folder or "", file.path)
+        return posixpath.join(self.folder or "", file.path).lstrip("/")
 
     def side_text(self, file: SideFile) -> str | None:
         """Redacted, to be shown. None if it is not text, is too large, or is not in this clone."""
@@ -111,8 +126,13 @@ class Claim(IntEnum):
 
 
 class Candidate:
-    def __init__(self, path: str, plugin: str | None, data: bytes) -> None:
-        """`plugin` is the folder of the nearest plugin above it."""
+    def __init__(self, path: str, plugin: str | None, data: bytes, is_held: bool = False) -> None:
+        """`plugin` is the folder of the nearest plugin above it.
+
+        It `is_held` if it would otherwise be that plugin's side file. A plugin's hash rests on
+        those, so a dialect that format 1 did not start with must leave them alone.
+        """
+        self.is_held = is_held
         self.path = path
         self.plugin = plugin
         self.data = data
@@ -165,8 +185,3 @@ class Candidate:
 
     def is_under(self, *folders: str) -> bool:
         return f"/{'/'.join(folders)}/" in self._lowered
-
-    def is_in_plugin(self, folder: str) -> bool:
-        if self.plugin is None:
-            return False
-        return self.path.startswith(f"{self.plugin}/{folder}/".lstrip("/"))

@@ -1,7 +1,8 @@
 """Powers as people are told of them: each with its place, and a sentence."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from string import Formatter
 from typing import NamedTuple
 
 from cortex.secrets import redact_command
@@ -15,6 +16,13 @@ class Sentence(NamedTuple):
 
     def text(self, quote: Callable[[str], str] = "`{}`".format) -> str:
         return self.words.format(*(quote(redact_command(each)) for each in self.quotations))
+
+    def parts(self) -> Iterator[tuple[str, bool]]:
+        """Each piece of the text, with whether it is a quotation."""
+        for words, number, _, _ in Formatter().parse(self.words):
+            yield words, False
+            if number:
+                yield redact_command(self.quotations[int(number)]), True
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,41 +1,64 @@
-"""Parses a file of settings, and finds the line of a value in it."""
+"""Reads the powers in a file of settings, whatever its format."""
 
 import ast
 import re
-import tomllib
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import yaml
-
-from cortex.documents.document import parse_document
-from cortex.documents.json_text import JsonText
+from cortex.documents.document import Syntax, parse_document
+from cortex.documents.text import decode_document, unix_lines
+from cortex.documents.toml_text import key_offset
+from cortex.powers.power import Power
 from cortex.powers.programs import Lines
-from cortex.powers.settings import Format
+from cortex.powers.settings import Format, SettingsFile
 from cortex.problems import Unreadable
+from cortex.secrets import REDACTED, find_secrets
+
+_SYNTAXES = {
+    Format.JSON: Syntax.JSON,
+    Format.JSONC: Syntax.JSONC,
+    Format.TOML: Syntax.TOML,
+    Format.MARKDOWN: Syntax.MARKDOWN,
+}
 
 
-def parse_settings(text: str, form: Format) -> tuple[Mapping[str, Any], Lines]:
-    """Raises Unreadable. Starlark gives its `calls`, and Markdown its header and `body`."""
+def read_powers(file: SettingsFile, data: bytes, path: str) -> list[Power]:
+    """An empty file has the powers of its host's defaults. Raises Unreadable."""
+    text = unix_lines(decode_document(data).text)
+    powers = list(file.powers(*_parsed(text, file.format)))
+    for secret in find_secrets(text, path) if powers else ():
+        value = text[secret.start : secret.end]
+        powers = [_without(power, value) if value in power.subject else power for power in powers]
+    return powers
+
+
+def _without(power: Power, secret: str) -> Power:
+    subject = power.subject.replace(secret, REDACTED)
+    return replace(power, subject=subject, identity=power.identity or power.subject)
+
+
+def _parsed(text: str, form: Format) -> tuple[Mapping[str, Any], Lines]:
+    """Starlark gives its calls as `rules`, and Markdown its header and `body`."""
     searched = partial(_searched_line, text)
     if not text.strip():
         return {}, searched
-    if form in (Format.JSON, Format.JSONC):
-        header = JsonText(text, form is Format.JSONC).header
-        return header.fields, header.line
+    if form in _SYNTAXES:
+        document = parse_document(text, _SYNTAXES[form])
+        body = {"body": document.body} if form is Format.MARKDOWN else {}
+        return {**document.fields, **body}, document.header.line
     if form is Format.PATTERNS:
         rows = enumerate(map(str.strip, text.split("\n")), 1)
         return {row: line for line, row in rows if row and not row.startswith("#")}, searched
-    if form is Format.MARKDOWN:
-        document = parse_document(text)
-        return {**document.fields, "body": document.body}, document.header.line
+    import yaml
+
     try:
         if form is Format.STARLARK:
             calls, lines = _calls(text)
-            return {"calls": calls}, lambda *path: lines[path[1]] if path[1:] else 1
-        values = tomllib.loads(text) if form is Format.TOML else yaml.safe_load(text)
+            return {"rules": calls}, lambda *path: lines[path[1]] if path[1:] else 1
+        values = yaml.safe_load(text)
     except (ValueError, SyntaxError, TypeError, RecursionError, yaml.YAMLError) as fault:
         found = re.search(r"line (\d+)", str(fault))
         line = int(found[1]) if found else 1
@@ -61,10 +84,7 @@ def _calls(text: str) -> tuple[list[dict[str, Any]], list[int]]:
 
 
 def _searched_line(text: str, *path: str | int) -> int:
-    """These parsers keep no places, so each key is looked for after the one above it."""
     at = 0
     for key in (key for key in path if isinstance(key, str) and key):
-        pattern = rf"""(?m)^[^#\n]*?(?<![\w-])({re.escape(key)})["']?[ \t]*[]=.:]"""
-        if found := re.compile(pattern).search(text, text.rfind("\n", 0, at) + 1):
-            at = found.start(1)
+        at = key_offset(text, key, at)
     return text.count("\n", 0, at) + 1

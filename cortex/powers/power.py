@@ -16,6 +16,8 @@ _PATH_RULE = re.compile(r"(Read|Edit|Write)\((.+)\)")
 
 
 class Kind(StrEnum):
+    SHELL = "shell"
+    """How a tool, an approval or a rule is listed if it is for running commands."""
     TOOL = "tool"
     APPROVAL = "approval"
     """A tool that runs without asking."""
@@ -44,6 +46,9 @@ class Kind(StrEnum):
     """A setting that is not understood. It is kept so that a change to it is noticed."""
 
 
+_APART = (Kind.UNREAD, Kind.RULE)
+
+
 class Effect(StrEnum):
     ALLOW = "allow"
     ASK = "ask"
@@ -69,6 +74,8 @@ class Power:
     command: str = dataclasses.field(default="", compare=False)
     """What it has a host run, as a line of shell."""
     line: int = dataclasses.field(default=0, compare=False)
+    whole: str = dataclasses.field(default="", compare=False)
+    """The tool that it stands for in full, where the host ignores the bounds in its subject."""
 
     @property
     def label(self) -> str:
@@ -100,12 +107,26 @@ def covers(wide: Power, narrow: Power) -> bool:
 
 
 def diff(old: Iterable[Power], new: Iterable[Power]) -> Difference:
-    before, after = dict.fromkeys(old), dict.fromkeys(new)
+    """What is not understood is in neither list: see `unread`."""
+    sides = list(old), list(new)
+    before, after = ({p: None for p in side if p.kind not in _APART} for side in sides)
     added, removed = _uncovered(after, before), _uncovered(before, after)
-    return Difference(
-        gained=(*_granting(added, True), *_granting(removed, False)),
-        narrowed=(*_granting(removed, True), *_granting(added, False)),
-    )
+    gained = [*_granting(added, True), *_granting(removed, False)]
+    narrowed = [*_granting(removed, True), *_granting(added, False)]
+    if any(rules := [[p for p in side if p.kind is Kind.RULE] for side in sides]):
+        from cortex.powers.ordered import ordered_diff
+
+        ordered = ordered_diff(*rules)
+        gained += ordered.gained
+        narrowed += ordered.narrowed
+    return Difference(tuple(gained), tuple(narrowed))
+
+
+def unread(old: Iterable[Power], new: Iterable[Power]) -> list[Power]:
+    """The settings that are not understood, and that have come, gone or changed."""
+    before, after = ([p for p in side if p.kind is Kind.UNREAD] for side in (old, new))
+    gone = {p.field: dataclasses.replace(p, line=1) for p in before if p not in after}
+    return [*(gone | {p.field: p for p in after if p not in before}).values()]
 
 
 def edits(difference: Difference) -> dict[Power, Power]:

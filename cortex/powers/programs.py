@@ -96,6 +96,13 @@ def server_powers(value: Any, field: str, lines: Lines = lambda *_: 0) -> Iterat
             yield Power(Kind.TOOL, f"{name}/{tool}", Effect.DENY, field, line=line)
 
 
+def changed_keys(old: Power, new: Power) -> list[str]:
+    """Where two definitions of one hook or server differ."""
+    before, after = (json.loads(power.identity)[-1] for power in (old, new))
+    keys = [key for key in before | after if before.get(key) != after.get(key)]
+    return keys + ["tools"] * (old.scope != new.scope and new.kind is Kind.SERVER)
+
+
 def _telling(definition: Mapping[str, Any], idle: frozenset[str]) -> dict[str, Any]:
     told = {k: v for k, v in definition.items() if k not in idle and v not in (None, [], {})}
     return dict(canonical_value(told))

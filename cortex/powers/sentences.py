@@ -1,6 +1,7 @@
 """Says in one plain sentence that a power is held, gained or given up."""
 
 import re
+from collections.abc import Sequence
 from enum import Enum, auto
 
 from cortex.documents.spelling import fold
@@ -35,6 +36,12 @@ _GRANTS = {
     Kind.WRITE: "write or delete files ({1})",
     Kind.CREDENTIALS: "read credentials ({1})",
 }
+_UNBOUNDED = {
+    Kind.TOOL: "use every tool",
+    Kind.SUBAGENT: "start any subagent",
+    Kind.SHELL: "run commands, since it has no list of tools",
+}
+_CHANGED = ", which has changed"
 _MOMENTS = {
     "sessionstart": "when {} starts a session",
     "sessionend": "when {} ends a session",
@@ -45,19 +52,29 @@ _MOMENTS = {
 }
 
 
-def sentence(power: Power, tense: Tense, who: str, is_named: bool = True) -> Sentence:
-    """`who` is a host's title, or with `is_named` an atom's id or a script's path."""
+def sentence(
+    power: Power, tense: Tense, who: str, is_named: bool = True, edited: Sequence[str] = ()
+) -> Sentence:
+    """`who` is a host's title, or with `is_named` an atom's id or a script's path.
+
+    `edited` are the keys of its definition that changed.
+    """
     actor = "{0}" if is_named else who
     if tense is Tense.LESSENED:
-        words = f"{actor} keeps {{1}}, but for less than before"
+        words = f"{actor} keeps {{1}}, with narrower limits"
     elif power.kind in (Kind.HOOK, Kind.GUARD):
         words = _hook(power, tense, actor)
     elif power.effect is Effect.ALLOW:
         words = f"{actor} {_grant(power, tense)}"
     else:
         words = f"{actor} {_restriction(power, tense)}"
+    if edited:
+        words = f"{words.removesuffix(_CHANGED)}, with a change to {{4}}"
+    if power.whole and power.effect is Effect.ALLOW and tense is not Tense.GONE:
+        words += ", which its host takes for all of {5}"
     event, _, matcher = power.place.partition(" hook")
-    quotations = who, power.subject, event, matcher.removeprefix(" on ")
+    more = ", ".join(edited), power.whole
+    quotations = who, power.subject, event, matcher.removeprefix(" on "), *more
     return Sentence(f"{words[0].upper()}{words[1:]}.", quotations)
 
 
@@ -76,11 +93,9 @@ def _hook(power: Power, tense: Tense, actor: str) -> str:
 
 
 def _grant(power: Power, tense: Tense) -> str:
-    words = _GRANTS[power.kind]
-    if power.subject == EVERYTHING and power.kind in (Kind.TOOL, Kind.SUBAGENT):
-        words = "use every tool" if power.kind is Kind.TOOL else "start any subagent"
+    words = (power.subject == EVERYTHING and _UNBOUNDED.get(power.kind)) or _GRANTS[power.kind]
     if tense is Tense.EDITED:
-        return f"may {words}, which has changed"
+        return f"may {words}{_CHANGED}"
     return {Tense.HELD: "may", Tense.NEW: "may now", Tense.GONE: "may no longer"}[
         tense
     ] + f" {words}"

@@ -82,6 +82,10 @@ class SettingsFile:
     def claims(self, path: str) -> bool:
         return bool(self._pattern.search(path))
 
+    def is_at(self, path: str) -> bool:
+        """As `claims`, with no folder above it."""
+        return bool(self._pattern.match(path))
+
     def powers(self, values: Mapping[str, Any], lines: Lines) -> Iterator[Power]:
         """With those that hold where a key is absent."""
         if "" in self.keys:
@@ -110,7 +114,8 @@ class SettingsFile:
             elif rows and isinstance(value, dict):
                 yield from self._settings(value, path, setting.lines)
             else:
-                yield setting, next((m for parts, m in rows if len(parts) <= len(path)), None)
+                fallback = _A_TABLE if rows and value else HARMLESS if rows else None
+                yield setting, next((m for parts, m in rows if len(parts) <= len(path)), fallback)
 
 
 def _below(lines: Lines, name: str) -> Lines:
@@ -235,6 +240,11 @@ def _ignored(file: Setting) -> Iterator[Power]:
         yield Power(Kind.TOOL, f"Read({pattern.removeprefix('!')})", effect, "ignored", line=line)
 
 
+def _misshapen(_: Setting) -> Iterator[Power]:
+    raise WrongShape
+
+
+_A_TABLE = Meaning("", _misshapen)
 IGNORED = Meaning("A lost pattern, or a new exception", _ignored)
 HARMLESS = Meaning("", lambda setting: ())
 ONLY = Meaning("A new entry, or the loss of the whole list", _only)

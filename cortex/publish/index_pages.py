@@ -10,11 +10,14 @@ from cortex.install.drift import InstanceDrift, offline_drift
 from cortex.model.atom import Atom
 from cortex.model.terms import AtomType
 from cortex.pins.instance import HERE, load_instances
+from cortex.powers.entries import Entry
+from cortex.powers.power import Kind
 from cortex.powers.tools import tool_name
 from cortex.problems import Finding
 from cortex.publish.history import rows
 from cortex.publish.page import Page, famille_folder
 from cortex.publish.site import AXES, Site, all_rules, grouped, is_own, is_published, web_address
+from cortex.review.powers import powers_today
 
 _RELEASES = 6
 _FAMILLES = 18
@@ -57,7 +60,7 @@ def _index(groups: dict[str, list[Atom]], about: str, chosen: dict[str, str]) ->
 
 
 def privilege_pages(site: Site) -> Iterator[Page]:
-    about = "Which profiles may use which tools."
+    about = "What the agents may do, and where that is granted."
     yield Page(
         "privileges/", "Privileges", "privileges.html", lambda: _privileges_values(site), about
     )
@@ -71,6 +74,7 @@ def _privileges_values(site: Site) -> Mapping[str, Any]:
     columns = sorted(name for name, _ in counts.most_common(_COLUMNS))
     return {
         "unrestricted": [each for each in profiles if each.is_unrestricted],
+        "powers": grouped(_held_powers(site), lambda entry: entry.kind or "unread"),
         "columns": columns,
         "rows": [
             {
@@ -81,6 +85,15 @@ def _privileges_values(site: Site) -> Mapping[str, Any]:
             for profile in limited
         ],
     }
+
+
+def _held_powers(site: Site) -> Iterator[Entry]:
+    """Less the profiles' plain tools, which have a table of their own."""
+    held = powers_today(site.state, ())
+    faulty = site.state.catalogue.errors_by_path
+    for entry in (*held.powers, *held.unread):
+        if entry.kind != Kind.TOOL and entry.atom not in site.left_out and entry.path not in faulty:
+            yield entry
 
 
 def governance_pages(site: Site) -> Iterator[Page]:

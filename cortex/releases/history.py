@@ -210,9 +210,9 @@ class History:
             document = document if redacted else document.as_written
             files = tuple(file.side_file for file in release.files)
             read = partial(self._read_side_file, release)
-            source = SourceFile(
-                release.path, document, dialect.folder(release.path), files, None, read
-            )
+            linked = tuple(f.side_file for f in release.linked) if release.has_linked else None
+            place = release.path, document, dialect.folder(release.path)
+            source = SourceFile(*place, files, None, read, find_linked=lambda: linked)
             if source.hash != release.hash:
                 message = "the record's source does not have the record's hash"
                 raise Unreadable("record-altered", message, 1, "Restore it from git.")
@@ -221,7 +221,8 @@ class History:
             raise fault.refusal(release.record_path) from None
 
     def _read_side_file(self, release: Release, file: SideFile) -> bytes | None:
-        blobs = [each.blob for each in release.files if each.path == file.path and each.blob]
+        files = (*release.files, *release.linked)
+        blobs = [each.blob for each in files if each.side_file == file and each.blob]
         return next(iter(self._read_blobs(blobs).values()), None)
 
 

@@ -82,6 +82,7 @@ class Summary(NamedTuple):
     type: str = ""
     is_valid_yaml: bool = True
     is_tombstone: bool = False
+    linked: str | None = None
 
     @property
     def references(self) -> tuple[Reference, ...]:
@@ -108,6 +109,11 @@ class Standing(NamedTuple):
     """All of the id's, from the lowest to the highest."""
     heads: list[str]
     """Those that no other follows. There is more than one after a fork."""
+    linked: str | None
+    """A mark of its linked files, if its record has them."""
+
+    def has_linked(self, mark: str | None) -> bool:
+        return mark is None or self.linked in (None, mark)
 
 
 def draw_ledger(summaries: Mapping[str, Summary], unreadable: Collection[str]) -> dict[str, Any]:
@@ -161,6 +167,7 @@ def _standing(releases: list[Summary], moves: Mapping[Any, tuple[int, str]]) -> 
         {used: version for used, version, _ in last.uses},
         versions,
         [version for version in versions if version not in followed],
+        last.linked,
     )
 
 

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
 
+from cortex.catalogue.linked_files import linked_mark
 from cortex.documents.records import read_record, write_record
 from cortex.jsonable import jsonable
 from cortex.layout import portable
@@ -58,14 +59,16 @@ class ReleasedFile:
     """Its git blob, which is where its content is kept. None if released outside a repository."""
     powers: tuple[str, ...] | None = field(default=None, compare=False)
     """A script's, so that a clone without the blob works out the same next version."""
+    code: str | None = field(default=None, compare=False)
 
     @property
     def side_file(self) -> SideFile:
-        return SideFile(self.path, self.sha256, self.mode, self.powers)
+        return SideFile(self.path, self.sha256, self.mode, self.powers, self.code)
 
     def to_json(self) -> dict[str, object]:
         known = {"path": self.path, "sha256": self.sha256, "mode": self.mode, "blob": self.blob}
-        return {**known} if self.powers is None else {**known, "powers": self.powers}
+        more = {"powers": self.powers, "code": self.code}
+        return {**known, **{key: value for key, value in more.items() if value is not None}}
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +94,9 @@ class Release:
     valid_yaml: bool
     files: tuple[ReleasedFile, ...]
     source: str | None = field(compare=False)
+    linked: tuple[ReleasedFile, ...] = ()
+    has_linked: bool = field(default=True, compare=False, repr=False)
+    """False for a record that does not say what its linked files were."""
 
     @property
     def record_path(self) -> str:
@@ -109,7 +115,10 @@ class Release:
         return self.action is Action.DELETE
 
     def to_bytes(self) -> bytes:
-        return write_record(jsonable(self))
+        record = jsonable(self)
+        if not self.has_linked:
+            del record["linked"]
+        return write_record(record)
 
     @classmethod
     def from_bytes(cls, data: bytes, read: _Reader = read_record) -> "Release":
@@ -140,17 +149,10 @@ class Release:
                     ),
                 ),
                 valid_yaml=bool(record["validYaml"]),
-                files=tuple(
-                    ReleasedFile(
-                        f["path"],
-                        f["sha256"],
-                        Mode(f["mode"]),
-                        f["blob"],
-                        tuple(map(str, f["powers"])) if "powers" in f else None,
-                    )
-                    for f in record["files"]
-                ),
+                files=tuple(map(_file, record["files"])),
                 source=record["source"],
+                linked=tuple(map(_file, record.get("linked", ()))),
+                has_linked="linked" in record,
             )
         except _MALFORMED as fault:
             raise _malformed(fault) from None
@@ -249,7 +251,14 @@ def summary_of(record: Record) -> Summary:
         type=record.type,
         is_valid_yaml=record.valid_yaml,
         is_tombstone=record.is_tombstone,
+        linked=linked_mark(f.side_file for f in record.linked) if record.has_linked else None,
     )
+
+
+def _file(file: Mapping[str, Any]) -> ReleasedFile:
+    powers = tuple(map(str, file["powers"])) if "powers" in file else None
+    about = file["path"], file["sha256"], Mode(file["mode"]), file["blob"]
+    return ReleasedFile(*about, powers, file.get("code"))
 
 
 def _pin(pin: Mapping[str, Any]) -> Pin:

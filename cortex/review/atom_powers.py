@@ -1,8 +1,10 @@
 """What a change to an atom does to powers: in its header, its text and its scripts."""
 
+import re
 from collections.abc import Container, Iterator
 from dataclasses import replace
 
+from cortex.hosts.files import is_shell
 from cortex.model.atom import Atom
 from cortex.model.terms import AtomType, BlocType
 from cortex.powers.entries import PowerDiff
@@ -20,7 +22,7 @@ def report_on(atom: Atom, found: PowerDiff, path: str | None = None) -> Report:
     def line(power: Power) -> int:
         if power.field == "body":
             return atom.source.document.line_of(power.line - 1)
-        return atom.source.line(*atom.dialect.key_for(power.field).split("."))
+        return power.line or atom.source.line(*atom.dialect.key_for(power.field).split("."))
 
     return Report(found, path or atom.path, atom.id, atom.id, line=line)
 
@@ -30,8 +32,21 @@ def granted(atom: Atom) -> list[Power]:
     defaults = {power for power in _blank(atom).powers if power.field != "body"}
     if atom.type is AtomType.PROFILE:
         defaults = {p for p in defaults if (p.kind, p.subject) != (Kind.TOOL, EVERYTHING)}
-    grants = (power for power in atom.powers if power.effect is Effect.ALLOW)
-    return [power for power in grants if power not in defaults]
+    beyond = diff(defaults, atom.powers).gained
+    grants = (p for p in atom.powers if p.effect is Effect.ALLOW and p.kind is not Kind.UNREAD)
+    usual = (Kind.MODE, Kind.SUBAGENT)
+    return [p for p in grants if p not in defaults and (p.kind not in usual or p in beyond)]
+
+
+def has_a_shell_by_default(atom: Atom) -> bool:
+    """Whether it is an agent with no list of tools, and none of its denials takes the shell."""
+    denials = (p for p in atom.powers if p.effect is Effect.DENY)
+    is_denied = any(
+        (p.kind, p.subject) == (Kind.RULE, EVERYTHING)
+        or (is_shell(p) and (p.whole or re.fullmatch(r"\w+(\(\*\))?", p.subject)))
+        for p in denials
+    )
+    return atom.is_unrestricted and not is_denied
 
 
 def add_change(found: PowerDiff, change: Change, judged: Container[str]) -> None:
@@ -42,12 +57,15 @@ def add_change(found: PowerDiff, change: Change, judged: Container[str]) -> None
             _add_removal(found, change, old)
         return
     report = report_on(new, found, change.path)
-    if change.path not in judged:
-        report.difference(diff(old.powers, new.powers) if old else _arrival(new), new.powers)
+    if change.path not in judged and old:
+        report.compare(old.powers, new.powers)
+    elif change.path not in judged:
+        report.compare((), [power for power in new.powers if power.kind is Kind.UNREAD])
+        report.difference(_arrival(new), new.powers)
     for file, program, difference in script_changes(old, new):
         if (path := new.source.side_path(file)) not in judged:
             Report(found, path, new.id, path).script(program, difference)
-    side_paths = {file.path: new.source.side_path(file) for file in new.source.side_files}
+    side_paths = {p.lstrip("/"): new.source.side_path(f) for p, f in new.source.files.items()}
     for reason in _other_gains(change, old, new):
         side = side_paths.get(reason.field or "")
         subject = f"{reason.field}: {reason.message}"
@@ -59,18 +77,16 @@ def add_change(found: PowerDiff, change: Change, judged: Container[str]) -> None
 
 
 def _arrival(atom: Atom) -> Difference:
-    beyond_defaults = diff(_blank(atom).powers, atom.powers).gained
-    powers = (
-        p for p in granted(atom) if p.kind not in (Kind.MODE, Kind.SUBAGENT) or p in beyond_defaults
-    )
-    denials = (p for p in atom.powers if (p.kind, p.effect) == (Kind.TOOL, Effect.DENY))
-    return Difference(tuple(powers), tuple(denials))
+    denials = (p for p in atom.powers if p.kind in (Kind.TOOL, Kind.RULE))
+    return Difference(tuple(granted(atom)), tuple(p for p in denials if p.effect is Effect.DENY))
 
 
 def _add_removal(found: PowerDiff, change: Change, atom: Atom) -> None:
     report = report_on(atom, found, change.path)
     if atom.type is AtomType.GOVERNANCE or atom.bloc_type is BlocType.SCOPE:
         report.gain(Kind.LIMIT, atom.id, "{0} is removed, with any limit that it set.")
+    elif atom.dialect.is_settings:
+        report.compare(atom.powers, _blank(atom).powers)
     else:
         report.difference(Difference((), tuple(granted(atom))))
 
@@ -84,13 +100,15 @@ def _other_gains(change: Change, old: Atom | None, new: Atom) -> Iterator[Reason
     else:
         rules = grant_content_reasons, use_reasons, side_file_reasons
         reasons = [reason for rule in rules for reason in rule(_blank(new), new)]
-    return (reason for reason in reasons if reason.rule == Rule.PRIVILEGE_GAINED)
+    # A member that a plugin takes in is reported where it is.
+    is_told = new.dialect.members and new.dialect.uses_field
+    return (r for r in reasons if r.rule == Rule.PRIVILEGE_GAINED and r.field != is_told)
 
 
 def _blank(atom: Atom) -> Atom:
     return replace(
         atom,
-        source=replace(atom.source, side_files=()),
+        source=replace(atom.source, side_files=(), find_linked=tuple),
         values={"type": atom.type},
         extras={},
         uses=(),

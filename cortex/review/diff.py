@@ -11,6 +11,7 @@ from cortex.context.context import Context
 from cortex.model.atom import Atom
 from cortex.pins.instance import HERE, load_instances
 from cortex.review.powers import with_powers
+from cortex.review.submodules import with_submodules
 from cortex.storage.changes import changed_paths
 from cortex.storage.git_trees import CommitTree
 from cortex.storage.parallel import in_background
@@ -27,9 +28,10 @@ _MANY_FILES = 2000
 
 def diff(context: Context, old: str | None, new: str | None) -> Diff:
     before, state = compared_states(context, old or "HEAD", new)
-    with _touched(context, before.tree, state.tree) as touched:
+    with _touched(before.tree, state.tree) as touched:
         found = _shown(compare_states(before, state), state, _installed(before.tree, state.tree))
-        return with_powers(found, before, state, *touched())
+        found = with_powers(found, before, state, touched())
+    return with_submodules(found, context.repository, before.tree, state.tree)
 
 
 def since_releases(context: Context, state: State) -> Diff:
@@ -38,19 +40,16 @@ def since_releases(context: Context, state: State) -> Diff:
     if repository.exists:
         tree = CommitTree(repository, "HEAD") if repository.find_commit("HEAD") else MemoryTree({})
         before = State(tree, repository, state)
-    with _touched(context, before.tree, state.tree) as touched:
+    with _touched(before.tree, state.tree) as touched:
         found = unreleased(context, state)
-        return with_powers(found, before, state, *touched(), is_since_releases=True)
+        found = with_powers(found, before, state, touched(), is_since_releases=True)
+    return with_submodules(found, repository, before.tree, state.tree)
 
 
-def _touched(
-    context: Context, old: Tree, new: Tree
-) -> AbstractContextManager[Callable[[], tuple[list[str], list[str]]]]:
-    """The changed files and the moved submodules, which are found while the atoms are compared."""
-    return in_background(
-        lambda: (changed_paths(old, new), _moved_submodules(context, old, new)),
-        isinstance(new, WorkingTree) and len(new.entries) > _MANY_FILES,
-    )
+def _touched(old: Tree, new: Tree) -> AbstractContextManager[Callable[[], list[str]]]:
+    """The changed files, which are found while the atoms are compared."""
+    is_large = isinstance(new, WorkingTree) and len(new.entries) > _MANY_FILES
+    return in_background(lambda: changed_paths(old, new), is_large)
 
 
 def unreleased(context: Context, state: State) -> Diff:
@@ -59,16 +58,6 @@ def unreleased(context: Context, state: State) -> Diff:
     if files := [f for i in edited if (last := state.history.current(i)) for f in last.files]:
         context.repository.prefetch(file.blob for file in files if file.blob)
     return _shown(found, state, [])
-
-
-def _moved_submodules(context: Context, old: Tree, new: Tree) -> list[str]:
-    if not isinstance(old, CommitTree) or ".gitmodules" not in new.entries:
-        return []
-    commits = [tree.commit for tree in (old, new) if isinstance(tree, CommitTree)]
-    options = ("--raw", "-z", "--no-renames", "--relative", "--ignore-submodules=dirty")
-    fields = context.repository.paths("diff", *options, *commits, "--")
-    rows = zip(fields[::2], fields[1::2], strict=True)
-    return [path for about, path in rows if about.split()[1] == "160000"]
 
 
 def _shown(found: Diff, state: State, installed: list[Change]) -> Diff:

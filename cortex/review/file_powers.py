@@ -1,20 +1,20 @@
 """Judges each changed file that a host loads or runs, whether or not it is an atom's."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import permutations
 
-from cortex.catalogue.catalogue import load_settings
+from cortex.catalogue.catalogue import Outline, load_settings
 from cortex.documents.marked_blocks import BEGIN, with_block
 from cortex.documents.text import decode
-from cortex.hosts.files import INSTRUCTION_FILES, is_in_host_folder, settings_file
+from cortex.hosts.files import INSTRUCTION_FILES, is_in_host_folder
+from cortex.hosts.registry import DIALECTS
 from cortex.layout import SETTINGS_PATH
-from cortex.model.source import shown_text
+from cortex.model.source import Candidate, shown_text
 from cortex.pins.instance import load_instances
 from cortex.powers.entries import PowerDiff
-from cortex.powers.ordered import ordered_diff
-from cortex.powers.power import Difference, Kind, Power, diff
+from cortex.powers.power import Kind
 from cortex.powers.scripts.languages import language_of
 from cortex.powers.settings import Format, SettingsFile
 from cortex.problems import Unreadable
@@ -22,7 +22,7 @@ from cortex.releases.ledger import RECORD_FOLDERS
 from cortex.releases.levels import Level, highest
 from cortex.review.report import Report
 from cortex.review.survey import Survey
-from cortex.versions.change import FileChange
+from cortex.versions.change import Change, FileChange, sides
 from cortex.versions.script_rules import script_diff
 from cortex.versions.state import State
 from cortex.versions.text_rules import body_reasons
@@ -37,18 +37,23 @@ class FileReview:
         """The `installed` instructions are judged as the pins that wrote them."""
         self._found, self._installed = found, installed
         self._old, self._new = Survey(old), Survey(new)
+        self._levels: Mapping[str, Level] = {}
+        self._linked: Mapping[str, str] = {}
         self.files: list[FileChange] = []
         self.judged: set[str] = set()
         """The paths of which all has been said that there is to say about powers."""
 
-    def judge(self, paths: list[str], levels: Mapping[str, Level]) -> None:
-        """A file is listed unless its atom's change, among the `levels`, says as much."""
+    def judge(self, paths: list[str], changes: Sequence[Change]) -> None:
+        """A file is listed unless its atom's change says as much."""
+        levels = self._levels = {change.id: change.level for change in changes}
+        atoms = filter(None, (atom for change in changes for atom in sides(change)))
+        self._linked = {a.source.side_path(f): a.id for a in atoms for f in a.source.linked or ()}
         if SETTINGS_PATH in paths:
             self._reach()
         moved = self._moved(paths)
         for path in self._with_links([path for path in paths if path not in moved]):
             is_pinned = path in self._installed and not (
-                settings_file(path) or self._is_program(path)
+                self._settings_file(path) or self._is_program(path)
             )
             if is_pinned or path.startswith(RECORD_FOLDERS) or self._is_excluded(path):
                 continue
@@ -71,7 +76,7 @@ class FileReview:
     @cached_property
     def _owners(self) -> Mapping[str, str]:
         outlines = self._new.state.catalogue.outlines.values()
-        owners = {path: each.id for each in outlines for path in each.paths}
+        owners = {**self._linked, **{path: each.id for each in outlines for path in each.paths}}
         if gone := self._old.tree.entries.keys() - self._new.tree.entries.keys():
             outlines = self._old.state.catalogue.outlines.values()
             owners |= {path: each.id for each in outlines for path in each.paths if path in gone}
@@ -111,7 +116,7 @@ class FileReview:
 
     def _judge(self, path: str) -> tuple[Level, str] | None:
         name = path.rpartition("/")[2]
-        if file := settings_file(path):
+        if file := self._settings_file(path):
             return self._settings(path, file)
         faults = self._new.state.catalogue.errors_by_path.get(path)
         if faults and path in self._new.state.catalogue.unread.values():
@@ -119,8 +124,8 @@ class FileReview:
             return None
         is_loaded = name in INSTRUCTION_FILES or is_in_host_folder(path)
         is_held = path in self._owners
-        if is_held and self._is_a_side_link(path):
-            # Its atom's hash has only the link's text.
+        if is_held and self._owners[path] not in self._levels and self._is_a_side_link(path):
+            # Its atom's last release does not say what the link led to.
             is_held, is_loaded = False, True
         # A text beside a hook may be the list that it goes by.
         if path.endswith(_PROSE) and not (
@@ -129,14 +134,10 @@ class FileReview:
             if name in INSTRUCTION_FILES and BEGIN.encode() in (self._new.data(path) or b""):
                 # An atom's text leaves out the marked blocks, and anyone can type a marker.
                 return self._prose(path) if self._has_unpinned_change(path) else None
-            if is_held:
-                return None
-            if (
-                is_loaded
-                and "/agents/" in path
-                and (self._new.data(path) or b"").startswith(b"---")
-            ):
+            if self._is_a_stray_agent(path, is_loaded):
                 self._report(path).unread("a host may load it as an agent, and it is no atom")
+            elif is_held:
+                return None
             is_read = is_loaded or path in self._new.imported or path in self._old.imported
             return self._prose(path) if is_read else None
         if self._is_a_folders_link(path):
@@ -155,6 +156,30 @@ class FileReview:
             self._report(path).unread("it is in a host's folder, and Cortex does not know it")
             return _UNREAD
         return None
+
+    def _atom_at(self, path: str) -> Outline | None:
+        side = self._new if path in self._new.tree.entries else self._old
+        outline = side.state.catalogue.outlines.get(self._owners.get(path, ""))
+        return outline if outline and outline.path == path else None
+
+    def _settings_file(self, path: str) -> SettingsFile | None:
+        """None for an agent or a command that is an atom: its dialect reads it."""
+        file = self._new.settings_file(path)
+        if file is None and path not in self._new.tree.entries:
+            file = self._old.settings_file(path)
+        atom = self._atom_at(path) if file else None
+        return None if atom and DIALECTS[atom.dialect].form else file
+
+    def _is_a_stray_agent(self, path: str, is_loaded: bool) -> bool:
+        owner = self._new.state.catalogue.outlines.get(self._owners.get(path, ""))
+        is_a_plugins = (
+            owner
+            and DIALECTS[owner.dialect].members
+            and path.startswith(f"{owner.folder}/agents/".lstrip("/"))
+        )
+        if "agents/" not in path or not (is_a_plugins or (is_loaded and not owner)):
+            return False
+        return Candidate(path, None, self._new.data(path) or b"").has("name", "description")
 
     def _has_unpinned_change(self, path: str) -> bool:
         instances, _ = load_instances(self._new.tree)
@@ -184,8 +209,7 @@ class FileReview:
         return False
 
     def _settings(self, path: str, file: SettingsFile) -> tuple[Level, str] | None:
-        if file.format is not Format.MARKDOWN:
-            self.judged.add(path)
+        self.judged.add(path)
         try:
             after = self._new.settings(path, file)
         except Unreadable:
@@ -196,13 +220,7 @@ class FileReview:
             before = self._old.settings(path, file)
         except Unreadable:
             before = file.defaults
-        report = self._report(path, file.host)
-        unknown = [[p for p in side if p.kind is Kind.UNREAD] for side in (before, after)]
-        faults = {p.field: p for p in unknown[0] if p not in unknown[1]}
-        for power in (faults | {p.field: p for p in unknown[1] if p not in unknown[0]}).values():
-            report.unread(power.subject, power.line if power in unknown[1] else 1)
-        difference = _settings_diff(before, after)
-        report.difference(difference, after)
+        difference = self._report(path, file.host).compare(before, after)
         if difference.narrowed:
             return Level.MINOR, "it narrows a power"
         is_the_hosts = before or after or file.format is not Format.YAML
@@ -242,17 +260,11 @@ class FileReview:
 
     def _texts(self, path: str) -> tuple[str, str] | None:
         """Settings are not shown: a credential in one may have no shape that gives it away."""
-        if settings_file(path) or not (path.endswith(_PROSE) or self._is_program(path)):
+        is_settings = self._settings_file(path) and not path.endswith(".md")
+        if is_settings or not (path.endswith(_PROSE) or self._is_program(path)):
             return None
         try:
             old, new = (shown_text(each.data(path) or b"", path) for each in (self._old, self._new))
         except Unreadable:
             return None
         return None if old is None or new is None else (old, new)
-
-
-def _settings_diff(old: list[Power], new: list[Power]) -> Difference:
-    apart = (Kind.UNREAD, Kind.RULE)
-    plain = diff(*([p for p in side if p.kind not in apart] for side in (old, new)))
-    ordered = ordered_diff(*([p for p in side if p.kind is Kind.RULE] for side in (old, new)))
-    return Difference(plain.gained + ordered.gained, plain.narrowed + ordered.narrowed)

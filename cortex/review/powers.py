@@ -1,16 +1,15 @@
 """What a change lets agents do, and what they may do today."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from cortex.catalogue.projects import installed_paths
-from cortex.hosts.files import is_in_host_folder
+from cortex.hosts.registry import DIALECTS
 from cortex.powers.entries import Entry, PowerDiff, Powers
-from cortex.powers.power import Effect, Kind, diff
+from cortex.powers.power import EVERYTHING, Effect, Kind, Power, diff
 from cortex.powers.sentences import Tense
 from cortex.problems import Unreadable
-from cortex.review.atom_powers import add_change, granted, report_on
+from cortex.review.atom_powers import add_change, granted, has_a_shell_by_default, report_on
 from cortex.review.file_powers import FileReview
 from cortex.review.report import Report
 from cortex.review.survey import Survey
@@ -18,15 +17,12 @@ from cortex.versions.change import Diff
 from cortex.versions.script_rules import script_diff, side_program
 from cortex.versions.state import State
 
-_OF_AGENTS = re.compile(r"(?i)skill|agent|plugin|hook|prompt|rules")
-
 
 def with_powers(
     changes: Diff,
     old: State,
     new: State,
     paths: list[str],
-    submodules: Sequence[str],
     is_since_releases: bool = False,
 ) -> Diff:
     """Since the releases, `old` is HEAD, and an atom may have changed before that commit."""
@@ -35,10 +31,7 @@ def with_powers(
         tree.prefetch(path for path in paths if path in tree.entries and not path.endswith(".md"))
     installed = installed_paths(new.tree) | installed_paths(old.tree)
     review = FileReview(found, old, new, frozenset(installed))
-    review.judge(paths, {change.id: change.level for change in changes.changes})
-    for path in submodules:
-        if is_in_host_folder(f"{path}/") or _OF_AGENTS.search(path):
-            Report(found, path, None, path).unread("it is a submodule, and its commit moved")
+    review.judge(paths, changes.changes)
     judged = review.judged
     if is_since_releases:
         judged = judged & {entry.path for entry in found.gained}
@@ -60,14 +53,16 @@ def powers_today(state: State, identifiers: Sequence[str]) -> Powers:
         return path in owners if named else not state.settings.excludes(path)
 
     held: list[Entry] = []
-    for path, file in survey.settings_files.items():
-        report = Report(found, path, owners.get(path), file.host, False)
+    agents = {each.path for each in outlines if DIALECTS[each.dialect].form}
+    settings = {path: file for path, file in survey.settings_files.items() if path not in agents}
+    for path, table in settings.items():
+        report = Report(found, path, owners.get(path), table.host, False)
         try:
-            powers = survey.settings(path, file) if is_wanted(path) else []
+            powers = survey.settings(path, table) if is_wanted(path) else []
         except Unreadable as fault:
             report.unread(fault.message, fault.line)
             continue
-        beyond = diff(file.defaults, [power for power in powers if power.kind is Kind.MODE]).gained
+        beyond = diff(table.defaults, [power for power in powers if power.kind is Kind.MODE]).gained
         for power in (power for power in powers if power.effect is Effect.ALLOW and power.line):
             if power.kind is Kind.UNREAD:
                 report.unread(power.subject, power.line)
@@ -76,12 +71,18 @@ def powers_today(state: State, identifiers: Sequence[str]) -> Powers:
     programs = {path: survey.program(path) for path in filter(is_wanted, survey.programs)}
     for atom in (catalogue.atoms[outline.id] for outline in outlines):
         report = report_on(atom, found)
-        is_settings = atom.path in survey.settings_files and not atom.path.endswith(".md")
-        for power in () if is_settings else granted(atom):
-            held += [report.entry(power, Tense.HELD), *report.abilities(power)]
-        programs |= {
-            atom.source.side_path(f): side_program(atom, f) for f in atom.source.side_files
-        }
+        if atom.path not in settings:
+            report.compare((), [power for power in atom.powers if power.kind is Kind.UNREAD])
+            for power in granted(atom):
+                held += [report.entry(power, Tense.HELD), *report.abilities(power)]
+        if has_a_shell_by_default(atom):
+            held.append(
+                report.entry(Power(Kind.SHELL, EVERYTHING, Effect.ALLOW, "tools"), Tense.HELD)
+            )
+        for file in atom.source.files.values():
+            owners.setdefault(path := atom.source.side_path(file), atom.id)
+            programs[path] = side_program(atom, file)
+        atom.source.forget()
     for path, program in programs.items():
         report = Report(found, path, owners.get(path), path)
         if program and program.unread:

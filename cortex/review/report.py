@@ -1,11 +1,13 @@
 """Collects what a change does to powers, as entries that people can read."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from cortex.hosts.files import is_shell
 from cortex.powers.entries import Entry, PowerDiff, Sentence
-from cortex.powers.power import Difference, Effect, Kind, Power, edits
+from cortex.powers.power import Difference, Effect, Kind, Power, diff, edits, unread
+from cortex.powers.programs import changed_keys
 from cortex.powers.sentences import Tense, sentence
 from cortex.versions.script_rules import script_diff
 
@@ -24,11 +26,18 @@ class Report:
     is_named: bool = True
     line: Callable[[Power], int] = field(default=lambda power: power.line or 1)
 
-    def entry(self, power: Power, tense: Tense) -> Entry:
-        words = sentence(power, tense, self.who, self.is_named)
-        return Entry(self.path, self.line(power), words, self.atom, power.kind.value, power.subject)
+    def entry(self, power: Power, tense: Tense, edited: Sequence[str] = ()) -> Entry:
+        words = sentence(power, tense, self.who, self.is_named, edited)
+        kind = Kind.SHELL if is_shell(power) else power.kind
+        return Entry(self.path, self.line(power), words, self.atom, kind.value, power.subject)
 
-    def difference(self, difference: Difference, now: Iterable[Power] = ()) -> None:
+    def compare(self, before: Sequence[Power], after: Sequence[Power]) -> Difference:
+        for power in unread(before, after):
+            self.unread(power.subject, self.line(power))
+        self.difference(difference := diff(before, after), after)
+        return difference
+
+    def difference(self, difference: Difference, now: Sequence[Power] = ()) -> None:
         """An edit is told once, as the gain that it is. `now` are all the powers that are left."""
         edited = edits(difference)
         replaced = {(power.field, power.identity or power.subject) for power in edited.values()}
@@ -37,13 +46,15 @@ class Report:
         for power in difference.gained:
             if power.effect is Effect.ALLOW:
                 tense = Tense.EDITED if power in edited else Tense.NEW
-                self.found.gained.append(self.entry(power, tense))
+                keys = _hidden_edits(edited[power], power) if power in edited else ()
+                self.found.gained.append(self.entry(power, tense, keys))
                 self.found.gained.extend(self.abilities(power, edited.get(power)))
             elif (power.field, power.identity or power.subject) not in replaced:
                 self.found.gained.append(self.entry(replace(power, line=1), Tense.GONE))
         guards = {power.identity for power in difference.gained if power.kind is Kind.GUARD}
         kept = {power.identity for power in now if power.scope}
-        for power in difference.narrowed:
+        wholes = {(power.field, power.whole) for power in now}
+        for power in (p for p in difference.narrowed if (p.field, p.subject) not in wholes):
             is_told = (power.field, power.place) in moved and power.effect is not Effect.ALLOW
             if power in edited.values() or power.kind is Kind.GUARD or is_told:
                 continue
@@ -85,3 +96,9 @@ class Report:
     def unread(self, reason: str, line: int = 1) -> None:
         words = Sentence("{0} was not understood: {1}.", (self.path, reason))
         self.found.unread.append(Entry(self.path, line, words, self.atom, reason=reason))
+
+
+def _hidden_edits(old: Power, new: Power) -> Sequence[str]:
+    """The keys that changed in a hook or a server whose command is the same."""
+    is_hidden = new.kind in (Kind.HOOK, Kind.SERVER) and old.subject == new.subject
+    return changed_keys(old, new) if is_hidden else ()

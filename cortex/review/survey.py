@@ -2,29 +2,30 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from functools import cached_property
-from typing import TYPE_CHECKING
+import shlex
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
-from cortex.documents.text import decode, decode_document, unix_lines
+from cortex.documents.text import decode
 from cortex.hosts.files import INSTRUCTION_FILES, is_run_unasked, settings_file
+from cortex.hosts.registry import DEFAULT_HOST, DIALECTS
 from cortex.limits import DOCUMENT, FILE, Limit
+from cortex.model.atom import Dialect
+from cortex.model.terms import relative_path
 from cortex.powers.power import Kind, Power
 from cortex.powers.scripts.languages import language_of
 from cortex.powers.settings import SettingsFile
 from cortex.problems import Unreadable
-from cortex.secrets import REDACTED, find_secrets
 from cortex.storage.tree import cannot_read
+from cortex.versions.manifests import Manifests
 from cortex.versions.state import State
 
 if TYPE_CHECKING:
     from cortex.powers.scripts.reader import Program
 
-_MAY_RUN = re.compile(rb"(?m)^(hooks|mcpServers|mcp-servers):|!`|```!")
 _IMPORT = re.compile(r"(?<!\S)@([\w./-]*\w)")
-_FOLDER = re.compile(r"(?:\bcd|--directory|--cwd|--project|--prefix| -C)[ =]+([^\s;&|]+)")
-_PATH = re.compile(r"[\w.@/-]+")
 
 
 class Survey:
@@ -45,16 +46,21 @@ class Survey:
 
     def settings(self, path: str, file: SettingsFile) -> list[Power]:
         """A file that is not there has the powers of its host's defaults. Raises Unreadable."""
-        from cortex.powers.formats import parse_settings
+        from cortex.powers.formats import read_powers
 
-        text = unix_lines(decode_document(self.data(path, DOCUMENT) or b"").text)
-        powers = list(file.powers(*parse_settings(text, file.format)))
-        for secret in find_secrets(text, path) if powers else ():
-            value = text[secret.start : secret.end]
-            powers = [
-                _without(power, value) if value in power.subject else power for power in powers
-            ]
-        return powers
+        return read_powers(file, self.data(path, DOCUMENT) or b"", path)
+
+    def settings_file(self, path: str) -> SettingsFile | None:
+        """By its name, or by its place in a plugin."""
+        if (file := settings_file(path)) or not path.endswith((".json", ".toml")):
+            return file
+        folder = path
+        while folder:
+            folder = folder.rpartition("/")[0]
+            for dialect, fields in self._plugins.get(folder, ()):
+                if file := dialect.side_settings(relative_path(path, folder), fields()):
+                    return file
+        return None
 
     def program(self, path: str) -> "Program | None":
         from cortex.powers.scripts.reader import read_program
@@ -68,28 +74,22 @@ class Survey:
 
     @cached_property
     def settings_files(self) -> dict[str, SettingsFile]:
-        files = {path: file for path in self.tree.paths if (file := settings_file(path))}
+        files = {path: file for path in self.tree.paths if (file := self.settings_file(path))}
         self.tree.prefetch(files)
         return files
 
     @cached_property
     def programs(self) -> dict[str, Power | None]:
         """Each file that is run unasked, with the hook or the server that leads to it."""
+        reached = self.state.catalogue.contents.programs
         found: dict[str, Power | None] = {}
-        waiting: list[tuple[str, Power | None]] = [
-            (path, None) for path in self.tree.paths if is_run_unasked(path)
-        ]
+        for path in filter(is_run_unasked, self.tree.paths):
+            found |= dict.fromkeys(reached(path, shlex.quote(posixpath.basename(path))))
         for source, power in self._commands():
-            waiting += [(path, power) for path in self._named(source, _words(power.command))]
-        while waiting:
-            path, cause = waiting.pop()
-            # Of several that run it, a guard matters the most.
-            is_graver = cause and cause.kind is Kind.GUARD
-            if path in found:
-                found[path] = cause if is_graver else found[path]
-            elif program := self.program(path):
-                found[path] = cause
-                waiting += [(each, cause) for each in self._named(path, program.script.files)]
+            for path in reached(source, power.command):
+                # Of several that run it, a guard matters the most.
+                if path not in found or power.kind is Kind.GUARD:
+                    found[path] = power
         return found
 
     @cached_property
@@ -116,39 +116,21 @@ class Survey:
             except Unreadable:
                 continue
         catalogue = self.state.catalogue
-        ids = {
-            self.tree.follow(each.path) or each.path: i for i, each in catalogue.outlines.items()
-        }
-        for path, data in zip(ids, self.tree.read_each(list(ids)), strict=True):
-            if isinstance(data, bytes) and _MAY_RUN.search(data):
-                powers = catalogue.atoms[ids[path]].powers
-                yield from ((path, power) for power in powers if power.command)
+        for atom in map(catalogue.atoms.__getitem__, sorted(catalogue.contents.linking)):
+            yield from ((atom.path, power) for power in atom.powers if power.command)
 
-    def _named(self, source: str, names: Iterable[str]) -> Iterator[str]:
-        """A variable before a path stands for some folder above the file that names it."""
-        folders = [source := posixpath.dirname(source)]
-        while source:
-            folders.append(source := posixpath.dirname(source))
-        for name in dict.fromkeys(names):
-            relative = re.sub(r"^.*(\$_|\{\})/", "", name).lstrip("/")
-            tries = [posixpath.join(folder, relative) for folder in folders]
-            # A collection names its hooks' scripts by where they will be installed.
-            if "hooks/" in relative:
-                tries.append(posixpath.join(folders[0], posixpath.basename(relative)))
-            paths = map(self.tree.follow, tries)
-            if path := next((path for path in paths if path in self.tree.entries), None):
-                yield path
+    @cached_property
+    def _plugins(self) -> Mapping[str, Sequence[tuple[Dialect, Callable[[], Mapping[str, Any]]]]]:
+        """Each definition of a plugin, by its folder, with a way to read its fields."""
+        catalogue = self.state.catalogue
+        found = defaultdict(list)
+        for each in catalogue.outlines.values():
+            if (dialect := DIALECTS[each.dialect]).members:
+                found[each.folder or ""].append((dialect, partial(self._fields, each.id)))
+        if marketplace := DEFAULT_HOST.marketplace:
+            for entry in Manifests(self.state).bare_entries:
+                found[entry.folder].append((marketplace.dialect, partial(dict, entry.fields)))
+        return found
 
-
-def _words(command: str) -> list[str]:
-    """Any word of a command may be a path, in the syntax of any shell."""
-    from cortex.powers.scripts.reader import read_command
-
-    words = [*_PATH.findall(command.replace("\\", "/")), *read_command(command).files]
-    folders = (re.sub(r"^\$[^/]*", "", re.sub("[\"']", "", f)) for f in _FOLDER.findall(command))
-    return [*(f"{folder}/{word}" for folder in folders for word in words), *words]
-
-
-def _without(power: Power, secret: str) -> Power:
-    subject = power.subject.replace(secret, REDACTED)
-    return replace(power, subject=subject, identity=power.identity or power.subject)
+    def _fields(self, identifier: str) -> Mapping[str, Any]:
+        return self.state.catalogue.atoms[identifier].fields

@@ -210,6 +210,28 @@ class Subtree(Tree):
         return self._whole.read_each([self._prefix + path for path in paths], limit)
 
 
+class MountedTree(Tree):
+    """A tree as one folder of a larger one, which has nothing else."""
+
+    def __init__(self, inner: Tree, folder: str) -> None:
+        self._inner = inner
+        self._start = len(folder) + 1
+        self._entries = {f"{folder}/{path}": entry for path, entry in inner.entries.items()}
+
+    @property
+    def entries(self) -> Mapping[str, Entry]:
+        return self._entries
+
+    def prefetch(self, paths: Iterable[str]) -> None:
+        self._inner.prefetch(path[self._start :] for path in paths)
+
+    def read(self, path: str) -> bytes:
+        return self._inner.read(path[self._start :])
+
+    def read_each(self, paths: Sequence[str], limit: Limit = FILE) -> Iterator[bytes | Unreadable]:
+        return self._inner.read_each([path[self._start :] for path in paths], limit)
+
+
 def cannot_read(cause: str) -> Unreadable:
     hint = "Check that the file is there and that you may read it."
     return Unreadable("unreadable-file", f"the file cannot be read: {cause}", 1, hint)

@@ -11,17 +11,28 @@ from cortex.catalogue.catalogue import as_known
 from cortex.documents.text import decode, unix_lines
 from cortex.documents.writing import splice
 from cortex.model.atom import Atom
+from cortex.model.hashing import SideFile
 from cortex.model.terms import Status
 from cortex.problems import Finding, Unreadable, warning
 from cortex.releases.history import History
 from cortex.releases.ledger import YANKS, record_files, record_owner, release_path
-from cortex.releases.levels import FROM_THE_AUTHOR, Level, highest, order, parse_version, spelt_like
+from cortex.releases.levels import (
+    FROM_THE_AUTHOR,
+    Level,
+    highest,
+    next_version,
+    order,
+    parse_version,
+    spelt_like,
+)
 from cortex.releases.release import Move, Pin, Release, ReleasedFile, Request
 from cortex.storage.plan import Delete, Plan, Step, Write
+from cortex.storage.tree import Mode
 from cortex.versions.change import Change, Diff, declared_version, in_review_order, sides
 from cortex.versions.change_files import change_file_findings, notes_by_id, read_change_files
 from cortex.versions.comparison import upcoming_changes
-from cortex.versions.manifests import Manifests
+from cortex.versions.field_rules import runs_programs
+from cortex.versions.manifests import Entry, Manifests
 from cortex.versions.script_rules import recorded_powers
 from cortex.versions.state import State
 
@@ -126,6 +137,11 @@ class Bump:
     """Whether there was nothing to write, and no error held back a change to a released atom."""
 
 
+def _arrives_with_programs(change: Change) -> bool:
+    old, new = sides(change)
+    return old is None and new is not None and runs_programs(new)
+
+
 class BumpPlanner:
     def __init__(
         self,
@@ -184,11 +200,11 @@ class BumpPlanner:
     def plan(self, now: datetime) -> Bump:
         records = self.state.history.records
         edits = dict(self._declarations())
+        changed = filter(None, map(self.catalogue.atoms.get, self.changes))
         blobs = self.state.tree.blob_ids(
-            atom.source.side_path(file)
-            for identifier in self.changes
-            if (atom := self.catalogue.atoms.get(identifier))
-            for file in atom.source.side_files
+            self._stored_at(atom, file)
+            for atom in changed
+            for file in (*atom.source.side_files, *(atom.source.linked or ()))
         )
         # One at a time, since each holds the whole of its atom's text.
         releases = (self._release(c, now, edits.get(c.id), blobs) for c in self.changes.values())
@@ -275,18 +291,29 @@ class BumpPlanner:
             uses={use.id: self._pin(use.id) for use in (new.uses if new else ())},
             requested=self.requests[change.id],
             valid_yaml=atom.source.document.header.valid,
-            files=tuple(
-                ReleasedFile(
-                    f.path,
-                    f.sha256,
-                    f.mode,
-                    blobs[atom.source.side_path(f)],
-                    recorded_powers(atom, f),
-                )
-                for f in (new.source.side_files if new else ())
-            ),
+            files=self._released(atom, new.source.side_files if new else (), blobs),
             source=text if new else None,
+            linked=self._released(atom, (new and new.source.linked) or (), blobs),
         )
+
+    def _released(
+        self, atom: Atom, files: Iterable[SideFile], blobs: Mapping[str, str | None]
+    ) -> tuple[ReleasedFile, ...]:
+        return tuple(
+            ReleasedFile(
+                f.path,
+                f.sha256,
+                f.mode,
+                blobs[self._stored_at(atom, f)],
+                recorded_powers(atom, f),
+                f.code,
+            )
+            for f in files
+        )
+
+    def _stored_at(self, atom: Atom, file: SideFile) -> str:
+        path = atom.source.side_path(file)
+        return path if file.mode is Mode.SYMLINK else self.state.tree.follow(path) or path
 
     def _pin(self, identifier: str) -> Pin:
         version = self._version(identifier)
@@ -345,7 +372,24 @@ class BumpPlanner:
                 is_ahead = copy.version in withdrawn and not is_authors
                 if identifier in self.changes or lags or is_ahead:
                     self.manifests.declare(copy, version)
+        for entry in self.manifests.bare_entries:
+            if entry.copy and (level := self._entry_level(entry)):
+                self.manifests.declare(entry.copy, next_version(entry.copy.version, level))
         return self.manifests.writes
+
+    def _entry_level(self, entry: Entry) -> Level | None:
+        """A plugin that is only a marketplace's entry has no release, and follows its atoms'.
+
+        None if its version already allows for them, as after an earlier bump on this branch.
+        """
+        if not any(entry.holds(atom.path) for atom in self.final.known):
+            return None
+        changes = {i: change for i, change in self.changes.items() if entry.holds(change.path)}
+        gains = {i for i, change in changes.items() if _arrives_with_programs(change)}
+        level = Level.MAJOR if gains else highest(change.level for change in changes.values())
+        pending = (r for i in self.unsettled for r in self._pending(i) if entry.holds(r.path))
+        is_raised = any(r.id in gains or r.level.rank >= level.rank for r in pending)
+        return level if changes and not is_raised else None
 
     def _moves(self, now: datetime) -> Iterator[tuple[Move, str]]:
         for identifier in sorted(self.chosen - self.changes.keys()):

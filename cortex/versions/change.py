@@ -11,6 +11,7 @@ from cortex.problems import Finding
 from cortex.releases.levels import Level, Reason, Rule, order, parse_version
 from cortex.releases.release import Action, Yank
 from cortex.versions.classifier import Classification, FieldChange, field_changes
+from cortex.versions.script_rules import compared_files
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,9 +114,9 @@ def _is_too_large(contents: Iterable[bytes | None]) -> bool:
 
 def _edited_side_files(change: Change, added: bool) -> Iterator[tuple[str, Iterable[bytes | None]]]:
     old, new = sides(change)
-    before = {file.path: file for file in old.source.side_files} if old else {}
-    for file in new.source.side_files if new else ():
-        was = before.get(file.path)
+    before, after = compared_files(old, new)
+    for path, file in after.items():
+        was = before.get(path)
         if new and (was.sha256 != file.sha256 if was else added):
             earlier = old.source.read_side_file(was) if old and was else None
             yield new.source.side_path(file), (earlier, new.source.read_side_file(file))

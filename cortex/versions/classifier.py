@@ -1,13 +1,15 @@
 """Judges how much a change to one atom matters."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
+from operator import ne
 from typing import Any
 
 from cortex.documents.text import composed
 from cortex.model.atom import Atom
+from cortex.model.hashing import SideFile
 from cortex.model.terms import RELATION_FIELDS, Relation
 from cortex.releases.levels import Level, Reason, Rule, highest
 from cortex.versions.field_rules import (
@@ -21,7 +23,7 @@ from cortex.versions.field_rules import (
     use_reasons,
 )
 from cortex.versions.power_rules import power_reasons
-from cortex.versions.script_rules import script_reasons
+from cortex.versions.script_rules import compared_files, script_reasons
 from cortex.versions.text_rules import body_reasons
 
 
@@ -60,7 +62,7 @@ def detect_change_type(old: Atom | None, new: Atom | None) -> Classification:
 
 def field_changes(old: Atom | None, new: Atom | None) -> tuple[FieldChange, ...]:
     """Each header field that differs; the body as `body`; side files as `files/PATH`, by hash."""
-    before, after = (_comparable(atom) for atom in (old, new))
+    before, after = map(_comparable, (old, new), compared_files(old, new))
     changes = [FieldChange(*difference) for difference in differences(before[0], after[0])]
     return (
         *changes,
@@ -81,10 +83,11 @@ def _reasons(old: Atom, new: Atom) -> list[Reason]:
         reasons += field_reasons(old, new)
         reasons += glob_reasons(old, new)
         reasons += body_reasons(old.body, new.body, partial(side_texts, new))
-        reasons += side_file_reasons(old, new)
-        reasons += script_reasons(old, new)
         reasons += _credential_reasons(old, new)
-    if old.hash != new.hash and not reasons:
+    reasons += side_file_reasons(old, new)
+    reasons += script_reasons(old, new)
+    is_relinked = None not in (linked := (old.source.linked, new.source.linked)) and ne(*linked)
+    if (old.hash != new.hash or is_relinked) and not reasons:
         reasons.append(Rule.METADATA_CHANGED.because(None, "says the same in another way"))
     if new.source.document.header.valid and not old.source.document.header.valid:
         reasons.append(Rule.SOURCE_REPAIRED.because(None, "the header is now valid YAML"))
@@ -113,15 +116,17 @@ def _name_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
             yield Rule.NAME_CHANGED.because("name", " → ".join(names))
 
 
-def _comparable(atom: Atom | None) -> tuple[dict[str, Any], dict[str, Any]]:
+def _comparable(
+    atom: Atom | None, files: Mapping[str, SideFile]
+) -> tuple[dict[str, Any], dict[str, Any]]:
     if atom is None:
         return {}, {}
     dialect = atom.dialect
     rest: dict[str, Any] = {"body": composed(atom.source.document.body) or None}
     if dialect.uses_field == RELATION_FIELDS[Relation.COMPOSES]:
         rest["composes"] = sorted(use.id for use in atom.uses)
-    for file in atom.source.side_files:
-        rest[f"files/{composed(file.path)}"] = {"sha256": file.sha256, "mode": file.mode.value}
+    for path, file in files.items():
+        rest[f"files/{path.lstrip('/')}"] = {"sha256": file.sha256, "mode": file.mode.value}
     return dialect.shown_fields(atom.source), rest
 
 

@@ -4,7 +4,9 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from cortex.catalogue.catalogue import Catalogue, Outline
+from cortex.catalogue.linking import link, read_atom
 from cortex.model.atom import Atom
+from cortex.model.source import Candidate, Claim
 from cortex.releases.history import History
 from cortex.releases.levels import (
     FIRST_VERSION,
@@ -53,8 +55,7 @@ def upcoming_changes(
     for identifier in (*catalogue.outlines, *sorted(removed)):
         if identifier not in identifiers:
             continue
-        outline = catalogue.outlines.get(identifier)
-        if identifier not in forced and _is_as_released(identifier, outline, history, changes):
+        if identifier not in forced and _is_as_released(identifier, catalogue, history, changes):
             continue
         atom, latest = catalogue.atoms.get(identifier), history.latest(identifier)
         request = requests.get(identifier) or Request(None, declared_version(atom))
@@ -82,16 +83,17 @@ def with_version(change: Change, last: str | None, request: Request) -> Change:
 
 
 def _is_as_released(
-    identifier: str, atom: Outline | None, history: History, changes: Mapping[str, Change]
+    identifier: str, catalogue: Catalogue, history: History, changes: Mapping[str, Change]
 ) -> bool:
     """Most atoms are, and neither their files nor their records need be read to see it."""
-    release = history.standings.get(identifier)
+    release, atom = history.standings.get(identifier), catalogue.outlines.get(identifier)
     if release is None or len(release.heads) > 1 or atom is None:
         return release is not None and len(release.heads) == 1 and release.is_tombstone
     return (
         release.hash == atom.hash
         and release.type == atom.kind
         and release.is_valid_yaml == atom.is_valid_yaml
+        and release.has_linked(catalogue.contents.linked_mark(identifier))
         and len(release.uses) == len(atom.uses)
         and all(
             used not in changes
@@ -116,7 +118,7 @@ def _reasons(
             continue
         causes = list(_dependency_reasons(atom, head, history, changes)) if atom else []
         if causes or len(heads) > 1 or atom is None or _may_differ(head, atom):
-            old = history.atom(head)
+            old = _reread(history.atom(head), atom)
             reasons += (*detect_change_type(old, atom).reasons, *causes)
     if len(heads) > 1:
         versions = " and ".join(head.version for head in heads)
@@ -126,10 +128,22 @@ def _reasons(
     return old, reasons
 
 
+def _reread(old: Atom, new: Atom | None) -> Atom:
+    """A file that was released in another host's dialect had its own host's powers all along."""
+    if new is None or new.dialect is old.dialect or not new.dialect.form or new.path != old.path:
+        return old
+    if new.dialect.claims(Candidate(old.path, None, b"")) is not Claim.HOME:
+        return old
+    targets = {use.id: use.target for use in old.uses}
+    return link(read_atom(old.id, new.dialect, old.source, targets), targets.get)
+
+
 def _may_differ(release: Release, atom: Atom) -> bool:
     released = release.hash, release.type, release.valid_yaml, set(release.uses)
     valid = atom.source.document.header.valid
-    return released != (atom.hash, atom.kind, valid, {use.id for use in atom.uses})
+    if released != (atom.hash, atom.kind, valid, {use.id for use in atom.uses}):
+        return True
+    return release.has_linked and atom.source.linked != tuple(f.side_file for f in release.linked)
 
 
 def _dependency_reasons(
@@ -167,7 +181,11 @@ def compare_states(old: State, new: State) -> Diff:
     come_or_gone = before.outlines.keys() ^ after.outlines.keys()
     for identifier in (*after.atoms, *removed):
         outlines = before.outlines.get(identifier), after.outlines.get(identifier)
-        if identifier not in notes and _is_unchanged(*outlines, changes, come_or_gone):
+        is_same = identifier not in notes and _is_unchanged(*outlines, changes, come_or_gone)
+        if (
+            is_same
+            and len({side.contents.linked_mark(identifier) for side in (before, after)}) == 1
+        ):
             continue
         was, now = before.atoms.get(identifier), after.atoms.get(identifier)
         reasons = list(detect_change_type(was, now).reasons)

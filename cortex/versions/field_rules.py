@@ -7,15 +7,16 @@ from typing import Any
 
 from cortex.documents.lists import canonical_value
 from cortex.documents.spelling import listed, quoted
-from cortex.documents.text import composed
 from cortex.model.atom import Atom, Form, Use
 from cortex.model.hashing import SideFile, canonical_fields
 from cortex.model.terms import RELATION_FIELDS, BlocType, Relation, Status
 from cortex.powers.fields import FIELDS
 from cortex.powers.globs import glob_covers
+from cortex.powers.power import Kind
 from cortex.releases.levels import Level, Reason, Rule
 from cortex.storage.tree import Mode
 from cortex.versions.power_rules import power_reasons
+from cortex.versions.script_rules import compared_files
 from cortex.versions.text_rules import prose_field_reasons
 from cortex.versions.wording import (
     FUNCTION_WORDS,
@@ -136,12 +137,19 @@ def use_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
             elif use.target and is_grant(use.target):
                 message = f"added the {use.target.bloc_type} bloc {use.id}"
                 yield Rule.PRIVILEGE_GAINED.because(field, message)
+            elif use.target and runs_programs(use.target):
+                message = f"added {use.id}, which runs a command unasked"
+                yield Rule.PRIVILEGE_GAINED.because(field, message)
             else:
                 yield Rule.CONTENT_ADDED.because(field, f"added {use.id}")
 
 
 def is_grant(atom: Atom) -> bool:
     return atom.bloc_type in (BlocType.TOOL, BlocType.SCOPE)
+
+
+def runs_programs(atom: Atom) -> bool:
+    return any(power.kind in (Kind.HOOK, Kind.SERVER, Kind.PROGRAM) for power in atom.powers)
 
 
 def grant_content_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
@@ -174,7 +182,7 @@ def field_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
     for field, before, after in differences(old.values, new.values):
         if field not in _ELSEWHERE and not (field in ("content", "contentRef") and is_grant(new)):
             yield from _RULES.get(field, _always(Rule.FIELD_CHANGED))(field, before, after)
-    judged = {power.field for power in set(old.powers) ^ set(new.powers)}
+    judged = {power.field.partition(".")[0] for power in set(old.powers) ^ set(new.powers)}
     for field, before, after in differences(old.extras, new.extras):
         rule = Rule.METADATA_CHANGED if field == "id" else Rule.FIELD_CHANGED
         if field not in judged:
@@ -297,25 +305,35 @@ _RULES: dict[str, FieldRule] = {
 
 
 def side_file_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
-    before, after = ({composed(f.path): f for f in atom.source.side_files} for atom in (old, new))
+    before, after = compared_files(old, new)
     arrived = {f.sha256: path for path, f in after.items() if before.get(path) != f}
     for path, file in before.items():
         if path in after:
             continue
-        if file.sha256 in arrived and not old.dialect.starts_programs(old.source, path):
-            yield Rule.CONTENT_CHANGED.because(path, f"moved to {arrived[file.sha256]}")
+        if file.sha256 in arrived and not file.code:
+            yield Rule.CONTENT_CHANGED.because(
+                _shown_path(path), f"moved to {arrived[file.sha256]}"
+            )
+        elif path.startswith("/"):
+            yield Rule.CAPABILITY_REMOVED.because(_shown_path(path), "no longer uses this file")
         else:
             yield Rule.CAPABILITY_REMOVED.because(path, "removed this file")
     moved = {(f.sha256, f.mode) for path, f in before.items() if path not in after}
     for path, file in after.items():
-        was = before.get(path)
+        was, field = before.get(path), _shown_path(path)
         if was == file:
             continue
-        if new.dialect.starts_programs(new.source, path):
+        if was and file.code and was.code == file.code:
+            yield Rule.WORDING_FIXED.because(field, "what it runs is the same")
+        elif file.code:
             verb = "changed" if was else "added"
-            yield Rule.PRIVILEGE_GAINED.because(path, f"{verb} the plugin's hooks or servers")
+            yield Rule.PRIVILEGE_GAINED.because(field, f"{verb} what a host runs unasked")
         elif was or (file.sha256, file.mode) not in moved:
-            yield _written(path, was, file)
+            yield _written(field, was, file)
+
+
+def _shown_path(path: str) -> str:
+    return path.lstrip("/")
 
 
 def side_texts(atom: Atom) -> Iterator[str]:

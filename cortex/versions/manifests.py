@@ -13,6 +13,7 @@ from cortex.documents.document import Syntax, read_document
 from cortex.documents.header import KeyPath
 from cortex.documents.lists import scalar_text
 from cortex.documents.writing import splice
+from cortex.hosts.agents.plugins import listed_paths
 from cortex.hosts.registry import DIALECTS
 from cortex.model.atom import Atom
 from cortex.problems import Finding, Unreadable, warning
@@ -21,8 +22,13 @@ from cortex.storage.plan import Write
 from cortex.versions.change import declared_version
 from cortex.versions.state import State
 
-# These folders never count towards a plugin's hash, so writing in them makes no new change.
-_MANIFEST = re.compile(r"(?:(.*)/)?\.[^/]+-plugin/(plugin|marketplace)\.json")
+_PLUGINS = [dialect for dialect in DIALECTS.values() if dialect.members]
+_MARKETPLACE = re.compile(
+    r"(?:(.*)/)?\.(?:[^/]+-plugin|github/plugin|agents/plugins)/marketplace\.json"
+)
+_SIBLING = re.compile(r"(?:(.*)/)?\.[^/]+-plugin/plugin\.json")
+_ENDINGS = ("plugin.json", "marketplace.json", "extension.json")
+_PARTS = ("skills", "agents", "commands")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +37,31 @@ class Copy:
     place: KeyPath
     text: str
     version: str
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A marketplace's entry for a folder of this workspace."""
+
+    path: str
+    place: KeyPath
+    fields: Mapping[str, Any]
+    folder: str
+
+    @property
+    def copy(self) -> Copy | None:
+        return _copy(self.path, self.place, self.fields)
+
+    def holds(self, path: str) -> bool:
+        """Several entries may share a folder, and each list its own part of it."""
+        values = (self.fields.get(key) for key in _PARTS)
+        listed = [each for value in values for _, each in listed_paths(value, self.folder)]
+        if listed or not self.folder:
+            usual = ("hooks", ".mcp.json", *(() if listed else _PARTS))
+            listed += [posixpath.join(self.folder, name) for name in usual]
+        return any(
+            f"{path}/".startswith(f"{each}/".lstrip("/")) for each in listed or [self.folder]
+        )
 
 
 class Manifests:
@@ -45,8 +76,13 @@ class Manifests:
             return []
         own = self._state.tree.follow(atom.path)
         folder = dialect.folder(atom.path) or ""
-        found = (*self._beside(folder), *self._in_marketplaces[folder])
+        found = (*self._beside(folder), *filter(None, (e.copy for e in self._entries[folder])))
         return [copy for copy in found if copy.path != own]
+
+    @property
+    def bare_entries(self) -> list[Entry]:
+        """Those whose folder has no manifest, so that the entry is all that defines the plugin."""
+        return [e for f, each in self._entries.items() if f not in self._plugins for e in each]
 
     def declared(self, atom: Atom | None, is_first: bool) -> str | None:
         """The highest version that any file gives the atom, so that none ever has to go back.
@@ -76,12 +112,14 @@ class Manifests:
         """The manifests that are no atoms, by their kind and the folder that they are for."""
         tree, catalogue = self._state.tree, self._state.catalogue
         own = {atom.path for atom in catalogue.outlines.values()} | {*catalogue.unread.values()}
-        matches = (_MANIFEST.fullmatch(p) for p in tree.paths if "-plugin/" in p and p not in own)
+        named = [p for p in tree.paths if p.endswith(_ENDINGS) and p not in own]
+        # Writing in a side file would make a new change.
+        held = {p for each in catalogue.outlines.values() for p in each.side_paths} if named else ()
         files = {
-            target: (match[2], match[1] or "")
-            for match in matches
-            if match and not catalogue.settings.excludes(match[0])
-            if (target := tree.follow(match[0])) in tree.entries and target and target not in own
+            target: kind
+            for path in named
+            if path not in held and (kind := _kind(path)) and not catalogue.settings.excludes(path)
+            if (target := tree.follow(path)) in tree.entries and target and target not in own
         }
         tree.prefetch(files)
         grouped = defaultdict(list)
@@ -96,12 +134,13 @@ class Manifests:
         return self._siblings[folder]
 
     @cached_property
-    def _in_marketplaces(self) -> Mapping[str, list[Copy]]:
-        found: dict[str, list[Copy]] = defaultdict(list)
+    def _entries(self) -> Mapping[str, list[Entry]]:
+        """By the folder that each stands for."""
+        found: dict[str, list[Entry]] = defaultdict(list)
         for (kind, top), paths in self._files.items():
             for path in paths if kind == "marketplace" else ():
-                for folder, place, entry in self._entries(top, self._fields(path)):
-                    found[folder] += filter(None, [_copy(path, place, entry)])
+                for folder, place, entry in self._listed(top, self._fields(path)):
+                    found[folder].append(Entry(path, place, entry, folder))
         return found
 
     def _fields(self, path: str) -> Mapping[str, Any]:
@@ -111,7 +150,7 @@ class Manifests:
             self._warn(path, fault)
             return {}
 
-    def _entries(
+    def _listed(
         self, top: str, marketplace: Mapping[str, Any]
     ) -> Iterator[tuple[str, KeyPath, Mapping[str, Any]]]:
         """Each entry that stands for a folder here. A name alone could be anyone's plugin."""
@@ -127,7 +166,8 @@ class Manifests:
             if isinstance(source, str):
                 bases = ("", root) if isinstance(root, str) else ("",)
                 places = (posixpath.join(top, base, source.replace("\\", "/")) for base in bases)
-                folder = next((f for f in map(tree.follow, places) if f in self._plugins), None)
+                folders = [f for f in map(tree.follow, places) if f is not None and tree.exists(f)]
+                folder = max(folders, key=self._plugins.__contains__, default=None)
             else:
                 # A repository that is one plugin may list itself by its own URL.
                 plugin = self._state.catalogue.atoms.get(self._plugins.get(top, ""))
@@ -144,6 +184,15 @@ class Manifests:
     def _warn(self, path: str, fault: Unreadable) -> None:
         message = f"its versions are not kept in step: {fault.message}"
         self.problems.append(warning(fault.code, message, path, fault.line, fault.hint))
+
+
+def _kind(path: str) -> tuple[str, str] | None:
+    if match := _MARKETPLACE.fullmatch(path):
+        return "marketplace", match[1] or ""
+    if match := _SIBLING.fullmatch(path):
+        return "plugin", match[1] or ""
+    folders = (dialect.folder(path) for dialect in _PLUGINS)
+    return next((("plugin", folder) for folder in folders if folder is not None), None)
 
 
 def _copy(path: str, place: KeyPath, entry: Mapping[str, Any]) -> Copy | None:

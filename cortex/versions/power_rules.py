@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from cortex.documents.lists import tool_list
 from cortex.documents.spelling import fold
 from cortex.model.atom import Atom
-from cortex.powers.power import EVERYTHING, Difference, Effect, Kind, Power, diff, edits
+from cortex.powers.power import EVERYTHING, Difference, Effect, Kind, Power, diff, edits, unread
 from cortex.powers.tools import Access
 from cortex.releases.levels import Reason, Rule
 
@@ -23,8 +23,12 @@ _WORDING = {
     (Kind.GUARD, Effect.DENY): ("is no longer guarded by the {}", "", _CHANGED),
     (Kind.SERVER, Effect.ALLOW): ("added the server {}", "removed the server {}", _REMOVED),
     (Kind.PROGRAM, Effect.ALLOW): ("runs {} when it is loaded", "no longer runs {}", _CHANGED),
-    (Kind.SETTING, Effect.ALLOW): ("allows {}", "no longer allows {}", _CHANGED),
     (Kind.LIMIT, Effect.DENY): ("lifted {}", "set {}", _CHANGED),
+}
+_OTHERWISE = {
+    Effect.ALLOW: ("allows {}", "no longer allows {}", _CHANGED),
+    Effect.ASK: _WORDING[Kind.TOOL, Effect.ASK],
+    Effect.DENY: _WORDING[Kind.TOOL, Effect.DENY],
 }
 _ONE_BY_ONE = (Kind.HOOK, Kind.GUARD, Kind.SERVER, Kind.PROGRAM)
 
@@ -32,6 +36,7 @@ _ONE_BY_ONE = (Kind.HOOK, Kind.GUARD, Kind.SERVER, Kind.PROGRAM)
 def power_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
     gained, narrowed = diff(old.powers, new.powers)
     reasons = [*_gains(gained, narrowed, old, new), *_narrowings(narrowed, gained, old, new)]
+    reasons += [_CHANGED.because(p.field, p.subject) for p in unread(old.powers, new.powers)]
     yield from reasons
     if not reasons:
         for field in sorted({power.field for power in set(old.powers) ^ set(new.powers)}):
@@ -46,7 +51,7 @@ def _gains(
     edited = edits(Difference(gained, narrowed))
     for first, *rest in _grouped(gained):
         if first.kind is Kind.MODE:
-            message = _mode_change(old, new)
+            message = _mode_change(first.field, old, new)
         elif (first.field, first.subject) == ("tools", EVERYTHING):
             message = "deleted the allowlist: every tool is allowed"
         elif first in edited:
@@ -59,7 +64,7 @@ def _gains(
         elif first.kind is Kind.LIMIT and (looser := _stated(new, first.field)):
             message = f"loosened {first.subject} to {_names(looser)}"
         else:
-            message = _WORDING[first.kind, first.effect][0].format(_names([first, *rest]))
+            message = _wording(first)[0].format(_names([first, *rest]))
         yield Rule.PRIVILEGE_GAINED.because(new.dialect.key_for(first.field), message)
 
 
@@ -77,22 +82,26 @@ def _narrowings(
     for first, *rest in _grouped(felt):
         key = new.dialect.key_for(first.field)
         if first.kind is Kind.MODE:
-            if not any(power.kind is Kind.MODE for power in gained):
-                yield _CHANGED.because(key, _mode_change(old, new))
+            if not any(power.field == first.field for power in gained):
+                yield _CHANGED.because(key, _mode_change(first.field, old, new))
         elif (first.field, first.subject) == ("tools", EVERYTHING):
             yield _REMOVED.because(key, f"limited to {_names(_stated(new, 'tools')) or 'no tool'}")
         elif (first.kind, first.subject) == (Kind.SUBAGENT, EVERYTHING):
             names = _names(_stated(new, first.field))
             yield _CHANGED.because(key, f"limited to {names or 'no subagent'}")
         else:
-            _, words, rule = _WORDING[first.kind, first.effect]
+            _, words, rule = _wording(first)
             yield rule.because(key, words.format(_names([first, *rest])))
 
 
 def ignored_list_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
     """A list under the wrong key shows its author's intent, and another host may obey it."""
     for key in new.extras:
-        if key in old.extras and fold(key) in ("tools", "allowedtools"):
+        if (
+            key in old.extras
+            and fold(key) in ("tools", "allowedtools")
+            and not new.dialect.settings
+        ):
             before, after = (
                 [Power(Kind.TOOL, tool, Effect.ALLOW, key) for tool in tool_list(value) or ()]
                 for value in (old.extras[key], new.extras[key])
@@ -111,8 +120,12 @@ def _grouped(powers: Iterable[Power]) -> Iterable[list[Power]]:
     return groups.values()
 
 
-def _mode_change(old: Atom, new: Atom) -> str:
-    return " → ".join(_names(_stated(atom, "permissionMode")) for atom in (old, new))
+def _wording(power: Power) -> tuple[str, str, Rule]:
+    return _WORDING.get((power.kind, power.effect), _OTHERWISE[power.effect])
+
+
+def _mode_change(field: str, old: Atom, new: Atom) -> str:
+    return " → ".join(_names(_stated(atom, field)) for atom in (old, new))
 
 
 def _stated(atom: Atom, field: str) -> list[Power]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from cortex.documents.text import composed
 from cortex.model.atom import Atom
 from cortex.model.hashing import SideFile
 from cortex.powers.power import Difference, Effect, Kind, Power, diff
@@ -35,13 +36,23 @@ def recorded_powers(atom: Atom, file: SideFile) -> tuple[str, ...] | None:
     return tuple(sorted(power.identity for power in program.powers(""))) if program else None
 
 
+def compared_files(
+    old: Atom | None, new: Atom | None
+) -> tuple[dict[str, SideFile], dict[str, SideFile]]:
+    """The side files and linked files of both, less those that an old release cannot speak for."""
+    before, after = (atom.source.files if atom else {} for atom in (old, new))
+    if old and new and old.source.linked is None:
+        own = ((composed(file.path), file) for file in new.source.side_files)
+        after = {path: file if file.mode is Mode.SYMLINK else after[path] for path, file in own}
+    return before, after
+
+
 def script_changes(old: Atom | None, new: Atom) -> Iterator[ScriptChange]:
     """Each script that is new or edited. One that has only moved is neither."""
-    before = {file.path: file for file in old.source.side_files} if old else {}
-    kept = {file.path for file in new.source.side_files}
-    moved = {(f.sha256, _suffix(f)) for path, f in before.items() if path not in kept}
-    for file in new.source.side_files:
-        was = before.get(file.path)
+    before, after = compared_files(old, new)
+    moved = {(f.sha256, _suffix(f)) for path, f in before.items() if path not in after}
+    for path, file in after.items():
+        was = before.get(path)
         if was.sha256 == file.sha256 if was else (file.sha256, _suffix(file)) in moved:
             continue
         if program := side_program(new, file):
@@ -59,7 +70,9 @@ def script_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
     for file, _, (gained, _) in script_changes(old, new):
         if gained:
             abilities = ", ".join(f"{power.kind} ({power.subject})" for power in gained)
-            yield Rule.PRIVILEGE_GAINED.because(file.path, f"the script gains {abilities}")
+            yield Rule.PRIVILEGE_GAINED.because(
+                file.path.lstrip("/"), f"the script gains {abilities}"
+            )
 
 
 def _suffix(file: SideFile) -> str:

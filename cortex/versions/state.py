@@ -77,6 +77,7 @@ class State:
                 release is None
                 or release.hash != atom.hash
                 or release.type != atom.kind
+                or not release.has_linked(self.catalogue.contents.linked_mark(atom.id))
                 or (atom.is_valid_yaml and not release.is_valid_yaml)
                 or (
                     (atom.uses or release.uses)

@@ -36,7 +36,8 @@ def test_other_markdown_is_left_alone(repo):
         {
             ".gitignore": "private/\n",
             "private/agents/x.md": agent(),
-            ".claude/agents/README.md": agent(),
+            ".claude/agents/README.md": "About the agents.",
+            "agents/README.md": agent(),
             "catalogue/blocs/README.md": "About the blocs.",
             "docs/commands/push.md": document("title: Push\ndescription: The push command."),
             "docs/agents/intro.md": document("title: Agents\ndescription: An introduction."),

@@ -6,10 +6,7 @@ from hypothesis import strategies as st
 
 from cortex.hosts.files import SETTINGS_FILES
 from cortex.jsonable import jsonable
-from cortex.review.powers import with_powers
-from cortex.storage.changes import changed_paths
-from cortex.storage.tree import Entry, MemoryTree, Mode
-from cortex.versions.comparison import compare_states, paired_states
+from tests.powers.support import guard, reviewed, texts
 from tests.support import agent
 
 CLAUDE, CODEX, OPENCODE = ".claude/settings.json", ".codex/config.toml", "opencode.json"
@@ -23,11 +20,6 @@ def skill(more="", body="Do it."):
     return f"---\nname: s\ndescription: Does it.\n{more}\n---\n\n{body}\n"
 
 
-def guard(matcher="Bash", command="./guard.sh", **more):
-    handler = {"type": "command", "command": command, **more}
-    return {"hooks": {"PreToolUse": [{"matcher": matcher, "hooks": [handler]}]}}
-
-
 def allow(*tools):
     return {"permissions": {"allow": tools}}
 
@@ -39,31 +31,6 @@ def bash(**rules):
 def workflow(options):
     step = {"uses": "anthropics/claude-code-action@v1", "with": {"claude_args": options}}
     return {"jobs": {"review": {"steps": [step]}}}
-
-
-def texts(files):
-    return {
-        p: t if isinstance(t, str) else json.dumps(t, indent=1)
-        for p, t in files.items()
-        if t is not None
-    }
-
-
-class Files(MemoryTree):
-    """With the ids that git would give, by which two trees are compared."""
-
-    def __init__(self, files):
-        super().__init__({path: text.encode() for path, text in texts(files).items()})
-        self._entries = {
-            p: Entry(Mode.FILE, len(d), d.hex() or "0") for p, d in self._files.items()
-        }
-
-
-def reviewed(old, new):
-    states = paired_states(Files(old), Files(old | new), None)
-    return with_powers(
-        compare_states(*states), *states, changed_paths(*(state.tree for state in states)), ()
-    )
 
 
 @pytest.mark.parametrize(
@@ -316,7 +283,7 @@ def test_a_plugin_that_moves_gains_nothing():
         (
             {"hooks": {"stop": [{"command": "a"}]}},
             {"hooks": {"stop": [{"command": "a", "matcher": "b"}]}},
-            "Cursor keeps `a`, but for less than before.",
+            "Cursor keeps `a`, with narrower limits.",
         ),
     ],
 )

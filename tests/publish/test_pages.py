@@ -164,6 +164,16 @@ def test_privileges_put_the_unrestricted_first(site):
     assert "reviewer yes yes" in rest
 
 
+def test_privileges_have_every_hosts_powers_and_no_markup(repo):
+    config = '[mcp_servers.db]\ncommand = "db <b>"\n'
+    files = {"skills/deploy/SKILL.md": skill(), "skills/deploy/run.sh": "curl https://a.example\n"}
+    site = pages_of(repo.write({".codex/config.toml": config, **files}))
+    page = text(site, "privileges/")
+    assert "Codex may use the server db: db" in page
+    assert "may reach the network ( a.example )" in page.replace("(a.example)", "( a.example )")
+    assert "db <b>" not in site["privileges/index.html"]
+
+
 def test_projects_show_pins_and_drift(site):
     assert "reviewer outdated 1.0.0 2.0.0 major claude" in text(site, "projects/")
 

@@ -9,6 +9,7 @@ from cortex.documents.document import Document, Syntax
 from cortex.documents.marked_blocks import BEGIN, END, defused
 from cortex.documents.spelling import listed
 from cortex.documents.text import composed
+from cortex.hosts.agents.settings import HOOK_FILES
 from cortex.model.atom import Atom, Form
 from cortex.model.conversion import Reach, paragraphs, write_agent_as_rule, write_rule, write_skill
 from cortex.model.dialects import (
@@ -20,17 +21,19 @@ from cortex.model.dialects import (
     FixedNameDialect,
     HeaderDialect,
     Keys,
+    ProgramsDialect,
     over_limit,
 )
 from cortex.model.host import Conversion, Host, Loss, Slot, Written
 from cortex.model.source import Candidate, Claim, SourceFile
 from cortex.model.terms import BlocType
 from cortex.powers.fields import inline_commands
-from cortex.powers.power import Power
+from cortex.powers.power import Effect, Kind, Power
 from cortex.problems import Finding, warning
 
 _CODEX_BYTES = 32 * 1024
 
+_HANDLERS = re.compile(rb'(?s)"hooks"\s*:\s*\{.*"(command|bash|powershell|type)"')
 _NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 
 
@@ -45,6 +48,14 @@ COMMAND_KEYS: Keys = {
 """What a skill has in common with a slash command."""
 
 
+_OTHER_PLACES = {
+    "AGENTS.override.md": "agents-override-md",
+    "GEMINI.md": "gemini-md",
+    ".cursorrules": "cursorrules",
+    ".windsurfrules": "windsurfrules",
+}
+
+
 class AgentsMd(FixedNameDialect):
     name = "agents-md"
     precedence = 0
@@ -56,10 +67,17 @@ class AgentsMd(FixedNameDialect):
         "AGENTS.md": "agents-md",
         "CLAUDE.md": "claude-md",
         ".github/copilot-instructions.md": "copilot-instructions",
+        **_OTHER_PLACES,
     }
+    suffixes = (".md", "rules")
 
     def claims(self, candidate: Candidate) -> Claim:
-        return Claim.OWN if self.place(candidate.path) else Claim.NONE
+        place = self.place(candidate.path)
+        return (
+            Claim.OWN
+            if place and not (candidate.is_held and place in _OTHER_PLACES)
+            else Claim.NONE
+        )
 
     def is_atom(self, document: Document, was_one: bool) -> bool:
         return bool(document.body)
@@ -105,6 +123,8 @@ class Skill(HeaderDialect):
     def powers(self, atom: Atom) -> Iterator[Power]:
         yield from super().powers(atom)
         yield from inline_commands(atom.body)
+        if atom.values.get("globs"):
+            yield Power(Kind.LIMIT, "the limit to certain paths", Effect.DENY, "globs")
 
     def folder(self, path: str) -> str | None:
         folder, _, name = path.rpartition("/")
@@ -142,6 +162,22 @@ class Skill(HeaderDialect):
             yield warning("invalid-name", message, source.path, line, "Give both the same name.")
 
 
+class Hooks(ProgramsDialect):
+    """A collection's, which are copied to a host before they run."""
+
+    name = "hooks"
+    precedence = 3
+    settings = HOOK_FILES
+
+    def is_main_file(self, path: str) -> bool:
+        return super().is_main_file(path) or f"/{path}".endswith("/hooks.json")
+
+    def claims(self, candidate: Candidate) -> Claim:
+        """Other programs have a `hooks.json` too, so outside `hooks/` its content must tell."""
+        is_told = HOOK_FILES.claims(candidate.path) or _HANDLERS.search(candidate.data[:20_000])
+        return super().claims(candidate) if is_told else Claim.NONE
+
+
 def _block(_: dict[str, Any], reach: Reach, body: str) -> str:
     scope = ", ".join(f"`{glob}`" for glob in reach.globs)
     return defused(paragraphs((scope and f"For files that match {scope}:", body))) + "\n"
@@ -158,16 +194,18 @@ def _write_rule(conversion: Conversion) -> Written:
 SKILL = Skill()
 OPEN_SKILLS = Slot(SKILL, ".agents/skills/{}/SKILL.md", write_skill)
 _write_agent = partial(write_agent_as_rule, text=_block, reach=Reach(always=True))
+AGENT_AS_BLOCK = Slot(None, "AGENTS.md", _write_agent)
+RULE_AS_BLOCK = Slot(None, "AGENTS.md", _write_rule)
 
 HOST = Host(
     "agents",
     "AGENTS.md",
     {
-        Form.AGENT: Slot(None, "AGENTS.md", _write_agent),
-        Form.RULE: Slot(None, "AGENTS.md", _write_rule),
+        Form.AGENT: AGENT_AS_BLOCK,
+        Form.RULE: RULE_AS_BLOCK,
         Form.SKILL: OPEN_SKILLS,
     },
-    dialects=(AgentsMd(), SKILL),
+    dialects=(AgentsMd(), SKILL, Hooks()),
     aliases=("agents.md",),
     instruction_files=("AGENTS.md", "AGENTS.override.md"),
 )

@@ -1,8 +1,8 @@
 """Claude Code's subagents, commands, rules, plugins, servers and settings."""
 
-import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -12,7 +12,8 @@ from cortex.documents.schemas import schema
 from cortex.documents.spelling import closest, did_you_mean
 from cortex.documents.vocabulary import flag
 from cortex.hosts.agents.host import COMMAND_KEYS, SKILL
-from cortex.model.atom import Atom, Form, Listed
+from cortex.hosts.agents.plugins import PluginDialect
+from cortex.model.atom import Atom, Form
 from cortex.model.dialects import (
     ANY,
     NAMES,
@@ -24,8 +25,9 @@ from cortex.model.dialects import (
 )
 from cortex.model.source import Candidate, Claim, SourceFile
 from cortex.model.terms import AtomType, BlocType
-from cortex.powers.fields import PROGRAM_FIELDS, inline_commands
+from cortex.powers.fields import inline_commands
 from cortex.powers.power import Effect, Kind, Power
+from cortex.powers.tools import tool_name
 from cortex.problems import Finding, warning
 
 _BUILT_IN_TOOLS = frozenset(
@@ -38,10 +40,6 @@ _TELLING_KEYS = ("tools", "disallowedTools", "allowedTools", "model", "permissio
 _DOCUMENTATION = frozenset({"doc", "docs", "documentation", "man", "reference", "site", "website"})
 
 MANIFEST = ".claude-plugin/plugin.json"
-
-# Manifests repeat the version, so they cannot count towards the hash. No host loads the rest.
-_NOT_CONTENT = re.compile(r"\.[^/]+-plugin/|(?i:readme|changelog)[^/]*$")
-_CONVENTIONAL = ("hooks", "scripts", "bin", "output-styles", ".mcp.json", ".lsp.json")
 
 # Each key of `permissions`, with Cortex's name for it and its shape.
 _PERMISSIONS: dict[str, tuple[str, type]] = {
@@ -72,16 +70,8 @@ class ClaudeAgent(HeaderDialect):
         "hooks": ("hooks", ANY),
     }
     other_keys = frozenset(
-        {
-            "name",
-            "maxTurns",
-            "memory",
-            "background",
-            "effort",
-            "isolation",
-            "color",
-            "initialPrompt",
-        }
+        {"name", "maxTurns", "memory", "background", "effort", "isolation", "color"}
+        | {"initialPrompt", "omitClaudeMd", "experimental", "autoCompactWindow"}
     )
     required = ("name", "description")
     confusions = {"allowedtools": "tools", "deniedtools": "disallowedTools"}
@@ -89,7 +79,7 @@ class ClaudeAgent(HeaderDialect):
     def claims(self, candidate: Candidate) -> Claim:
         if not candidate.is_markdown:
             return Claim.NONE
-        if candidate.is_under(".claude", "agents") or candidate.is_in_plugin("agents"):
+        if candidate.is_under(".claude", "agents"):
             return Claim.HOME
         tells = candidate.has(*_TELLING_KEYS)
         if {"agents", "subagents"} & set(candidate.folders):
@@ -104,7 +94,11 @@ class ClaudeAgent(HeaderDialect):
         return Claim.HEADER if (is_bare or has_limit) and is_slug else Claim.NONE
 
     def powers(self, atom: Atom) -> Iterator[Power]:
-        yield from super().powers(atom)
+        for power in super().powers(atom):
+            # An agent's lists take whole tools. `Agent(...)` alone keeps its bounds.
+            name = tool_name(power.subject)
+            is_bounded = power.kind is Kind.TOOL and name not in (power.subject, "Agent", "Task")
+            yield replace(power, whole=name) if is_bounded else power
         if (turns := scalar_text(atom.extras.get("maxTurns"))).isdecimal():
             subject = f"the limit of {turns} turns"
             yield Power(Kind.LIMIT, subject, Effect.DENY, "maxTurns", "turns", -int(turns[:18]))
@@ -113,7 +107,7 @@ class ClaudeAgent(HeaderDialect):
         if atom.extras.get("memory"):
             subject = "a memory, which brings Read, Write and Edit"
             yield Power(Kind.SETTING, subject, Effect.ALLOW, "memory")
-        # Cursor's subagents are in this dialect, and have this in place of a list of tools.
+        # Cursor loads these agents too, and obeys this in place of their tools.
         if flag(atom.extras.get("readonly")):
             yield Power(Kind.LIMIT, "the ban on writing", Effect.DENY, "readonly")
 
@@ -184,7 +178,7 @@ class ClaudeCommand(HeaderDialect):
     def claims(self, candidate: Candidate) -> Claim:
         if not candidate.is_markdown:
             return Claim.NONE
-        if candidate.is_under(".claude", "commands") or candidate.is_in_plugin("commands"):
+        if candidate.is_under(".claude", "commands"):
             return Claim.HOME
         tells = candidate.has("argument-hint", "allowed-tools")
         if "commands" not in candidate.folders:
@@ -224,65 +218,19 @@ class ClaudeRule(HeaderDialect):
 AGENT, COMMAND, RULE = ClaudeAgent(), ClaudeCommand(), ClaudeRule()
 
 
-class ClaudePlugin(HeaderDialect):
-    """A manifest, which stands for everything in the folder above it."""
-
+class ClaudePlugin(PluginDialect):
     name = "claude-plugin"
-    noun = "plugins"
-    syntax = Syntax.JSON
-    suffixes = (".json",)
-    id_prefix = "plugin."
-    type = AtomType.ATOM
-    uses_field = "composes"
-    keys = {
-        "description": ("description", TEXT),
-        "hooks": ("hooks", ANY),
-        "mcpServers": ("mcpServers", ANY),
-        "lspServers": ("lspServers", ANY),
-    }
+    precedence = 2
+    manifests = (MANIFEST,)
     members = {"agents": AGENT, "commands": COMMAND, "skills": SKILL}
-    other_keys = frozenset({"name", "homepage", "repository", "license", *members})
-    required = ("name",)
-
-    def claims(self, candidate: Candidate) -> Claim:
-        return Claim.NAME if self.is_main_file(candidate.path) else Claim.NONE
-
-    def folder(self, path: str) -> str | None:
-        return path.removesuffix(MANIFEST).rstrip("/") if self.is_main_file(path) else None
-
-    def is_main_file(self, path: str) -> bool:
-        return path == MANIFEST or path.endswith(f"/{MANIFEST}")
-
-    def listed(self, source: SourceFile) -> Iterator[Listed]:
-        for key in (*self.members, "hooks", "mcpServers"):
-            for position, path in _paths(source, key, source.folder or ""):
-                yield Listed(key, path, source.line(key, position))
-
-    def holds(self, path: str, folder: str, listed: Iterable[Listed]) -> bool:
-        """At the top of a workspace it owns only what a host loads, not the whole repository."""
-        if _NOT_CONTENT.match(path):
-            return False
-        named = (each.path for each in listed if each.key not in self.members)
-        return bool(folder) or path.partition("/")[0] in _CONVENTIONAL or path in named
-
-    def starts_programs(self, source: SourceFile, path: str) -> bool:
-        named = {listed for key in PROGRAM_FIELDS for _, listed in _paths(source, key, "")}
-        is_hook = path.startswith("hooks/") and not path.lower().endswith(".md")
-        return is_hook or path in {".mcp.json", ".lsp.json", *named}
-
-
-def _paths(manifest: SourceFile, key: str, folder: str) -> Iterator[tuple[int, str]]:
-    """The paths that are listed under a key, each with its position."""
-    value = manifest.document.fields.get(key)
-    for position, entry in enumerate(value if isinstance(value, list) else [value]):
-        if isinstance(entry, str) and entry.strip():
-            relative = entry.replace("${CLAUDE_PLUGIN_ROOT}", ".").replace("\\", "/")
-            path = posixpath.normpath(posixpath.join(folder, relative))
-            yield position, "" if path == "." else path
+    # Released hashes rest on these two, so they cannot grow.
+    not_content = re.compile(r"\.[^/]+-plugin/|(?i:readme|changelog)[^/]*$")
+    conventional = ("hooks", "scripts", "bin", "output-styles", ".mcp.json", ".lsp.json")
 
 
 class McpConfig(FixedNameDialect):
     name = "mcp-config"
+    is_settings = True
     fixed_path = ".mcp.json"
     syntax = Syntax.JSON
     suffixes = (".json",)
@@ -316,6 +264,7 @@ class McpConfig(FixedNameDialect):
 
 class ClaudeSettings(FixedNameDialect):
     name = "claude-settings"
+    is_settings = True
     fixed_path = ".claude/settings.json"
     syntax = Syntax.GRANTS
     suffixes = (".json",)

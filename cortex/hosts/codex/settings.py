@@ -85,12 +85,23 @@ def _rules(setting: Setting) -> Iterator[Power]:
             yield setting.power(kind, prefix, effect, f"Bash({prefix} *)", position)
 
 
+# An agent that sets no sandbox has the session's, which may be wider than the default.
+_AGENT_SANDBOX = ladder(
+    "read-only", "workspace-write", "inherited", "danger-full-access", default="inherited"
+)
+AGENT_FILES = _file(
+    (".codex/agents/*.toml",), Format.TOML, _CONFIG | {"sandbox_mode": _AGENT_SANDBOX}
+)
+HOOK_FILES = _file(
+    (".codex/hooks.json",), Format.JSON, {"hooks": HOOKS, "description version": HARMLESS}
+)
 FILES = (
-    _file((".codex/config.toml", ".codex/agents/*.toml"), Format.TOML, _CONFIG),
-    _file((".codex/hooks.json",), Format.JSON, {"hooks": HOOKS, "description version": HARMLESS}),
+    _file((".codex/config.toml",), Format.TOML, _CONFIG),
+    AGENT_FILES,
+    HOOK_FILES,
     _file(
         (".codex/rules/*.rules",),
         Format.STARLARK,
-        {"calls": Meaning("A wider `allow`; a lost `prompt` or `forbidden`", _rules)},
+        {"rules": Meaning("A wider `allow`; a lost `prompt` or `forbidden`", _rules)},
     ),
 )

@@ -1,12 +1,17 @@
-"""Reads and writes Copilot's agents, instructions and prompts."""
+"""Reads and writes Copilot's agents, instructions, prompts, hooks, servers and plugins."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
 from cortex.documents.lists import comma_list
 from cortex.documents.spelling import listed
-from cortex.hosts.agents.host import OPEN_SKILLS
+from cortex.documents.vocabulary import flag
+from cortex.hosts.agents.host import OPEN_SKILLS, SKILL
+from cortex.hosts.agents.plugins import PluginDialect
+from cortex.hosts.claude.dialects import COMMAND
+from cortex.hosts.copilot.settings import HOOK_FILES, SERVER_FILES, SHELLS
 from cortex.hosts.copilot.tool_names import copilot_name, to_claude, to_copilot
 from cortex.model.atom import Atom, Form, Translation
 from cortex.model.conversion import (
@@ -22,7 +27,7 @@ from cortex.model.conversion import (
     write_command,
     write_rule,
 )
-from cortex.model.dialects import ANY, NAMES, TEXT, TOOLS, HeaderDialect
+from cortex.model.dialects import ANY, NAMES, TEXT, TOOLS, HeaderDialect, ProgramsDialect
 from cortex.model.edits import JsonEntry
 from cortex.model.host import MCP_SERVER, Conversion, Host, Loss, Setup, Slot, Written
 from cortex.model.source import Candidate, Claim, SourceFile
@@ -30,15 +35,22 @@ from cortex.model.terms import AtomType, BlocType
 from cortex.powers.power import EVERYTHING, Effect, Kind, Power
 from cortex.powers.tools import Access, ToolLists
 from cortex.problems import Finding, warning
+from cortex.storage.tree import Tree
 
 _MAX_BODY = 30_000
+_SHELLS = frozenset(map(str.lower, SHELLS))
 _EVERY_FILE = ("**", "**/*")
+_PLUGIN_PART = re.compile(
+    r"agents/[^/]+\.md|skills/[^/]+/SKILL\.md|(hooks/)?hooks\.json|\.?mcp\.json"
+)
 _GROUPS = frozenset({"agent", "edit", "execute", "read", "search", "vscode", "web"})
 
 
 class _CopilotDialect(HeaderDialect):
     def usual_tool_name(self, tool: str) -> str:
         """Copilot moved its tools into groups: `fetch` became `web/fetch`."""
+        if tool.lower() in _SHELLS:
+            return "shell"
         group, _, name = tool.partition("/")
         return name if group in _GROUPS and name and name not in _GROUPS | {"*"} else tool
 
@@ -56,7 +68,12 @@ class CopilotAgent(_CopilotDialect):
         "mcp-servers": ("mcpServers", ANY),
         "hooks": ("hooks", ANY),
     }
-    other_keys = frozenset({"name", "target", "argument-hint", "handoffs", "agents", "agent"})
+    other_keys = frozenset(
+        {"name", "target", "argument-hint", "handoffs", "agents", "agent", "infer", "skills"}
+        | {"user-invocable", "disable-model-invocation", "model-policy", "reasoning-effort"}
+        | {"github", "advancedOptions", "deferred-tool-loading", "strict-tools-list"}
+        | {"include-custom-instructions"}
+    )
     required = ("description",)
     confusions = {"allowedtools": "tools"}
 
@@ -74,6 +91,13 @@ class CopilotAgent(_CopilotDialect):
         allowed = comma_list(atom.extras["agents"]) if "agents" in atom.extras else None
         for name in [EVERYTHING] if allowed is None else allowed:
             yield Power(Kind.SUBAGENT, name, Effect.ALLOW, "agents")
+        if flag(atom.extras.get(key := "disable-model-invocation")):
+            yield Power(Kind.LIMIT, "the ban on being started by the model", Effect.DENY, key)
+        handoffs = atom.extras.get("handoffs")
+        for handoff in handoffs if isinstance(handoffs, list) else ():
+            if isinstance(handoff, dict) and flag(handoff.get("send")):
+                subject = f"a handoff to {handoff.get('agent')} that sends itself"
+                yield Power(Kind.SETTING, subject, Effect.ALLOW, "handoffs")
 
     def refine(self, source: SourceFile, values: dict[str, Any]) -> Iterator[Finding]:
         if (length := len(source.document.body)) > _MAX_BODY:
@@ -122,7 +146,18 @@ class CopilotPrompt(_CopilotDialect):
         yield from super().powers(atom)
         for key in ("agent", "mode"):
             if (agent := str(atom.extras.get(key) or "ask")).lower() not in ("ask", "plan"):
-                yield Power(Kind.SETTING, f"running as {agent}", Effect.ALLOW, key)
+                yield Power(Kind.SETTING, f"agent: {agent}", Effect.ALLOW, key)
+
+
+class CopilotHooks(ProgramsDialect):
+    name = "copilot-hooks"
+    settings = HOOK_FILES
+
+
+class CopilotServers(ProgramsDialect):
+    name = "copilot-servers"
+    settings = SERVER_FILES
+    fields = {"servers": "mcpServers", "mcpServers": "mcpServers"}
 
 
 def _write_agent(conversion: Conversion) -> Written:
@@ -161,6 +196,21 @@ def _rule_text(fields: dict[str, Any], reach: Reach, body: str) -> str:
 
 _AGENT, _INSTRUCTIONS, _PROMPT = CopilotAgent(), CopilotInstructions(), CopilotPrompt()
 
+
+class CopilotPlugin(PluginDialect):
+    name = "copilot-plugin"
+    precedence = 4
+    manifests = (".github/plugin/plugin.json", ".plugin/plugin.json", "plugin.json")
+    members = {"agents": _AGENT, "commands": COMMAND, "skills": SKILL}
+
+    def stands_alone(self, path: str, tree: Tree) -> bool:
+        """Many programs have a bare `plugin.json`."""
+        start = len(path) - len("plugin.json")
+        if (folder := self.folder(path) or "") != path[:start].rstrip("/"):
+            return True
+        return any(_PLUGIN_PART.fullmatch(each, start) for each in tree.under(folder))
+
+
 HOST = Host(
     "copilot",
     "Copilot",
@@ -180,7 +230,7 @@ HOST = Host(
         ),
         Form.SKILL: OPEN_SKILLS,
     },
-    dialects=(_AGENT, _INSTRUCTIONS, _PROMPT),
+    dialects=(_AGENT, _INSTRUCTIONS, _PROMPT, CopilotHooks(), CopilotServers(), CopilotPlugin()),
     aliases=("github-copilot",),
     instruction_files=("copilot-instructions.md",),
     setup=Setup(

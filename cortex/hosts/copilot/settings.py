@@ -19,6 +19,11 @@ from cortex.powers.settings import (
 )
 
 FOLDERS = (".github/hooks", ".github/copilot")
+SHELLS = (
+    *("execute", "execute/*", "shell", "bash", "powershell", "runCommands", "runTasks"),
+    *(f"{group}runInTerminal" for group in ("", "execute/", "runCommands/")),
+    *(f"{group}createAndRunTask" for group in ("", "execute/", "runTasks/")),
+)
 INSTRUCTIONS = ("copilot-instructions.md",)
 
 _file = partial(SettingsFile, "Copilot")
@@ -42,17 +47,19 @@ _VS_CODE = {
     "chat.* mcp.* *": HARMLESS,
 }
 
+HOOK_FILES = _file(
+    (".github/hooks/*.json",),
+    Format.JSON,
+    {"hooks": HOOKS, "disableAllHooks": OPENS, "version description name": HARMLESS},
+)
+SERVER_FILES = _file(
+    (".vscode/mcp.json", ".github/mcp.json", ".copilot/mcp-config.json"),
+    Format.JSONC,
+    {"servers mcpServers": SERVERS, "sandbox": ANY_CHANGE, "inputs": HARMLESS},
+)
 FILES = (
-    _file(
-        (".github/hooks/*.json",),
-        Format.JSON,
-        {"hooks": HOOKS, "disableAllHooks": OPENS, "version description name": HARMLESS},
-    ),
-    _file(
-        (".vscode/mcp.json", ".github/mcp.json", ".copilot/mcp-config.json"),
-        Format.JSONC,
-        {"servers mcpServers": SERVERS, "sandbox": ANY_CHANGE, "inputs": HARMLESS},
-    ),
+    HOOK_FILES,
+    SERVER_FILES,
     _file(
         (".github/copilot/settings.json", ".github/copilot/settings.local.json"),
         Format.JSONC,

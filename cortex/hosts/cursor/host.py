@@ -1,21 +1,27 @@
-"""Reads and writes Cursor's rules."""
+"""Reads and writes Cursor's rules, agents, commands, hooks, servers and plugins."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from cortex.documents.vocabulary import flag
 from cortex.documents.writing import write_yaml
-from cortex.hosts.agents.host import OPEN_SKILLS
-from cortex.model.atom import Form
+from cortex.hosts.agents.host import OPEN_SKILLS, SKILL
+from cortex.hosts.agents.plugins import PluginDialect
+from cortex.hosts.cursor.settings import HOOK_FILES, SERVER_FILES
+from cortex.model.atom import Atom, Form
 from cortex.model.conversion import (
     Reach,
     write_agent_as_rule,
     write_rule,
 )
-from cortex.model.dialects import FLAG, NAMES, TEXT, HeaderDialect
+from cortex.model.dialects import FLAG, NAMES, TEXT, HeaderDialect, ProgramsDialect, at_home
 from cortex.model.edits import JsonEntry
 from cortex.model.host import MCP_SERVER, Host, Setup, Slot
 from cortex.model.source import Candidate, Claim, SourceFile
-from cortex.model.terms import BlocType
+from cortex.model.terms import AtomType, BlocType
+from cortex.powers.power import Effect, Kind, Power
+from cortex.problems import Finding, warning
 
 
 class CursorRule(HeaderDialect):
@@ -52,6 +58,51 @@ class CursorRule(HeaderDialect):
         return fields
 
 
+class CursorAgent(HeaderDialect):
+    name = "cursor-agent"
+    form = Form.AGENT
+    noun = "Cursor's agents"
+    type = AtomType.PROFILE
+    keys = {"description": ("description", TEXT), "model": ("model", TEXT)}
+    other_keys = frozenset({"readonly", "is_background", "tools"})
+
+    def claims(self, candidate: Candidate) -> Claim:
+        return at_home(candidate, ".cursor/agents")
+
+    def powers(self, atom: Atom) -> Iterator[Power]:
+        yield from super().powers(atom)
+        if flag(atom.extras.get("readonly")):
+            yield Power(Kind.LIMIT, "the ban on writing", Effect.DENY, "readonly")
+
+    def refine(self, source: SourceFile, values: dict[str, Any]) -> Iterator[Finding]:
+        for key in source.document.fields.keys() & {"tools", "disallowedTools"}:
+            message = f'Cursor ignores "{key}", so this agent may use every tool'
+            hint = 'Its one limit is "readonly: true".'
+            yield warning("ignored-key", message, source.path, source.line(key), hint)
+
+
+class CursorCommand(HeaderDialect):
+    name = "cursor-command"
+    form = Form.COMMAND
+    noun = "commands"
+    bloc_type = BlocType.METHODE
+    keys = {"description": ("description", TEXT)}
+
+    def claims(self, candidate: Candidate) -> Claim:
+        return at_home(candidate, ".cursor/commands")
+
+
+class CursorHooks(ProgramsDialect):
+    name = "cursor-hooks"
+    settings = HOOK_FILES
+
+
+class CursorServers(ProgramsDialect):
+    name = "cursor-servers"
+    settings = SERVER_FILES
+    fields = {"mcpServers": "mcpServers"}
+
+
 def _rule_text(fields: dict[str, Any], reach: Reach, body: str) -> str:
     # Cursor takes its globs bare: quotes would become part of the pattern.
     globs = f"globs: {','.join(reach.globs)}".rstrip()
@@ -60,6 +111,15 @@ def _rule_text(fields: dict[str, Any], reach: Reach, body: str) -> str:
 
 
 _RULE, _PATH = CursorRule(), ".cursor/rules/{}.mdc"
+_AGENT, _COMMAND = CursorAgent(), CursorCommand()
+
+
+class CursorPlugin(PluginDialect):
+    name = "cursor-plugin"
+    manifests = (".cursor-plugin/plugin.json",)
+    members = {"agents": _AGENT, "commands": _COMMAND, "rules": _RULE, "skills": SKILL}
+
+
 # Cursor does not promise to start a server in the project's folder.
 _SERVER = {**MCP_SERVER, "args": ["-C", "${workspaceFolder}", "mcp"]}
 
@@ -75,7 +135,7 @@ HOST = Host(
         ),
         Form.SKILL: OPEN_SKILLS,
     },
-    dialects=(_RULE,),
+    dialects=(_RULE, _AGENT, _COMMAND, CursorHooks(), CursorServers(), CursorPlugin()),
     prefers_rules=True,
     setup=Setup(
         (JsonEntry(".cursor/mcp.json", "mcpServers", "cortex", _SERVER, has_comments=True),),

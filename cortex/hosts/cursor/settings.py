@@ -18,6 +18,7 @@ from cortex.powers.settings import (
 )
 
 FOLDERS = (".cursor",)
+SHELLS = ("Shell",)
 INSTRUCTIONS = (".cursorrules",)
 
 _file = partial(SettingsFile, "Cursor")
@@ -25,10 +26,14 @@ _file = partial(SettingsFile, "Cursor")
 
 _SANDBOXES = ("workspace_readonly", "workspace_readwrite", "insecure_none")
 
+HOOK_FILES = _file(
+    (".cursor/hooks.json",), Format.JSONC, {"hooks": HOOKS, "version description": HARMLESS}
+)
+SERVER_FILES = _file((".cursor/mcp.json",), Format.JSONC, {"mcpServers": SERVERS})
 FILES = (
     _file((".cursorignore",), Format.PATTERNS, {"": IGNORED}),
-    _file((".cursor/hooks.json",), Format.JSONC, {"hooks": HOOKS, "version description": HARMLESS}),
-    _file((".cursor/mcp.json",), Format.JSONC, {"mcpServers": SERVERS}),
+    HOOK_FILES,
+    SERVER_FILES,
     _file(
         (".cursor/cli.json", ".cursor/cli-config.json"),
         Format.JSONC,

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from cortex.powers.power import Effect, Kind, Power
@@ -31,6 +30,7 @@ from cortex.powers.settings import (
 )
 
 FOLDERS = (".gemini",)
+SHELLS = ("run_shell_command", "ShellTool")
 INSTRUCTIONS = ("GEMINI.md",)
 
 _file = partial(SettingsFile, "Gemini CLI")
@@ -60,7 +60,7 @@ _SETTINGS = {
     """general ui output model modelConfigs ide privacy context skills theme contextFileName
     fileFiltering checkpointing preferredEditor selectedAuthType usageStatisticsEnabled hide*
     security.auth hooksConfig.notifications tools.shell tools.useRipgrep tools.truncate*
-    name version description settings""": HARMLESS,
+    name version description settings themes plan migratedTo author license repository""": HARMLESS,
 }
 
 
@@ -88,11 +88,28 @@ def _policy(setting: Setting) -> Iterator[Power]:
         yield setting.power(Kind.SETTING, subject, effect, repr(told))
 
 
-def _prompt(setting: Setting) -> Iterator[Power]:
-    for command in re.findall(r"!\{((?:[^{}]|\{\{\w+\}\})+)\}", setting.shaped(str) or ""):
-        yield replace(setting.power(Kind.PROGRAM, command, Effect.ALLOW), command=command)
+def inline_commands(prompt: str) -> Iterator[Power]:
+    for command in re.findall(r"!\{((?:[^{}]|\{\{\w+\}\})+)\}", prompt):
+        yield Power(Kind.PROGRAM, command, Effect.ALLOW, "prompt", command=command)
 
 
+_INLINE = Meaning("A new or changed `!{command}`", lambda s: inline_commands(s.shaped(str) or ""))
+POLICY_FILES = _file(
+    (".gemini/policies/*.toml",),
+    Format.TOML,
+    {"rule": Meaning("A new or changed `allow`; a lost or changed restriction", _policy)},
+)
+AGENT_FILES = _file(
+    (".gemini/agents/*.md",),
+    Format.MARKDOWN,
+    {
+        "mcp_servers mcpServers": SERVERS,
+        "tools": ONLY,
+        "max_turns timeout_mins": CEILING,
+        "agent_card_url auth": ANY_CHANGE,
+        "name display_name description kind model temperature body": HARMLESS,
+    },
+)
 FILES = (
     _file((".geminiignore",), Format.PATTERNS, {"": IGNORED}),
     _file(
@@ -100,21 +117,13 @@ FILES = (
         Format.JSONC,
         {"hooks": Meaning(HOOKS.gain, _hooks), **_SETTINGS},
     ),
-    _file(
-        (".gemini/policies/*.toml",),
-        Format.TOML,
-        {"rule": Meaning("A new or changed `allow`; a lost or changed restriction", _policy)},
-    ),
+    POLICY_FILES,
     _file(
         (".gemini/commands/*.toml", ".gemini/commands/*/*.toml"),
         Format.TOML,
-        {"prompt": Meaning("A new or changed `!{command}`", _prompt), "description": HARMLESS},
+        {"prompt": _INLINE, "description": HARMLESS},
     ),
-    _file(
-        (".gemini/agents/*.md",),
-        Format.MARKDOWN,
-        {"mcp_servers": SERVERS, "max_turns": CEILING, "agent_card_url": ANY_CHANGE, "*": HARMLESS},
-    ),
+    AGENT_FILES,
     # These two are for the reviewer that Gemini has on GitHub.
     _file((".gemini/config.yaml", ".gemini/config.yml"), Format.YAML, {"*": HARMLESS}),
 )

@@ -22,6 +22,7 @@ from cortex.powers.settings import (
 )
 
 FOLDERS = (".opencode",)
+SHELLS = ("bash",)
 INSTRUCTIONS = ()
 
 _file = partial(SettingsFile, "OpenCode")
@@ -63,6 +64,11 @@ def _tools(setting: Setting, has_defaults: bool = False) -> Iterator[Power]:
         yield _rule(setting.key, str(tool), "*", action, setting.lines(tool))
 
 
+def _mode(setting: Setting) -> Iterator[Power]:
+    if setting.shaped(str) not in (None, "all"):
+        yield setting.power(Kind.LIMIT, f"{setting.key} = {setting.value}", Effect.DENY)
+
+
 _ORDER = "Any call that the last matching rule now treats more freely"
 _INLINE = Meaning("A new or changed inline command", lambda s: inline_commands(s.shaped(str) or ""))
 _AGENT = {
@@ -70,6 +76,7 @@ _AGENT = {
     "tools": Meaning(_ORDER, _tools),
     "steps maxSteps": CEILING,
     "disable": RESTRICTION,
+    "mode": Meaning("`all`, which holds if it is absent, or another mode", _mode),
     # Keys that OpenCode does not know go to the model.
     "*": HARMLESS,
 }
@@ -91,9 +98,10 @@ _SETTINGS = {
     formatter lsp command""": HARMLESS,
 }
 
+AGENT_FILES = _file((".opencode/agent/*.md", ".opencode/agents/*.md"), Format.MARKDOWN, _AGENT)
 FILES = (
     _file(("opencode.json", "opencode.jsonc"), Format.JSONC, _SETTINGS),
-    _file((".opencode/agent/*.md", ".opencode/agents/*.md"), Format.MARKDOWN, _AGENT),
+    AGENT_FILES,
     _file(
         (".opencode/command/*.md", ".opencode/commands/*.md"),
         Format.MARKDOWN,

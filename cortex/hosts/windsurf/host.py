@@ -6,9 +6,10 @@ from typing import Any
 
 from cortex.documents.writing import write_yaml
 from cortex.hosts.agents.host import SKILL
+from cortex.hosts.windsurf.settings import HOOK_FILES
 from cortex.model.atom import Form
 from cortex.model.conversion import Reach, write_agent_as_rule, write_rule, write_skill
-from cortex.model.dialects import NAMES, TEXT, HeaderDialect
+from cortex.model.dialects import NAMES, TEXT, HeaderDialect, ProgramsDialect
 from cortex.model.host import Host, Slot
 from cortex.model.source import Candidate, Claim, SourceFile
 from cortex.model.terms import BlocType
@@ -45,6 +46,11 @@ class WindsurfRule(HeaderDialect):
             yield warning("host-limit", message, source.path, 1, "Move a part of it into a skill.")
 
 
+class WindsurfHooks(ProgramsDialect):
+    name = "windsurf-hooks"
+    settings = HOOK_FILES
+
+
 def _rule_text(fields: dict[str, Any], reach: Reach, body: str) -> str:
     trigger = "always_on" if reach.always else "glob" if reach.globs else "model_decision"
     globs = f"globs: {','.join(reach.globs)}\n" if reach.globs else ""
@@ -65,5 +71,5 @@ HOST = Host(
         ),
         Form.SKILL: Slot(SKILL, ".windsurf/skills/{}/SKILL.md", write_skill),
     },
-    dialects=(_RULE,),
+    dialects=(_RULE, WindsurfHooks()),
 )

@@ -10,9 +10,10 @@ INSTRUCTIONS = (".windsurfrules",)
 _file = partial(SettingsFile, "Windsurf")
 
 
+HOOK_FILES = _file((".windsurf/hooks.json",), Format.JSON, {"hooks": HOOKS, "version": HARMLESS})
 FILES = (
     _file((".codeiumignore",), Format.PATTERNS, {"": IGNORED}),
-    _file((".windsurf/hooks.json",), Format.JSON, {"hooks": HOOKS, "version": HARMLESS}),
+    HOOK_FILES,
     _file(
         (".windsurf/mcp_config.json", ".devin/mcp_config.json"),
         Format.JSON,
