@@ -49,6 +49,7 @@ nav:
           - formats.md
           - versioning.md
           - powers.md
+          - gate.md
           - checks.md
           - maintainers.md
           - consumers.md

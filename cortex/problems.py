@@ -10,6 +10,8 @@ from cortex.secrets import redact
 class Severity(StrEnum):
     ERROR = "error"
     WARNING = "warning"
+    REMARK = "remark"
+    """It changes nothing that an agent does. `--strict` shows it, as a warning."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,21 +38,25 @@ def warning(code: str, message: str, path: str, line: int = 1, hint: str = "") -
     return Finding(code, Severity.WARNING, redact(message), path, line, redact(hint))
 
 
+def remark(code: str, message: str, path: str, line: int = 1, hint: str = "") -> Finding:
+    return Finding(code, Severity.REMARK, redact(message), path, line, redact(hint))
+
+
 def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """Findings by file and line, each once."""
     return tuple(sorted(set(findings), key=lambda f: (f.path, f.line, f.code, f.message)))
 
 
-PlainFinding = tuple[str, bool, str, str, int, str]
+PlainFinding = tuple[str, str, str, str, int, str]
 
 
 def plain(findings: Iterable[Finding]) -> list[PlainFinding]:
     """Findings as the data that a cache, or another process, can hold."""
-    return [(f.code, f.is_error, f.message, f.path, f.line, f.hint) for f in findings]
+    return [(f.code, f.severity.value, f.message, f.path, f.line, f.hint) for f in findings]
 
 
 def findings_from(rows: Iterable[PlainFinding]) -> list[Finding]:
-    severities = (Severity.WARNING, Severity.ERROR)
+    severities = {severity.value: severity for severity in Severity}
     return [Finding(row[0], severities[row[1]], *row[2:]) for row in rows]
 
 
@@ -70,6 +76,8 @@ class Refusal(Exception):
         self.hint = redact(hint)
         super().__init__(self.message)
         self.details = details
+        self.finding: Finding | None = None
+        """Its cause, if that is a fault in a file."""
 
     def to_json(self) -> dict[str, object]:
         shape = {"code": self.code, "status": self.status, "message": self.message}
@@ -97,4 +105,6 @@ def refusal_for(finding: Finding) -> Refusal:
     """The refusal of an operation that cannot go on because of this finding."""
     status = 413 if finding.code == "limit-exceeded" else 422
     message = f"{finding.path}:{finding.line}: {finding.message}"
-    return Refusal(finding.code, status, message, finding.hint)
+    refusal = Refusal(finding.code, status, message, finding.hint)
+    refusal.finding = finding
+    return refusal

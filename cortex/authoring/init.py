@@ -3,10 +3,9 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from cortex.catalogue.catalogue import Catalogue, load_catalogue
 from cortex.context.context import Context
@@ -25,10 +24,6 @@ from cortex.problems import Finding, Refusal
 from cortex.storage import disk, journal
 from cortex.storage.plan import Plan, Write
 from cortex.storage.tree import MemoryTree
-
-if TYPE_CHECKING:
-    from cortex.authoring.workflows import Workflows
-
 
 _PREFIX = "starter."
 
@@ -199,6 +194,8 @@ class Adoption:
     """The id that each starter atom took because its own belongs to something else here."""
     cortex_url: str | None = None
     """Where the workflows install Cortex from. None leaves that to a repository variable."""
+    notices: tuple[str, ...] = ()
+    """What is left for the user to do."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -214,19 +211,28 @@ def initialise(
     dry_run: bool,
     ci: str | None = None,
     cortex_url: str | None = None,
+    owner: str | None = None,
 ) -> Adoption:
     context.settings()
-    workflows = None if ci is None else _workflows(context, ci, cortex_url)
+    workflows, owners, notices = None, {}, []
+    if ci is not None:
+        from cortex.authoring.code_owners import code_owners
+        from cortex.authoring.workflows import workflows_for
+
+        workflows = workflows_for(ci.lower(), context.repository, cortex_url)
+        write, advice = code_owners(ci.lower(), context.repository, workflows.top, owner)
+        owners = _placed([write] if write else [], workflows.top, context.root)
+        notices = [*workflows.notices, *filter(None, [advice])]
     fitted = fit_starter(context.state().catalogue) if starter else Starter()
     inner = {context.root / w.path: w for w in (_SETTINGS_FILE, *fitted.writes)}
     # In a subfolder's workspace these are above its root, where the journal never writes.
-    outer = _placed(workflows, context.root) if workflows else {}
+    outer = _placed(workflows.writes, workflows.top, context.root) if workflows else {}
     kept = {file: write.path for file, write in (inner | outer).items() if os.path.lexists(file)}
-    plan = {file: write for file, write in (inner | outer).items() if file not in kept}
+    plan = {file: write for file, write in (inner | outer).items() if file not in kept} | owners
     if plan and not dry_run:
         with journal.locked(context.root):
             context.apply(tuple(plan[file] for file in plan if file in inner))
-            for file in (file for file in plan if file in outer):
+            for file in (file for file in plan if file not in inner):
                 _create(file, plan[file].data)
     catalogue = context.state().catalogue
     return Adoption(
@@ -239,26 +245,18 @@ def initialise(
         kept=(*fitted.kept, *kept.values()),
         renamed=dict(fitted.renamed),
         cortex_url=workflows.cortex_url if workflows else None,
+        notices=tuple(notices),
     )
 
 
-def _placed(workflows: "Workflows", root: Path) -> dict[Path, Write]:
+def _placed(writes: Sequence[Write], top: Path, root: Path) -> dict[Path, Write]:
     """Each by its file, with its path from the workspace. One that is there is only reported."""
     placed = {}
-    for write in workflows.writes:
-        file = workflows.top / write.path
+    for write in writes:
+        file = top / write.path
         shown = replace(write, path=Path(os.path.relpath(file, root)).as_posix())
-        placed[file if os.path.lexists(file) else disk.inside(workflows.top, write.path)] = shown
+        placed[file if os.path.lexists(file) else disk.inside(top, write.path)] = shown
     return placed
-
-
-def _workflows(context: Context, ci: str, cortex_url: str | None) -> "Workflows":
-    from cortex.authoring.workflows import github_workflows
-
-    if ci.lower() != "github":
-        hint = 'Use "github". The manual has the commands for other CI systems.'
-        raise Refusal("invalid-value", 422, f'Cortex has no workflows for "{ci}"', hint)
-    return github_workflows(context.repository, cortex_url)
 
 
 def _create(target: Path, data: bytes) -> None:

@@ -121,7 +121,12 @@ def _new_warnings(before: State, after: State) -> tuple[Finding, ...]:
 def _enforce_rules(context: Context, before: State, after: State) -> None:
     """As at every door, HEAD's rules count as well as the working tree's."""
     broken = list(rule_findings([before], after))
-    if context.repository.exists and (head := earlier_states(context.repository, "HEAD", before)):
+    head, _ = (
+        earlier_states(context.repository, "HEAD", before)
+        if context.repository.exists
+        else ([], before)
+    )
+    if head:
         known = {(each.path, each.message) for each in rule_findings(head, before)}
         broken += (f for f in rule_findings(head, after) if (f.path, f.message) not in known)
     for finding in (each for each in broken if each.is_error):

@@ -1,7 +1,7 @@
 """Releases atoms, and records what a maintainer says before a release or after it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cortex.context.context import Context
@@ -10,17 +10,22 @@ from cortex.documents.spelling import did_you_mean
 from cortex.documents.text import unix_lines
 from cortex.documents.vocabulary import choose
 from cortex.layout import portable
+from cortex.powers.entries import PowerDiff
 from cortex.problems import Refusal
 from cortex.releases.history import History
 from cortex.releases.ledger import CHANGES, record_files, release_path
 from cortex.releases.levels import Level
 from cortex.releases.release import AuthorNote, Yank
+from cortex.review.approvals import spending, with_approvals
 from cortex.review.diff import as_shown, with_rule_faults
+from cortex.review.powers import add_changes
+from cortex.review.rule_inputs import rule_inputs
 from cortex.secrets import find_secrets
 from cortex.storage.plan import Plan, Write
 from cortex.versions.bump import Bump, BumpPlanner
-from cortex.versions.change import Change
+from cortex.versions.change import Change, Diff
 from cortex.versions.change_files import change_file_text, is_releasable
+from cortex.versions.state import State
 
 _MOST_CHARACTERS = 10_000
 
@@ -51,7 +56,7 @@ class Yanked:
 def note_change(
     context: Context, identifier: str, level: Level | None, message: str, dry_run: bool
 ) -> NotedChange:
-    note = AuthorNote(level, _fit_to_record(message))
+    note = AuthorNote(level, fit_to_record(message))
     if not (note.level or note.message):
         hint = 'Give a level, a message or both: --level major -m "Why it matters."'
         raise Refusal("missing-field", 422, "the change file would say nothing", hint)
@@ -66,7 +71,7 @@ def note_change(
 
 
 def yank(context: Context, reference: str, reason: str, dry_run: bool) -> Yanked:
-    reason = _fit_to_record(reason)
+    reason = fit_to_record(reason)
     with context.transaction(dry_run) as apply:
         state = context.state()
         history = state.history
@@ -112,7 +117,7 @@ def _standing(history: History, identifier: str) -> list[str]:
     ]
 
 
-def _fit_to_record(text: str) -> str:
+def fit_to_record(text: str) -> str:
     """A record is never edited, so what must not be in one is refused now."""
     if len(text) > _MOST_CHARACTERS:
         message = f"the message is over {_MOST_CHARACTERS:,} characters"
@@ -133,20 +138,26 @@ def bump(
     with context.transaction(dry_run) as apply:
         state = with_rule_faults(context.state())
         levels = dict.fromkeys(ids or state.catalogue.atoms, forced) if forced else {}
-        result = BumpPlanner(state, context.base_records(state, base), ids, levels).plan(
-            context.clock()
-        )
+        final = context.base_records(state, base)
+        result = BumpPlanner(state, final, ids, levels, spending(state)).plan(context.clock())
         result = replace(result, changes=as_shown(result.changes, state))
-        _enforce(context, result.changes)
+        _enforce(context, state, result.changes)
         apply(result.plan)
     return result
 
 
-def _enforce(context: Context, changes: Sequence[Change]) -> None:
+def _enforce(context: Context, state: State, changes: Sequence[Change]) -> None:
     if changes:
         from cortex.context.enforcement import enforce_each
 
-        enforce_each(context, "catalogue.change", ({"change": change} for change in changes))
+        enforce_each(context, "catalogue.change", _rule_inputs(state, changes))
+
+
+def _rule_inputs(state: State, changes: Sequence[Change]) -> Iterator[Mapping[str, object]]:
+    """Worked out only if there is a rule to see them. The first bump of all grants nothing."""
+    add_changes(found := PowerDiff(), changes if state.history.standings else ())
+    diff = Diff(tuple(changes), powers=with_approvals(found, state, state, is_since_releases=True))
+    yield from ({"change": change} for change in rule_inputs(diff))
 
 
 def parse_level(text: str) -> Level:

@@ -12,9 +12,9 @@ from cortex.catalogue.linking import Classified, inheritance, less_references, n
 from cortex.documents.settings import Settings
 from cortex.documents.spelling import Speller, did_you_mean, fold, listed
 from cortex.hosts.registry import DIALECTS
-from cortex.model.atom import Dialect
-from cortex.model.terms import RELATION_FIELDS, AtomType, Relation, Status, is_id, slug
-from cortex.problems import Finding, error, plain, warning
+from cortex.model.atom import Dialect, Form
+from cortex.model.terms import CONTAINERS, RELATION_FIELDS, AtomType, Relation, Status, is_id, slug
+from cortex.problems import Finding, error, plain, remark, warning
 from cortex.storage.tree import Tree
 
 # Each is a search of every id, and the time of a check must not grow with the square of its size.
@@ -119,7 +119,10 @@ def check_references(atoms: Mapping[str, Node], unread: Collection[str]) -> Iter
         for used, relation in atom.uses:
             target, wanted = atoms.get(used), _TARGET_TYPES.get(relation)
             report, code = error, "broken-reference"
-            if target is None and used not in unread:
+            if target is None and _is_foreign(atom, used):
+                report, message = remark, f'{atom.id} uses "{used}", which is another plugin\'s'
+                hint = "Whoever installs this needs that plugin too."
+            elif target is None and used not in unread:
                 message = f'{atom.id} uses "{used}", which is not in the catalogue'
                 hint = suggestion(used, wanted) or "Add it, or drop the reference."
             elif target is not None and wanted not in (None, target.type):
@@ -133,6 +136,38 @@ def check_references(atoms: Mapping[str, Node], unread: Collection[str]) -> Iter
             else:
                 continue
             yield report(code, message, atom.path, atom.line_of_use(used, relation), hint)
+
+
+def _is_foreign(atom: Node, reference: str) -> bool:
+    """As `office:sheets` is, which a host looks for among the plugins that are installed."""
+    return ":" in reference and not atom.dialect.is_native
+
+
+def check_namesakes(found: Mapping[str, Found], ids: Mapping[str, str]) -> Iterator[Finding]:
+    """Only those of one kind and place, since a host then loads just one of them."""
+    groups = defaultdict(list)
+    for each in (found[path] for path in ids):
+        dialect = DIALECTS[each.summary.dialect]
+        is_named = dialect.form in (Form.AGENT, Form.SKILL) or dialect.members
+        if is_named and (name := each.summary.written_name):
+            groups[dialect.form, name.casefold(), _collection(each)].append(each)
+    for group in (group for group in groups.values() if len(group) > 1):
+        for each in group:
+            others = listed((other.path for other in group if other is not each), 3)
+            message = f'the name "{each.summary.written_name}" is also that of {others}'
+            hint = (
+                f'A host loads only one of them, so rename this one. Its id is "{ids[each.path]}".'
+            )
+            yield warning("duplicate-name", message, each.path, each.summary.line, hint)
+
+
+def _collection(file: Found) -> str:
+    """The folder whose files of this kind a host would load together."""
+    if file.plugin and not DIALECTS[file.summary.dialect].members:
+        return file.plugin
+    folders = (file.path if file.folder is None else file.folder).split("/")[:-1]
+    depth = next((n for n, name in enumerate(folders) if name.lower() in CONTAINERS), len(folders))
+    return "/".join(folders[:depth])
 
 
 def check_cycles(atoms: Mapping[str, Node], cycles: Iterable[list[str]]) -> Iterator[Finding]:
@@ -209,7 +244,7 @@ def arrange(
     identities = identify(
         list(claimants.values()), known, lambda ps: hashes([found[p] for p in ps])
     )
-    findings = [*findings, *identities.findings]
+    findings = [*findings, *identities.findings, *check_namesakes(found, identities.ids)]
 
     membership = Membership(tree, found, claimants, identities.ids)
     nodes, resolved, unread = {}, {}, dict(identities.undecided)
@@ -268,12 +303,13 @@ def _outline(node: Node, found: Found) -> tuple[Any, ...]:
 def _excused_references(
     nodes: Mapping[str, Node], unread: Container[str], settings: Settings
 ) -> dict[str, set[str]]:
-    """References that lead nowhere and are silenced. A release could not pin them, so they go."""
+    """References that lead nowhere, and are no fault. A release could not pin them, so they go."""
     excused: dict[str, set[str]] = {}
     earlier: set[str] = set()
-    for node in nodes.values() if settings.section("silence") else ():
+    for node in nodes.values():
         for used in (i for i, _ in node.uses if i not in earlier and i not in unread):
-            if settings.silences("cycle" if used in nodes else "broken-reference", node.path):
+            code = "cycle" if used in nodes else "broken-reference"
+            if _is_foreign(node, used) or settings.silences(code, node.path):
                 excused.setdefault(node.id, set()).add(used)
         earlier.add(node.id)
     return excused
@@ -284,4 +320,4 @@ def _check_id(identifier: str, found: Found) -> Iterator[Finding]:
     if not DIALECTS[found.summary.dialect].is_native and not is_id(written):
         message = f'"{written}" is not a valid id, so this atom goes by "{identifier}"'
         hint = f"Write id: {identifier}"
-        yield warning("invalid-value", message, found.path, found.summary.line, hint)
+        yield remark("invalid-value", message, found.path, found.summary.line, hint)

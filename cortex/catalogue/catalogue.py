@@ -33,6 +33,7 @@ from cortex.problems import (
     Finding,
     PlainFinding,
     Refusal,
+    Severity,
     Unreadable,
     findings_from,
     in_order,
@@ -84,7 +85,7 @@ class Contents:
         tree.prefetch(tree.links)
         self._links = [(p, target := tree.follow(p), target in entries) for p in sorted(tree.links)]
         unusual = [path for path in paths if entries[path].mode is not usual]
-        key = ("\0".join(paths), unusual, self._links, repr(settings.values), past.mark)
+        key = ("\0".join(paths), unusual, self._links, settings.mark, past.mark)
         lender: FileCache | None = like._cache if like else None
         self._cache: FileCache = FileCache(tree, "catalogue", key, (ATOM, SIDE, HASH), lender)
         self._linked = LinkedFiles(tree, self._cache)
@@ -309,6 +310,7 @@ class Catalogue:
     findings: tuple[Finding, ...] = ()
     silenced: tuple[Finding, ...] = ()
     """The findings that cortex.yml silences. They hold nothing back."""
+    remarks: tuple[Finding, ...] = ()
 
     @cached_property
     def outlines(self) -> Mapping[str, Outline]:
@@ -349,11 +351,15 @@ class Catalogue:
     def with_findings(self, findings: Iterable[Finding]) -> "Catalogue":
         if not (findings := list(findings)):
             return self
-        reported, silenced = list(self.findings), list(self.silenced)
+        reported, silenced, remarks = list(self.findings), list(self.silenced), list(self.remarks)
         for finding in findings:
-            is_silenced = self.settings.silences(finding.code, finding.path)
-            (silenced if is_silenced else reported).append(finding)
-        return replace(self, findings=in_order(reported), silenced=in_order(silenced))
+            if self.settings.silences(finding.code, finding.path):
+                silenced.append(finding)
+            else:
+                (remarks if finding.severity is Severity.REMARK else reported).append(finding)
+        return replace(
+            self, findings=in_order(reported), silenced=in_order(silenced), remarks=tuple(remarks)
+        )
 
     def errors(self, identifier: str) -> list[Finding]:
         """The errors in an atom's file and side files."""

@@ -23,7 +23,7 @@ from cortex.model.terms import (
     shared_start,
     slug,
 )
-from cortex.problems import Finding, warning
+from cortex.problems import Finding, remark, warning
 from cortex.storage.tree import Tree
 
 # Capitals matter here: `commands/changelog.md` is a command.
@@ -123,7 +123,7 @@ class _Search:
         self.tree = tree
         self.settings = settings
         self.released = released
-        workspaces = nested_workspaces(tree)
+        workspaces = nested_workspaces(tree, settings)
         self.paths = [p for p in paths if not (p.startswith(workspaces) or settings.excludes(p))]
         self.manifests = _manifests(self.paths, tree)
         self.plugins = _Nearest(self.manifests)
@@ -132,7 +132,8 @@ class _Search:
         self.findings: list[Finding] = []
 
     def run(self) -> list[Found]:
-        summaries = self.summarise_all([path for path in self.paths if self.may_be_atom(path)])
+        candidates = (path for path in self.paths if self.may_be_atom(path))
+        summaries = self.summarise_all([path for path in candidates if not self.dangles(path)])
         self.drop_links(summaries)
         folders = {path: DIALECTS[each.dialect].folder(path) for path, each in summaries.items()}
         holdings = self.assign_side_files(summaries, folders)
@@ -153,9 +154,8 @@ class _Search:
             return False
         if README.fullmatch(name):
             # A host loads any file there that has an agent's header.
-            is_among_agents = "/agents/" in path and is_in_host_folder(path)
-            return (is_among_agents or "/.github/agents/" in f"/{path}") and not self.is_held(path)
-        if forced := self.settings.dialect_for(path):
+            return "/agents/" in path and is_in_host_folder(path) and not self.is_held(path)
+        if forced := self.settings.dialect_for(path) or self.settings.last_resort_for(path):
             return name.lower().endswith((".mdc", ".markdown", ".txt", *DIALECTS[forced].suffixes))
         if name.lower().endswith((".md", ".mdc")):
             return not _NOTICE.fullmatch(name)
@@ -163,6 +163,16 @@ class _Search:
             return False
         others = (d for d in _NOT_MARKDOWN if not d.members)
         return self.is_manifest(path) or any(dialect.is_main_file(path) for dialect in others)
+
+    def dangles(self, path: str) -> bool:
+        """A released atom is not left out like this, or it would be taken for a deleted one."""
+        if path not in self.tree.links or path in self.released or self.tree.exists(path):
+            return False
+        if (target := self.tree.follow(path)) is not None:
+            message = f"the target of this symlink, {target}, is gone, so no host loads it"
+            hint = "Delete the link, or restore its target."
+            self.findings.append(warning("dead-link", message, path, 1, hint))
+        return target is not None
 
     def is_manifest(self, path: str) -> bool:
         folder = self.plugins.above(path)
@@ -241,6 +251,7 @@ class _Search:
             self.plugins.above(path),
             self.settings.dialect_for(path),
             listed or self.member_dialect(path) or released,
+            self.settings.last_resort_for(path),
             released is not None,
             self.is_held(path),
             is_unsafe,
@@ -257,7 +268,7 @@ class _Search:
                 if dialect.is_always_read or dialect.is_settings:
                     continue
                 message = f"this is a symlink to {target}, which is the atom"
-                self.findings.append(warning("linked-file", message, path, 1, "Edit that file."))
+                self.findings.append(remark("linked-file", message, path, 1, "Edit that file."))
 
     def assign_side_files(
         self, summaries: Mapping[str, FileSummary], folders: Mapping[str, str | None]

@@ -68,6 +68,7 @@ class FileSummary(NamedTuple):
     listed: tuple[tuple[str, str], ...] = ()
     may_govern: bool = False
     """Whether it is governance, or has a key that could be meant as a rule."""
+    written_name: str = ""
 
     @property
     def listed_paths(self) -> list[Listed]:
@@ -136,6 +137,8 @@ class Surroundings(NamedTuple):
     """The dialect that cortex.yml gives it."""
     likely: str | None
     """The dialect that a manifest or a release gives it."""
+    last_resort: str | None
+    """The dialect that it has if no other claims it."""
     was_released: bool
     is_held: bool
     """Whether it is a plugin's side file, unless it is an atom."""
@@ -251,13 +254,22 @@ def _dialect_of(candidate: Candidate, surroundings: Surroundings) -> Dialect | N
         candidate.has("name") and candidate.has("description")
     ):
         return None
-    best, strongest = None, Claim.NONE
+    if not surroundings.was_released and _is_something_else(candidate):
+        return None
+    best, strongest = DIALECTS.get(surroundings.last_resort or ""), Claim.NONE
     for dialect in DIALECTS.values():
         if (claim := dialect.claims(candidate)) > strongest:
             best, strongest = dialect, claim
             if claim >= Claim.NAME:
                 break
     return DIALECTS.get(surroundings.likely or "", best) if strongest < Claim.HOME else best
+
+
+def _is_something_else(candidate: Candidate) -> bool:
+    """Files whose names or headers only look like those of instructions."""
+    if candidate.name.startswith("README.") and not candidate.keys:
+        return True
+    return candidate.name.endswith(".automation.md") or candidate.is_under(".github", "workflows")
 
 
 def _parsed(
@@ -307,6 +319,7 @@ def _summary(
         dict(_lines(dialect, source, reading.values, values)) if values else {},
         tuple((each.key, each.path) for each in dialect.listed(source)),
         dialect.is_native and (kind == AtomType.GOVERNANCE or bool(reading.extras)),
+        name,
     )
 
 

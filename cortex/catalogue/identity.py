@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from cortex.documents.spelling import listed
 from cortex.model.terms import clipped, qualified, shared_start, short_digest, slug
-from cortex.problems import Finding, error, warning
+from cortex.problems import Finding, error
 
 T = TypeVar("T")
 Hashes = Callable[[list[str]], Mapping[str, str]]
@@ -87,7 +87,6 @@ class _Matching:
             self.match(lambda entry: entry.name, lambda file: file.name)
             self.report_ambiguous()
         self.name_newcomers()
-        self.report_namesakes()
         return self.result
 
     def give(self, claimant: Claimant, identifier: str) -> None:
@@ -161,19 +160,6 @@ class _Matching:
                     if counts[proposal] == 1 and proposal not in self.taken and proposal != name:
                         self.give(claimant, proposal)
                         del options[claimant]
-
-    def report_namesakes(self) -> None:
-        named = (claimant for claimant in self.claimants if claimant.path in self.result.ids)
-        for name, group in _grouped(named, lambda c: c.name).items():
-            for claimant in group if len(group) > 1 else ():
-                identifier = self.result.ids[claimant.path]
-                others = [each.path for each in group[:4] if each is not claimant][:3]
-                more = f" and {len(group) - 4} more" if len(group) > 4 else ""
-                message = f'{claimant.path} shares the name "{name}" with {", ".join(others)}{more}'
-                hint = f'Its id is "{identifier}". Rename it if a host is to load both.'
-                self.result.findings.append(
-                    warning("duplicate-name", message, claimant.path, claimant.line, hint)
-                )
 
 
 def _pairs(entries: list[Known], files: list[Claimant]) -> list[tuple[Known, Claimant]]:

@@ -83,11 +83,11 @@ class LinkedFiles:
         for path, target in texts.items():
             if path != target or path not in own:
                 found[path] = self._file(atom, path, contents[target])
-        if rules := [_meaning(p) + p.place for p in atom.powers if p.kind is Kind.RULE]:
+        if rules := [p.meaning for p in atom.powers if p.kind is Kind.RULE]:
             found[atom.path] = self._file(atom, atom.path, _Content(_digest(rules), None, ()))
         commands = [(atom.path, words)]
         for file, powers in self._side_settings(atom):
-            path, code = source.side_path(file), _digest(sorted(map(_meaning, powers)))
+            path, code = source.side_path(file), _digest(sorted(p.meaning for p in powers))
             found[path] = self._file(atom, path, _Content(file.sha256, code, ()))
             commands += [(path, command_words(each.command)) for each in powers if each.command]
         for path, content in self._run(commands).items():
@@ -163,11 +163,6 @@ class LinkedFiles:
 
 def _unread(file: SideFile) -> Power:
     return Power(Kind.UNREAD, file.sha256, Effect.ALLOW, file.path)
-
-
-def _meaning(power: Power) -> str:
-    about = power.kind, power.effect, power.identity or power.subject, power.rank
-    return " ".join(map(str, (*about, *sorted(power.scope))))
 
 
 def _digest(value: Any) -> str:

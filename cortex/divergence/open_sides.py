@@ -173,4 +173,4 @@ def _lessons(tree: Tree) -> Iterator[tuple[str, Lesson]]:
 def _lent(side: Side, lender: Side) -> Side:
     if SETTINGS_PATH in side.state.tree.entries or SETTINGS_PATH not in lender.state.tree.entries:
         return side
-    return replace(side, state=State(side.state.tree, side.state.repository, lender.state))
+    return replace(side, state=State(side.state.tree, side.state.repository, lender.state.settings))

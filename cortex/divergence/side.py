@@ -106,7 +106,9 @@ def _renamed(side: Side, names: Mapping[str, str]) -> Side:
     if not names:
         return side
     known = [each._replace(id=names.get(each.id, each.id)) for each in side.state.catalogue.known]
-    return replace(side, state=State(side.state.tree, side.state.repository, side.state, known))
+    return replace(
+        side, state=State(side.state.tree, side.state.repository, side.state.settings, known)
+    )
 
 
 class Ancestor(NamedTuple):

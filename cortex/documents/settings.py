@@ -29,6 +29,19 @@ class Settings:
         section: Mapping[str, Any] = self.values.get(name, {})
         return section
 
+    @property
+    def mark(self) -> str:
+        """The same for two settings that take the same files in the same way."""
+        return repr(self.values)
+
+    def allows_nested(self, path: str) -> bool:
+        """Whether the settings at this path make their folder another workspace."""
+        return True
+
+    def last_resort_for(self, path: str) -> str | None:
+        """The dialect of a file that no dialect claims."""
+        return None
+
     def includes(self, path: str) -> bool:
         return not self.values.get("include") or self._included(path)
 
@@ -72,6 +85,44 @@ class Settings:
     @cached_property
     def _dialects(self) -> list[tuple[Callable[[str], bool], str]]:
         return [(glob_matcher([glob]), name) for glob, name in self.section("dialects").items()]
+
+
+@dataclass(frozen=True)
+class ReviewSettings(Settings):
+    """A branch's settings, less whatever would hide or excuse more than its base's do."""
+
+    base: Settings = field(default_factory=Settings)
+    nested: frozenset[str] = frozenset()
+    """The other workspaces' settings that both sides have."""
+
+    @property
+    def mark(self) -> str:
+        return repr((self.values, self.base.values, sorted(self.nested)))
+
+    def allows_nested(self, path: str) -> bool:
+        return path in self.nested
+
+    def includes(self, path: str) -> bool:
+        return self.base.includes(path) or super().includes(path)
+
+    def excludes(self, path: str) -> bool:
+        return self.base.excludes(path) and super().excludes(path)
+
+    def dialect_for(self, path: str) -> str | None:
+        return self.base.dialect_for(path)
+
+    def last_resort_for(self, path: str) -> str | None:
+        return super().dialect_for(path)
+
+    def silences(self, code: str, path: str) -> bool:
+        return self.base.silences(code, path)
+
+
+@dataclass(frozen=True, slots=True)
+class SettingsChange:
+    path: str
+    line: int
+    message: str
 
 
 def glob_matcher(globs: Iterable[str]) -> Callable[[str], bool]:

@@ -25,9 +25,7 @@ _SUFFIXES = tuple({path.rpartition(".")[2] for file in SETTINGS_FILES for path i
 
 
 def settings_file(path: str) -> SettingsFile | None:
-    if not path.lower().endswith(_SUFFIXES) or (
-        path.endswith(".md") and not is_in_host_folder(path)
-    ):
+    if not path.lower().endswith(_SUFFIXES) or (path.endswith(".md") and "/." not in f"/{path}"):
         return None
     return next((file for file in SETTINGS_FILES if file.claims(path)), None)
 

@@ -135,11 +135,16 @@ class HeaderDialect(Dialect):
                 message += ", so this one may use every tool"
             hint = f'Did you mean "{meant}"? {"Merge the two" if meant in fields else "Rename it"}.'
             yield warning("misspelt-key", message, source.path, source.line(key), hint)
-        for key in self.required:
-            if fields.get(key) in (None, "") and key not in misspelt.values():
-                message = f'{self.noun} need a "{key}", so a host may skip this one'
-                hint = f'Add "{key}" to the header.'
-                yield warning("missing-field", message, source.path, source.line(key), hint)
+        absent = (key for key in self.required if fields.get(key) in (None, ""))
+        if missing := [key for key in absent if key not in misspelt.values()]:
+            keys = " and ".join(f'"{key}"' for key in missing)
+            # A plugin's agent, and any skill, still loads in some hosts.
+            is_certain = self.type is AtomType.PROFILE and source.plugin is None
+            message = f"this has no {keys}, so " + (
+                "the host skips it" if is_certain else "a host may skip it"
+            )
+            line, hint = source.line(missing[0]), f"Add {keys} to the header."
+            yield warning("missing-field", message, source.path, line, hint)
 
 
 def at_home(candidate: Candidate, *folders: str, suffix: str = ".md") -> Claim:

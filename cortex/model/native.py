@@ -12,7 +12,7 @@ from cortex.model.source import Candidate, Claim, SourceFile
 from cortex.model.terms import OWN_FOLDERS, SKILL_FILE, TYPE_FOLDERS, AtomType, BlocType
 from cortex.powers.fields import stated_powers
 from cortex.powers.power import Power
-from cortex.problems import Finding, Unreadable, error, warning
+from cortex.problems import Finding, Unreadable, error, remark, warning
 
 _COMPUTED = frozenset({"profiles", "contenthash", "createdat", "structure", "dna"})
 _MAIN_FILES = ("bloc.md", "skill.md", "index.md")
@@ -109,7 +109,7 @@ def _check_extras(
             yield warning("misspelt-key", message, path, line, f'Did you mean "{meant}"?')
         else:
             message = f'"{key}" is not a field of the type {kind}'
-            yield warning(
+            yield remark(
                 "unknown-key", message, path, line, 'Keep fields of your own under "data".'
             )
 

@@ -7,6 +7,7 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
+from cortex.documents.settings import Settings
 from cortex.documents.spelling import unaccented
 from cortex.documents.text import composed
 from cortex.layout import SETTINGS_PATH
@@ -17,12 +18,12 @@ SKILL_FILE = "SKILL.md"
 MAX_ID_LENGTH = 100
 _ID = re.compile(r"[a-z0-9]+(?:[.-][a-z0-9]+)*")
 _RESERVED = re.compile(
-    r"\.cortex/|catalogue/(?:releases|moves|changes|yanks)/"
+    r"\.cortex/|catalogue/(?:releases|moves|changes|yanks|approvals)/"
     r"|projects/[^/]+/(?:project\.md$|(?:instances|missions|notes|events)/)"
 )
 
 # Folders that say what kind of file is inside, but nothing of its subject.
-_CONTAINERS = frozenset(
+CONTAINERS = frozenset(
     {"agents", "subagents", "skills", "commands", "rules", "instructions", "prompts", "chatmodes"}
     | {"plugins", "categories"}
 )
@@ -98,9 +99,10 @@ def unreserved_paths(tree: Tree) -> list[str]:
     return [path for path in tree.paths if not (path.startswith(starts) and is_reserved(path))]
 
 
-def nested_workspaces(tree: Tree) -> tuple[str, ...]:
+def nested_workspaces(tree: Tree, settings: Settings) -> tuple[str, ...]:
     """The folders with settings of their own, each ending in `/`."""
-    return tuple(path.removesuffix(SETTINGS_PATH) for path in tree.named(SETTINGS_PATH))
+    paths = filter(settings.allows_nested, tree.named(SETTINGS_PATH))
+    return tuple(path.removesuffix(SETTINGS_PATH) for path in paths)
 
 
 def kind_of(values: Mapping[str, Any]) -> str:
@@ -140,7 +142,7 @@ def relative_path(path: str, folder: str | None) -> str:
 def subject_folders(place: str) -> list[str]:
     """The folders above a file or folder that name a subject, outermost first."""
     folders = place.split("/")[:-1]
-    return [f for f in folders if f.lower() not in _CONTAINERS and not f.startswith(".")]
+    return [f for f in folders if f.lower() not in CONTAINERS and not f.startswith(".")]
 
 
 def folder_taxonomy(place: str) -> tuple[str | None, str | None]:

@@ -1,7 +1,7 @@
 """Powers as people are told of them: each with its place, and a sentence."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from string import Formatter
 from typing import NamedTuple
 
@@ -26,6 +26,16 @@ class Sentence(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
+class Consent:
+    """The approval that covers an entry."""
+
+    reason: str
+    path: str
+    is_new: bool
+    """Whether it comes with the change that it approves."""
+
+
+@dataclass(frozen=True, slots=True)
 class Entry:
     path: str
     line: int
@@ -36,12 +46,16 @@ class Entry:
     subject: str | None = None
     reason: str | None = None
     """Why it is unread."""
+    approval: Consent | None = None
+    key: str = field(default="", repr=False)
+    """The same for two gains that allow the same in one file, or for one unread change."""
 
     def to_json(self) -> dict[str, object]:
         told = {"kind": self.kind, "subject": self.subject, "reason": self.reason}
         about = {key: redact_command(value) for key, value in told.items() if value is not None}
         place = {"path": self.path, "line": self.line, "message": self.sentence.text()}
-        return {"atom": self.atom, **about, **place}
+        approval = {"approval": self.approval} if self.approval else {}
+        return {"atom": self.atom, **about, **place, **approval}
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +64,24 @@ class PowerDiff:
     narrowed: list[Entry] = field(default_factory=list)
     changed_code: list[Entry] = field(default_factory=list)
     unread: list[Entry] = field(default_factory=list)
+
+    @property
+    def unapproved(self) -> list[Entry]:
+        """What stops the gate."""
+        return [entry for entry in (*self.gained, *self.unread) if not entry.approval]
+
+    @property
+    def approved(self) -> dict[Consent, list[Entry]]:
+        groups: dict[Consent, list[Entry]] = {}
+        for entry in (*self.gained, *self.unread):
+            if entry.approval:
+                groups.setdefault(entry.approval, []).append(entry)
+        return groups
+
+    def joined(self, other: "PowerDiff") -> "PowerDiff":
+        """Each entry once."""
+        pairs = ((getattr(self, each.name), getattr(other, each.name)) for each in fields(self))
+        return PowerDiff(*(list(dict.fromkeys(ours + theirs)) for ours, theirs in pairs))
 
 
 @dataclass(frozen=True, slots=True)

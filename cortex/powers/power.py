@@ -78,6 +78,13 @@ class Power:
     """The tool that it stands for in full, where the host ignores the bounds in its subject."""
 
     @property
+    def meaning(self) -> str:
+        """The same for two powers that cover each other, however they were written."""
+        about = self.kind, self.effect, self.identity or self.subject, self.rank
+        place = self.place if self.kind is Kind.RULE else ""
+        return " ".join(map(str, (*about, place, *sorted(self.scope))))
+
+    @property
     def label(self) -> str:
         """A short name for it."""
         if self.kind in (Kind.HOOK, Kind.GUARD) and self.subject != self.place:

@@ -262,5 +262,5 @@ HOOKS = Meaning(
 )
 SERVERS = Meaning(
     "A new server, or a change to how one starts or what it offers",
-    lambda setting: server_powers(setting.shaped(dict, list, str), "servers", setting.lines),
+    lambda setting: server_powers(setting.shaped(dict, list, str), "mcpServers", setting.lines),
 )

@@ -15,6 +15,7 @@ RELEASES = "catalogue/releases"
 MOVES = "catalogue/moves"
 YANKS = "catalogue/yanks"
 CHANGES = "catalogue/changes"
+APPROVALS = "catalogue/approvals"
 RECORD_FOLDERS = (RELEASES, MOVES, YANKS)
 _DEVICE_FOLDER = re.compile(rf"/(?:{'|'.join(sorted(DEVICES))})[/.]")
 _RECORD_PATH = re.compile(rf"({'|'.join(RECORD_FOLDERS)})/([^/]+)/[^/]+\.json")

@@ -98,6 +98,7 @@ class Rule(StrEnum):
     DEPENDENCY_CHANGED = "dependency-changed"
     LEVEL_RAISED = "level-raised"
     AUTHOR_NOTE = "author-note"
+    APPROVED = "approved"
 
     def because(self, field: str | None, message: str, level: Level | None = None) -> "Reason":
         """`level` is for the rules that take theirs from their cause."""

@@ -1,9 +1,10 @@
 """What a change to an atom does to powers: in its header, its text and its scripts."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
+from cortex.documents.lists import canonical_value
 from cortex.hosts.files import is_shell
 from cortex.model.atom import Atom
 from cortex.model.terms import AtomType, BlocType
@@ -13,6 +14,7 @@ from cortex.powers.tools import ToolLists
 from cortex.releases.levels import Reason, Rule
 from cortex.review.report import Report
 from cortex.versions.change import Change, sides
+from cortex.versions.classifier import detect_change_type
 from cortex.versions.field_rules import grant_content_reasons, side_file_reasons, use_reasons
 from cortex.versions.power_rules import ignored_list_reasons, power_reasons
 from cortex.versions.script_rules import script_changes, script_reasons
@@ -49,31 +51,44 @@ def has_a_shell_by_default(atom: Atom) -> bool:
     return atom.is_unrestricted and not is_denied
 
 
-def add_change(found: PowerDiff, change: Change, judged: Container[str]) -> None:
-    """The files that are `judged` have been read as settings, or as programs that a host runs."""
+def add_change(
+    found: PowerDiff, change: Change, judged: Container[str], renamed: Atom | None = None
+) -> None:
+    """The files that are `judged` have been read as settings, or as programs that a host runs.
+
+    A new atom is compared with the one that it is `renamed` from.
+    """
     old, new = sides(change)
     if new is None:
         if old and change.path not in judged:
             _add_removal(found, change, old)
         return
+    old, reasons = old or renamed, change.reasons
+    if renamed:
+        reasons = detect_change_type(renamed, new).reasons
     report = report_on(new, found, change.path)
     if change.path not in judged and old:
         report.compare(old.powers, new.powers)
     elif change.path not in judged:
         report.compare((), [power for power in new.powers if power.kind is Kind.UNREAD])
         report.difference(_arrival(new), new.powers)
+    # The files of a record or a pin are not the workspace's own.
+    judged = judged if change.path == new.path else ()
     for file, program, difference in script_changes(old, new):
         if (path := new.source.side_path(file)) not in judged:
             Report(found, path, new.id, path).script(program, difference)
-    side_paths = {p.lstrip("/"): new.source.side_path(f) for p, f in new.source.files.items()}
-    for reason in _other_gains(change, old, new):
-        side = side_paths.get(reason.field or "")
-        subject = f"{reason.field}: {reason.message}"
-        if side is None and change.path not in judged:
-            line = new.source.line(new.dialect.key_for(reason.field or ""))
-            report.gain(Kind.SETTING, subject, "{0} may do more: {1}.", line)
-        elif side and side not in judged:
-            replace(report, path=side).gain(Kind.PROGRAM, subject, "{0} may do more: {1}.")
+    files = {path.lstrip("/"): file for path, file in new.source.files.items()}
+    for reason in _other_gains(reasons, old, new):
+        field, subject = reason.field or "", f"{reason.field}: {reason.message}"
+        if field in files and (path := new.source.side_path(files[field])) not in judged:
+            inner, code = replace(report, path=path), files[field].code
+            inner.gain(Kind.PROGRAM, subject, "{0} may do more: {1}.", code or subject)
+        elif field not in files and change.path not in judged:
+            key = new.dialect.key_for(field)
+            content = f"{subject} {canonical_value(new.source.document.as_written.fields.get(key))}"
+            report.gain(
+                Kind.SETTING, subject, "{0} may do more: {1}.", content, new.source.line(key)
+            )
 
 
 def _arrival(atom: Atom) -> Difference:
@@ -84,19 +99,19 @@ def _arrival(atom: Atom) -> Difference:
 def _add_removal(found: PowerDiff, change: Change, atom: Atom) -> None:
     report = report_on(atom, found, change.path)
     if atom.type is AtomType.GOVERNANCE or atom.bloc_type is BlocType.SCOPE:
-        report.gain(Kind.LIMIT, atom.id, "{0} is removed, with any limit that it set.")
+        report.gain(Kind.LIMIT, atom.id, "{0} is removed, with any limit that it set.", atom.id)
     elif atom.dialect.is_settings:
         report.compare(atom.powers, _blank(atom).powers)
     else:
         report.difference(Difference((), tuple(granted(atom))))
 
 
-def _other_gains(change: Change, old: Atom | None, new: Atom) -> Iterator[Reason]:
+def _other_gains(found: Sequence[Reason], old: Atom | None, new: Atom) -> Iterator[Reason]:
     """Those that the rules find beyond the powers, such as a bloc that no longer binds."""
     if old:
         stated = set(power_reasons(old, new)) - set(ignored_list_reasons(old, new))
         stated.update(script_reasons(old, new))
-        reasons = [reason for reason in change.reasons if reason not in stated]
+        reasons = [reason for reason in found if reason not in stated]
     else:
         rules = grant_content_reasons, use_reasons, side_file_reasons
         reasons = [reason for rule in rules for reason in rule(_blank(new), new)]

@@ -10,8 +10,10 @@ from cortex.governance.judge import Violation, judge
 from cortex.governance.rulebook import CATALOGUE_ATOM, CATALOGUE_CHANGE, Rule, distinct
 from cortex.model.atom import Atom
 from cortex.problems import Finding
-from cortex.review.diff import as_shown
-from cortex.versions.comparison import compare_states
+from cortex.releases.ledger import RELEASES
+from cortex.review.diff import review
+from cortex.review.rule_inputs import rule_inputs
+from cortex.versions.change import sides
 from cortex.versions.state import State
 
 
@@ -30,21 +32,31 @@ def atom_violations(
                 yield atom, violation
 
 
-def findings_since(before: State, after: State) -> Iterator[Finding]:
-    earlier, current = sound_rules(before), sound_rules(after)
+def findings_since(before: State, after: State, earlier: Sequence[Rule]) -> Iterator[Finding]:
+    """`earlier` are the base's rules, which judge beside the branch's own."""
+    current = sound_rules(after)
     rules = distinct(current, earlier)
     for atom, violation in atom_violations(after, rules, after.catalogue.atoms):
         rule, was = violation.rule, before.catalogue.atoms.get(atom.id)
         same = [r for r in earlier if (r.id, r.event, r.deny) == (rule.id, rule.event, rule.deny)]
         if not (was and any(atom_violations(before, same, {was.id: was}))):
             yield _finding(violation, atom.path, current)
-    if any(rule.judges(CATALOGUE_CHANGE) for rule in rules):
-        for change in as_shown(compare_states(before, after).changes, after):
-            for violation in judge(rules, CATALOGUE_CHANGE, {"change": change}):
-                # A rule that gives no answer must not stand in the way of its own repair.
-                is_repair = violation.rule.id == change.id and violation.rule not in current
-                if not (violation.cause and is_repair):
-                    yield _finding(violation, change.path, current)
+    has_records = not after.history.records.keys() <= before.history.records.keys()
+    if not (has_records or any(rule.judges(CATALOGUE_CHANGE) for rule in rules)):
+        return
+    diff = review(before, after)
+    for change in (each for each in diff.changes if each.path.startswith(RELEASES)):
+        _, released = sides(change)
+        for _, violation in atom_violations(
+            after, rules, {change.id: released} if released else {}
+        ):
+            yield _finding(violation, change.path, current)
+    for seen in rule_inputs(diff):
+        for violation in judge(rules, CATALOGUE_CHANGE, {"change": seen}):
+            # A rule that gives no answer must not stand in the way of its own repair.
+            is_repair = violation.rule.id == seen["id"] and violation.rule not in current
+            if not (violation.cause and is_repair):
+                yield _finding(violation, seen["path"], current)
 
 
 def _finding(violation: Violation, path: str, current: Sequence[Rule]) -> Finding:

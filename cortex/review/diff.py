@@ -6,11 +6,19 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import NamedTuple
 
+from cortex.catalogue.catalogue import load_settings
 from cortex.catalogue.projects import instance_paths
 from cortex.context.context import Context
+from cortex.layout import SETTINGS_PATH
 from cortex.model.atom import Atom
 from cortex.pins.instance import HERE, load_instances
+from cortex.problems import Finding, Refusal, error
+from cortex.review.approvals import with_approvals
+from cortex.review.base_settings import review_settings, settings_changes, settings_or_defaults
 from cortex.review.powers import with_powers
+from cortex.review.records import record_changes
+from cortex.review.report import Report
+from cortex.review.since import new_problems
 from cortex.review.submodules import with_submodules
 from cortex.storage.changes import changed_paths
 from cortex.storage.git_trees import CommitTree
@@ -27,11 +35,26 @@ _MANY_FILES = 2000
 
 
 def diff(context: Context, old: str | None, new: str | None) -> Diff:
-    before, state = compared_states(context, old or "HEAD", new)
+    return review(*compared_states(context, old or "HEAD", new))
+
+
+def review(before: State, state: State) -> Diff:
+    """The whole difference between a commit and a later state."""
     with _touched(before.tree, state.tree) as touched:
-        found = _shown(compare_states(before, state), state, _installed(before.tree, state.tree))
-        found = with_powers(found, before, state, touched())
-    return with_submodules(found, context.repository, before.tree, state.tree)
+        found, paths = compare_states(before, state), touched()
+    records = list(record_changes(before, state, found.changes, set(paths)))
+    released = [each for each in records if isinstance(each, Change)]
+    found = _shown(found, state, [*_installed(before.tree, state.tree), *released])
+    faults = [each for each in records if isinstance(each, Finding)]
+    faults += [f for f in state.history.faults if f.path in paths] + _settings_faults(state, paths)
+    for fault in faults:
+        blob = state.tree.blob_ids([fault.path])[fault.path]
+        Report(found.powers, fault.path, None, fault.path).unread(
+            fault.message, str(blob), fault.line
+        )
+    errors = [finding for finding in before.catalogue.findings if finding.is_error]
+    known = frozenset(found.problems) - {*new_problems(before, errors, state, found.problems)}
+    return _completed(replace(found, known=known), before, state, paths)
 
 
 def since_releases(context: Context, state: State) -> Diff:
@@ -39,11 +62,33 @@ def since_releases(context: Context, state: State) -> Diff:
     repository, before = context.repository, state
     if repository.exists:
         tree = CommitTree(repository, "HEAD") if repository.find_commit("HEAD") else MemoryTree({})
-        before = State(tree, repository, state)
+        before = State(tree, repository, state.settings)
     with _touched(before.tree, state.tree) as touched:
-        found = unreleased(context, state)
-        found = with_powers(found, before, state, touched(), is_since_releases=True)
-    return with_submodules(found, repository, before.tree, state.tree)
+        found, paths = unreleased(context, state), touched()
+    return _completed(found, before, state, paths, is_since_releases=True)
+
+
+def _completed(
+    found: Diff, before: State, state: State, paths: list[str], is_since_releases: bool = False
+) -> Diff:
+    found = with_powers(found, before, state, paths, is_since_releases)
+    if state.repository:
+        found = with_submodules(found, state.repository, before.tree, state.tree)
+    is_set = any(path.endswith(SETTINGS_PATH) for path in paths)
+    return replace(
+        found,
+        powers=with_approvals(found.powers, before, state, is_since_releases),
+        settings=tuple(settings_changes(before.tree, state.tree)) if is_set else (),
+    )
+
+
+def _settings_faults(state: State, paths: list[str]) -> list[Finding]:
+    try:
+        if SETTINGS_PATH in paths:
+            load_settings(state.tree)
+    except Refusal as refusal:
+        return [refusal.finding or error(refusal.code, refusal.message, SETTINGS_PATH)]
+    return []
 
 
 def _touched(old: Tree, new: Tree) -> AbstractContextManager[Callable[[], list[str]]]:
@@ -93,15 +138,18 @@ def _project_pins(state: State) -> dict[str, list[ProjectPin]]:
 
 
 def compared_states(context: Context, old: str, new: str | None) -> tuple[State, State]:
-    """The two sides that git's own `diff` would take for these arguments."""
-    repository = context.repository
+    """The two sides that git's own `diff` would take for these arguments. The first judges."""
+    repository, fork = context.repository, None
     if new is None and ".." in old:
         dots = "..." if "..." in old else ".."
         old, new = (ref or "HEAD" for ref in old.split(dots, 1))
-        if dots == "...":
-            old = repository.merge_base(old, new)
+        fork = repository.merge_base(old, new) if dots == "..." else None
     after: Tree = context.working_tree() if new is None else CommitTree(repository, new)
-    return paired_states(CommitTree(repository, old), after, repository)
+    base = CommitTree(repository, old)
+    # A branch could have left from a commit whose settings were looser.
+    settings = review_settings(base, after, settings_or_defaults(after))
+    before = base if fork in (None, base.commit) else CommitTree(repository, fork or old)
+    return paired_states(before, after, repository, settings)
 
 
 def with_rule_faults(state: State) -> State:

@@ -5,12 +5,11 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import permutations
 
-from cortex.catalogue.catalogue import Outline, load_settings
+from cortex.catalogue.catalogue import Outline
 from cortex.documents.marked_blocks import BEGIN, with_block
 from cortex.documents.text import decode
 from cortex.hosts.files import INSTRUCTION_FILES, is_in_host_folder
 from cortex.hosts.registry import DIALECTS
-from cortex.layout import SETTINGS_PATH
 from cortex.model.source import Candidate, shown_text
 from cortex.pins.instance import load_instances
 from cortex.powers.entries import PowerDiff
@@ -48,20 +47,22 @@ class FileReview:
         levels = self._levels = {change.id: change.level for change in changes}
         atoms = filter(None, (atom for change in changes for atom in sides(change)))
         self._linked = {a.source.side_path(f): a.id for a in atoms for f in a.source.linked or ()}
-        if SETTINGS_PATH in paths:
-            self._reach()
         moved = self._moved(paths)
         for path in self._with_links([path for path in paths if path not in moved]):
             is_pinned = path in self._installed and not (
                 self._settings_file(path) or self._is_program(path)
             )
-            if is_pinned or path.startswith(RECORD_FOLDERS) or self._is_excluded(path):
+            if (
+                is_pinned
+                or path.startswith(RECORD_FOLDERS)
+                or self._new.state.settings.excludes(path)
+            ):
                 continue
             marks = len(self._found.gained), len(self._found.unread)
             try:
                 verdict = self._judge(path)
             except Unreadable as fault:
-                self._report(path).unread(fault.message, fault.line)
+                self._unread(path, fault.message, fault.line)
                 verdict = _UNREAD
             if verdict:
                 level, message = verdict
@@ -98,21 +99,14 @@ class FileReview:
         yield from paths
         yield from (link for link in sorted(tree.links - changed) if tree.follow(link) in changed)
 
-    def _is_excluded(self, path: str) -> bool:
-        """Both sides must agree, or a pull request could hide what it adds."""
-        return self._new.state.settings.excludes(path) and self._old.state.settings.excludes(path)
-
-    def _reach(self) -> None:
-        before, after = load_settings(self._old.tree).values, self._new.state.settings.values
-        for key in ("include", "exclude", "dialects"):
-            if (before.get(key) or None) != (after.get(key) or None):
-                reason = f'"{key}" changed, and it decides which files are reviewed'
-                self._report(SETTINGS_PATH).unread(
-                    reason, self._new.state.settings.header.line(key)
-                )
-
     def _report(self, path: str, host: str | None = None) -> Report:
         return Report(self._found, path, self._owners.get(path), host or path, host is None)
+
+    def _unread(self, path: str, reason: str, line: int = 1) -> None:
+        """Nothing less than the whole file is known to be what was approved."""
+        tree = self._new.tree
+        paths = [each for each in (path, tree.follow(path) or "") if each in tree.entries]
+        self._report(path).unread(reason, str(list(tree.blob_ids(paths).values())), line)
 
     def _judge(self, path: str) -> tuple[Level, str] | None:
         name = path.rpartition("/")[2]
@@ -120,7 +114,7 @@ class FileReview:
             return self._settings(path, file)
         faults = self._new.state.catalogue.errors_by_path.get(path)
         if faults and path in self._new.state.catalogue.unread.values():
-            self._report(path).unread(faults[0].message, faults[0].line)
+            self._unread(path, faults[0].message, faults[0].line)
             return None
         is_loaded = name in INSTRUCTION_FILES or is_in_host_folder(path)
         is_held = path in self._owners
@@ -135,7 +129,7 @@ class FileReview:
                 # An atom's text leaves out the marked blocks, and anyone can type a marker.
                 return self._prose(path) if self._has_unpinned_change(path) else None
             if self._is_a_stray_agent(path, is_loaded):
-                self._report(path).unread("a host may load it as an agent, and it is no atom")
+                self._unread(path, "a host may load it as an agent, and it is no atom")
             elif is_held:
                 return None
             is_read = is_loaded or path in self._new.imported or path in self._old.imported
@@ -153,7 +147,7 @@ class FileReview:
         ):
             return self._prose(path)
         if is_loaded:
-            self._report(path).unread("it is in a host's folder, and Cortex does not know it")
+            self._unread(path, "it is in a host's folder, and Cortex does not know it")
             return _UNREAD
         return None
 
@@ -235,14 +229,16 @@ class FileReview:
         report, old, new = self._report(path), self._old.program(path), self._new.program(path)
         if new is None:
             if cause and cause.kind is Kind.GUARD:
-                report.gain(Kind.GUARD, path, "{1}, which a guard ran, is deleted.")
+                report.gain(Kind.GUARD, path, "{1}, which a guard ran, is deleted.", path)
             return Level.MINOR, "it is deleted"
         if old and old.digest == new.digest:
             return Level.PATCH, "only its comments, spacing or mode changed"
         difference = script_diff(old.powers(path) if old else [], new.powers(path))
         if is_run:
             state = "has changed" if old else "is new"
-            report.gain(Kind.PROGRAM, path, f"{{1}}, which a host runs unasked, {state}.")
+            report.gain(
+                Kind.PROGRAM, path, f"{{1}}, which a host runs unasked, {state}.", new.digest
+            )
             report.difference(difference)
         else:
             report.script(new, difference)

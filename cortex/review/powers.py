@@ -1,45 +1,67 @@
 """What a change lets agents do, and what they may do today."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 from cortex.catalogue.projects import installed_paths
 from cortex.hosts.registry import DIALECTS
+from cortex.model.atom import Atom
 from cortex.powers.entries import Entry, PowerDiff, Powers
 from cortex.powers.power import EVERYTHING, Effect, Kind, Power, diff
 from cortex.powers.sentences import Tense
 from cortex.problems import Unreadable
+from cortex.releases.release import Action
 from cortex.review.atom_powers import add_change, granted, has_a_shell_by_default, report_on
 from cortex.review.file_powers import FileReview
+from cortex.review.renames import predecessors
 from cortex.review.report import Report
 from cortex.review.survey import Survey
-from cortex.versions.change import Diff
+from cortex.review.unlisted import unlisted_changes
+from cortex.versions.change import Change, Diff, FileChange, sides
 from cortex.versions.script_rules import script_diff, side_program
 from cortex.versions.state import State
 
 
 def with_powers(
-    changes: Diff,
-    old: State,
-    new: State,
-    paths: list[str],
-    is_since_releases: bool = False,
+    result: Diff, old: State, new: State, paths: list[str], is_since_releases: bool = False
 ) -> Diff:
     """Since the releases, `old` is HEAD, and an atom may have changed before that commit."""
     found = PowerDiff()
     for tree in (old.tree, new.tree) if len(paths) > 1 else ():
         tree.prefetch(path for path in paths if path in tree.entries and not path.endswith(".md"))
+    unlisted = list(unlisted_changes(old, new, paths))
+    reviewed = {
+        path for change in unlisted for atom in sides(change) if atom for path in _files(atom)
+    }
     installed = installed_paths(new.tree) | installed_paths(old.tree)
-    review = FileReview(found, old, new, frozenset(installed))
-    review.judge(paths, changes.changes)
+    review = FileReview(found, old, new, frozenset(reviewed | installed))
+    review.judge(paths, result.changes)
     judged = review.judged
     if is_since_releases:
         judged = judged & {entry.path for entry in found.gained}
-    for change in changes.changes:
-        add_change(found, change, judged)
-    lists = found.gained, found.narrowed, found.changed_code, found.unread
-    powers = PowerDiff(*(list(dict.fromkeys(entries)) for entries in lists))
-    return replace(changes, powers=powers, files=tuple(review.files))
+    # A pin's change would say again what its files' does.
+    changes = [c for c in result.changes if not (c.projects and c.path in reviewed)]
+    for group in (changes, unlisted):
+        add_changes(found, group, judged)
+    told = {change.path for change in result.changes} | {file.path for file in review.files}
+    others = [
+        FileChange(c.path, c.level, c.reasons[0].message) for c in unlisted if c.path not in told
+    ]
+    return replace(
+        result, powers=result.powers.joined(found), files=(*result.files, *review.files, *others)
+    )
+
+
+def add_changes(found: PowerDiff, changes: Sequence[Change], judged: Container[str] = ()) -> None:
+    renamed = predecessors(changes)
+    gone = {atom.id for atom in renamed.values()}
+    for change in changes:
+        if change.action is not Action.DELETE or change.id not in gone:
+            add_change(found, change, judged, renamed.get(change.id))
+
+
+def _files(atom: Atom) -> list[str]:
+    return [atom.path, *map(atom.source.side_path, atom.source.side_files)]
 
 
 def powers_today(state: State, identifiers: Sequence[str]) -> Powers:
@@ -60,12 +82,12 @@ def powers_today(state: State, identifiers: Sequence[str]) -> Powers:
         try:
             powers = survey.settings(path, table) if is_wanted(path) else []
         except Unreadable as fault:
-            report.unread(fault.message, fault.line)
+            report.unread(fault.message, line=fault.line)
             continue
         beyond = diff(table.defaults, [power for power in powers if power.kind is Kind.MODE]).gained
         for power in (power for power in powers if power.effect is Effect.ALLOW and power.line):
             if power.kind is Kind.UNREAD:
-                report.unread(power.subject, power.line)
+                report.unread(power.subject, line=power.line)
             elif power.kind is not Kind.MODE or power in beyond:
                 held += [report.entry(power, Tense.HELD), *report.abilities(power)]
     programs = {path: survey.program(path) for path in filter(is_wanted, survey.programs)}
@@ -86,7 +108,7 @@ def powers_today(state: State, identifiers: Sequence[str]) -> Powers:
     for path, program in programs.items():
         report = Report(found, path, owners.get(path), path)
         if program and program.unread:
-            report.unread(program.unread, program.script.broken_at or 1)
+            report.unread(program.unread, line=program.script.broken_at or 1)
         abilities = script_diff([], program.powers(path)).gained if program else ()
         held += [report.entry(power, Tense.HELD) for power in abilities]
     order = {kind.value: position for position, kind in enumerate(Kind)}

@@ -1,12 +1,13 @@
 """Collects what a change does to powers, as entries that people can read."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from cortex.hosts.files import is_shell
 from cortex.powers.entries import Entry, PowerDiff, Sentence
-from cortex.powers.power import Difference, Effect, Kind, Power, diff, edits, unread
+from cortex.powers.power import Difference, Effect, Kind, Power, covers, diff, edits, unread
 from cortex.powers.programs import changed_keys
 from cortex.powers.sentences import Tense, sentence
 from cortex.versions.script_rules import script_diff
@@ -29,11 +30,12 @@ class Report:
     def entry(self, power: Power, tense: Tense, edited: Sequence[str] = ()) -> Entry:
         words = sentence(power, tense, self.who, self.is_named, edited)
         kind = Kind.SHELL if is_shell(power) else power.kind
-        return Entry(self.path, self.line(power), words, self.atom, kind.value, power.subject)
+        about = self.path, self.line(power), words, self.atom, kind.value, power.subject
+        return Entry(*about, key=self._key(power.meaning))
 
     def compare(self, before: Sequence[Power], after: Sequence[Power]) -> Difference:
         for power in unread(before, after):
-            self.unread(power.subject, self.line(power))
+            self.unread(power.subject, power.meaning + str(power in after), self.line(power))
         self.difference(difference := diff(before, after), after)
         return difference
 
@@ -50,7 +52,10 @@ class Report:
                 self.found.gained.append(self.entry(power, tense, keys))
                 self.found.gained.extend(self.abilities(power, edited.get(power)))
             elif (power.field, power.identity or power.subject) not in replaced:
-                self.found.gained.append(self.entry(replace(power, line=1), Tense.GONE))
+                entry = self.entry(replace(power, line=1), Tense.GONE)
+                # To take away what is left of a restriction would be a further gain.
+                left = sorted(each.meaning for each in now if _is_left_of(power, each))
+                self.found.gained.append(replace(entry, key=self._key(entry.key, *left)))
         guards = {power.identity for power in difference.gained if power.kind is Kind.GUARD}
         kept = {power.identity for power in now if power.scope}
         wholes = {(power.field, power.whole) for power in now}
@@ -83,22 +88,38 @@ class Report:
     def script(self, program: "Program", difference: Difference) -> None:
         self.difference(difference)
         if program.unread:
-            self.unread(program.unread, program.script.broken_at or 1)
+            self.unread(program.unread, program.digest, program.script.broken_at or 1)
         elif not difference.gained:
             words = Sentence("The code of {0} changed, and gains nothing.", (self.path,))
             self.found.changed_code.append(Entry(self.path, 1, words, self.atom))
 
-    def gain(self, kind: Kind, subject: str, words: str, line: int = 1) -> None:
-        """In `words`, {0} is who gains and {1} the subject."""
-        told = Sentence(words, (self.who, subject))
-        self.found.gained.append(Entry(self.path, line, told, self.atom, kind.value, subject))
+    def gain(self, kind: Kind, subject: str, words: str, content: str, line: int = 1) -> None:
+        """In `words`, {0} is who gains and {1} the subject.
 
-    def unread(self, reason: str, line: int = 1) -> None:
+        An approval of it holds for as long as `content` is the same.
+        """
+        told, key = Sentence(words, (self.who, subject)), self._key(kind, content)
+        about = self.path, line, told, self.atom, kind.value, subject
+        self.found.gained.append(Entry(*about, key=key))
+
+    def unread(self, reason: str, content: str = "", line: int = 1) -> None:
         words = Sentence("{0} was not understood: {1}.", (self.path, reason))
-        self.found.unread.append(Entry(self.path, line, words, self.atom, reason=reason))
+        key = self._key(Kind.UNREAD, content)
+        self.found.unread.append(Entry(self.path, line, words, self.atom, reason=reason, key=key))
+
+    def _key(self, *parts: str) -> str:
+        return hashlib.sha256(ascii([self.path, *map(str, parts)]).encode()).hexdigest()
 
 
 def _hidden_edits(old: Power, new: Power) -> Sequence[str]:
     """The keys that changed in a hook or a server whose command is the same."""
     is_hidden = new.kind in (Kind.HOOK, Kind.SERVER) and old.subject == new.subject
     return changed_keys(old, new) if is_hidden else ()
+
+
+def _is_left_of(restriction: Power, other: Power) -> bool:
+    """As a higher ceiling is of a lower one, or a denial of some commands of that of all."""
+    if other.effect is Effect.ALLOW or other.kind is not restriction.kind:
+        return False
+    is_same = other.field == restriction.field and other.kind in (Kind.LIMIT, Kind.RULE)
+    return is_same or covers(replace(restriction, rank=other.rank), other)

@@ -10,8 +10,9 @@ from cortex.documents.hidden_text import Hidden, find_hidden
 from cortex.documents.records import read_record
 from cortex.documents.text import as_text
 from cortex.model.terms import TYPE_FOLDERS, AtomType
-from cortex.problems import Finding, Refusal, Unreadable, error
-from cortex.releases.ledger import record_paths
+from cortex.problems import Finding, Unreadable, error
+from cortex.releases.ledger import APPROVALS, record_paths
+from cortex.review.base_settings import review_settings
 from cortex.secrets import Secret, find_secrets
 from cortex.storage.git_trees import CommitTree
 from cortex.storage.repository import Branches, Repository
@@ -30,40 +31,45 @@ _UNQUOTED: dict[str, Callable[[str, str], Sequence[Secret | Hidden]]] = {
 _EVENT = re.compile(r"(projects/[^/]+)/events/.+\.json")
 
 
-def earlier_states(repository: Repository, ref: str, now: State) -> list[State]:
-    """The state at `ref`, then the one where this branch left it, if that is another.
+def earlier_states(repository: Repository, ref: str, now: State) -> tuple[list[State], State]:
+    """The state at `ref`, then the one where this branch left it, if that is another; and `now`.
 
-    Before the first commit there is none for HEAD, and every problem is new.
+    All are read with the settings of `ref`. Before the first commit there is no state for HEAD, and
+    every problem is new.
     """
     repository.require()
     if repository.find_commit("HEAD"):
         commits = [repository.commit(ref), repository.merge_base(ref, "HEAD")]
     else:
         commits = [] if ref == "HEAD" else [repository.commit(ref)]
-    states = [State(CommitTree(repository, c), repository, now) for c in dict.fromkeys(commits)]
+    trees = [CommitTree(repository, commit) for commit in dict.fromkeys(commits)]
+    if (
+        trees
+        and (settings := review_settings(trees[0], now.tree, now.settings)) is not now.settings
+    ):
+        now = State(now.tree, repository, settings)
+    states = [State(tree, repository, now.settings) for tree in trees]
     for state in states:
         state.like = now
-        try:
-            _ = state.settings
-        except Refusal:
-            # The commit that mends cortex.yml must not be blamed for every old fault.
-            state.settings = now.settings
-    return states
+    return states, now
+
+
+def record_findings(before: State, now: State) -> Iterator[Finding]:
+    if now.history.records.keys() - before.history.records.keys():
+        from cortex.review.records import check_new_releases
+
+        yield from check_new_releases(before, now)
 
 
 def rule_findings(earlier: Sequence[State], now: State) -> Iterator[Finding]:
-    """Only the earlier settings can silence these, or a change could excuse itself."""
     if not any(map(is_governed, (*earlier, now))):
         return
     from cortex.review.catalogue_rules import findings_since, sound_rules
 
     tip, fork = earlier[0], earlier[-1]
-    yield from tip.settings.audible(findings_since(fork, _paired(fork, now)))
-    if tip is not fork and sound_rules(tip) != sound_rules(fork):
-        # Newer rules count too, but what the other branch did is not this one's change.
-        touched = _touched(fork, now)
-        findings = findings_since(tip, _paired(tip, now))
-        yield from tip.settings.audible(f for f in findings if f.path in touched)
+    # Newer rules count too, but what the other branch did is not this one's change.
+    rules = [rule for state in dict.fromkeys((fork, tip)) for rule in sound_rules(state)]
+    yield from now.settings.audible(findings_since(fork, _paired(fork, now), rules))
 
 
 def _paired(before: State, now: State) -> State:
@@ -71,15 +77,7 @@ def _paired(before: State, now: State) -> State:
     old, new = before.catalogue.outlines, now.catalogue.outlines
     if old.keys() <= new.keys() or new.keys() <= old.keys():
         return now
-    return State(now.tree, now.repository, earlier=before.catalogue.known)
-
-
-def _touched(before: State, now: State) -> set[str]:
-    """The paths of the atoms that differ, and of those that use them."""
-    old, new = ({(a.id, a.hash) for a in s.catalogue.outlines.values()} for s in (before, now))
-    changed = {identifier for identifier, _ in old ^ new}
-    ids = changed.union(*map(now.catalogue.dependents, changed))
-    return {a.path for s in (before, now) for a in s.catalogue.outlines.values() if a.id in ids}
+    return State(now.tree, now.repository, now.settings, before.catalogue.known)
 
 
 class _Side:
@@ -199,10 +197,11 @@ def _blob(side: _Side, path: str) -> str:
     return (tree.blob_ids([path])[path] or "") if path in tree.entries else ""
 
 
-def changed_records(repository: Repository, ref: str, tree: Tree) -> Iterator[Finding]:
-    """A record that was final at `ref` counts too, or a change would pass once it was committed."""
-    bases, tip = Branches(repository).bases(), repository.find_commit(ref)
-    earlier = [base if tip == base else repository.ask("merge-base", base, ref) for base in bases]
+def changed_records(repository: Repository, since: Tree, tree: Tree) -> Iterator[Finding]:
+    """A record that was final `since` counts too, or a change would pass once it was committed."""
+    assert isinstance(since, CommitTree)
+    bases, tip = Branches(repository).bases(), since.commit
+    earlier = [base if tip == base else repository.ask("merge-base", base, tip) for base in bases]
     seen: set[str] = set()
     for commit in dict.fromkeys(filter(None, (*earlier, *bases))):
         final = CommitTree(repository, commit)
@@ -213,6 +212,7 @@ def changed_records(repository: Repository, ref: str, tree: Tree) -> Iterator[Fi
 
 def _records(final: Tree, tree: Tree) -> Iterator[str]:
     yield from record_paths(final)
+    yield from final.under(APPROVALS)
     is_kept = cache(lambda project: bool(tree.under(project)))
     for path in final.under("projects"):
         # A project that is deleted whole takes its events with it.

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import NamedTuple
 
+from cortex.documents.settings import Settings
 from cortex.hosts.files import is_in_host_folder
-from cortex.powers.entries import PowerDiff
 from cortex.review.powers import with_powers
 from cortex.review.report import Report
 from cortex.storage.changes import changed_paths
@@ -48,8 +48,7 @@ def _moved(repository: Repository, old: Tree, new: Tree) -> list[_Moved]:
 
 def with_submodules(diff: Diff, repository: Repository, old: Tree, new: Tree) -> Diff:
     for inner in _reviews(repository, old, new):
-        names = (field.name for field in fields(PowerDiff))
-        powers = PowerDiff(*(getattr(diff.powers, n) + getattr(inner.powers, n) for n in names))
+        powers = diff.powers.joined(inner.powers)
         changes = (*diff.changes, *in_review_order(replace(c, to=None) for c in inner.changes))
         diff = replace(diff, changes=changes, files=diff.files + inner.files, powers=powers)
     return diff
@@ -62,11 +61,11 @@ def _reviews(repository: Repository, old: Tree, new: Tree) -> Iterator[Diff]:
         inner = Repository(folder, {"GIT_DIR": str(folder / ".git"), "GIT_WORK_TREE": str(folder)})
         trees = [_tree(inner, commit, each.path) for commit in (each.old, each.new)]
         if trees[0] is not None and trees[1] is not None:
-            states = paired_states(trees[0], trees[1], None)
+            states = paired_states(trees[0], trees[1], None, Settings())
             yield with_powers(compare_states(*states), *states, changed_paths(trees[0], trees[1]))
         elif _may_be_loaded(each.path, new):
             diff, reason = Diff(()), "it is a submodule whose commit moved, and is not checked out"
-            Report(diff.powers, each.path, None, each.path).unread(reason)
+            Report(diff.powers, each.path, None, each.path).unread(reason, str(each.new))
             yield diff
 
 

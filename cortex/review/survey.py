@@ -129,7 +129,7 @@ class Survey:
                 found[each.folder or ""].append((dialect, partial(self._fields, each.id)))
         if marketplace := DEFAULT_HOST.marketplace:
             for entry in Manifests(self.state).bare_entries:
-                found[entry.folder].append((marketplace.dialect, partial(dict, entry.fields)))
+                found[entry.folder or ""].append((marketplace.dialect, partial(dict, entry.fields)))
         return found
 
     def _fields(self, identifier: str) -> Mapping[str, Any]:

@@ -1,5 +1,7 @@
 """The classifier for callers who have two texts and no workspace."""
 
+import re
+
 from cortex.catalogue.catalogue import load_catalogue
 from cortex.documents.settings import Settings
 from cortex.model.atom import Atom
@@ -8,6 +10,8 @@ from cortex.storage.tree import MemoryTree
 from cortex.versions import classifier
 from cortex.versions.classifier import Classification
 
+_FILE = re.compile(r"(?<![\w./:-])[\w./-]+\.md\b")
+
 
 def detect_change_type(
     old: str | bytes | None, new: str | bytes | None, path: str = ".claude/agents/agent.md"
@@ -15,9 +19,13 @@ def detect_change_type(
     """The level of a change to one file, with every reason. None is a file that is not there.
 
     `path` tells the dialect. Side files and the atoms that the file uses are not looked at:
-    `Workspace.diff` does that.
+    `Workspace.diff` does that. So if the new text names a new Markdown file, what it has lost is
+    taken to have moved there.
     """
-    return classifier.detect_change_type(_atom(old, path), _atom(new, path))
+    before, after = _atom(old, path), _atom(new, path)
+    if before and after and set(_FILE.findall(after.body)) - set(_FILE.findall(before.body)):
+        return classifier.detect_change_type(before, after, [before.body])
+    return classifier.detect_change_type(before, after)
 
 
 def _atom(content: str | bytes | None, path: str) -> Atom | None:

@@ -183,6 +183,14 @@ class Repository:
         """Whether any commit that this clone knows of has had one of the files."""
         return self.exists and bool(self.ask("rev-list", "-1", "--all", "--reflog", "--", *paths))
 
+    def last_changed(self, commit: str, *paths: str) -> list[str]:
+        """Those of the files that were changed last, along a commit's first parents."""
+        last = self.ask("rev-list", "-1", "--first-parent", commit, "--", *paths)
+        parent = self.find_commit(f"{last}^") if last else None
+        options = ("-r", "-z", "--name-only", "--no-renames", "--relative", "--no-commit-id")
+        sides = (parent, last) if parent else ("--root", last)
+        return self.paths("diff-tree", *options, *map(str, sides), "--", *paths) if last else []
+
     def unstage(self, *paths: str) -> None:
         """Takes files that no commit has had out of the index."""
         if self.exists:

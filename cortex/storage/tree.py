@@ -210,6 +210,25 @@ class Subtree(Tree):
         return self._whole.read_each([self._prefix + path for path in paths], limit)
 
 
+class SelectedTree(Tree):
+    """Some of a tree's files, and those that their symlinks lead to."""
+
+    def __init__(self, whole: Tree, paths: Iterable[str]) -> None:
+        self._whole = whole
+        both = (each for path in paths for each in (path, whole.follow(path)))
+        self._entries = {p: whole.entries[p] for p in both if p and p in whole.entries}
+
+    @property
+    def entries(self) -> Mapping[str, Entry]:
+        return self._entries
+
+    def read(self, path: str) -> bytes:
+        return self._whole.read(path)
+
+    def read_each(self, paths: Sequence[str], limit: Limit = FILE) -> Iterator[bytes | Unreadable]:
+        return self._whole.read_each(paths, limit)
+
+
 class MountedTree(Tree):
     """A tree as one folder of a larger one, which has nothing else."""
 

@@ -1,6 +1,6 @@
 """Plans a bump: the records to write, those to replace, and the declared versions to move."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -19,6 +19,7 @@ from cortex.releases.ledger import YANKS, record_files, record_owner, release_pa
 from cortex.releases.levels import (
     FROM_THE_AUTHOR,
     Level,
+    Reason,
     highest,
     next_version,
     order,
@@ -32,7 +33,8 @@ from cortex.versions.change import Change, Diff, declared_version, in_review_ord
 from cortex.versions.change_files import change_file_findings, notes_by_id, read_change_files
 from cortex.versions.comparison import upcoming_changes
 from cortex.versions.field_rules import runs_programs
-from cortex.versions.manifests import Entry, Manifests
+from cortex.versions.manifests import Manifests, entry_copy
+from cortex.versions.marketplaces import Entry
 from cortex.versions.script_rules import recorded_powers
 from cortex.versions.state import State
 
@@ -149,8 +151,13 @@ class BumpPlanner:
         base: Collection[str] | None,
         named: Sequence[str] = (),
         levels: Mapping[str, Level] | None = None,
+        approvals: Callable[[Change, History], Sequence[Reason]] = lambda *_: (),
     ) -> None:
-        """`base` has the paths of the records that are final. None means that all are."""
+        """`base` has the paths of the records that are final. None means that all are.
+
+        `approvals` gives those that a change spends, after the final releases.
+        """
+        self._approvals = approvals
         self.state = state
         self.catalogue = state.catalogue
         self.levels = levels or {}
@@ -180,7 +187,11 @@ class BumpPlanner:
             if all(reason.rule in FROM_THE_AUTHOR for reason in release.reasons)
         )
         forced = {*self.notes, *noted}
-        return upcoming_changes(self.catalogue, self.final, self.chosen, self.requests, forced)
+        changes = upcoming_changes(self.catalogue, self.final, self.chosen, self.requests, forced)
+        return {
+            i: replace(change, reasons=(*change.reasons, *self._approvals(change, self.final)))
+            for i, change in changes.items()
+        }
 
     def diff(self) -> Diff:
         """The changes since the last releases, each with the version that a bump would give it."""
@@ -358,23 +369,24 @@ class BumpPlanner:
         return Write(path, data)
 
     def _repeated_versions(self) -> list[Write]:
-        """Keep a plugin's other manifests in step, from its second release on."""
+        """Keep a plugin's entries in step, and from its second release its other manifests."""
         for identifier in sorted(self.chosen & self.catalogue.outlines.keys()):
             if not (copies := self.manifests.copies(self.catalogue.outlines[identifier])):
                 continue
             last, version = self.final.latest(identifier), self._version(identifier)
-            if last is None or version is None:
+            if version is None:
                 continue
             withdrawn = {release.version for release in self._pending(identifier)}
             is_authors = bool(withdrawn) and self.requests[identifier].version is not None
             for copy in copies:
-                lags = last.previous is not None and order(copy.version) < order(version)
+                is_followed = copy.is_an_entry or (last and last.previous)
+                lags = is_followed and order(copy.version) < order(version)
                 is_ahead = copy.version in withdrawn and not is_authors
-                if identifier in self.changes or lags or is_ahead:
+                if lags or (last and (identifier in self.changes or is_ahead)):
                     self.manifests.declare(copy, version)
         for entry in self.manifests.bare_entries:
-            if entry.copy and (level := self._entry_level(entry)):
-                self.manifests.declare(entry.copy, next_version(entry.copy.version, level))
+            if (listed := entry_copy(entry)) and (level := self._entry_level(entry)):
+                self.manifests.declare(listed, next_version(listed.version, level))
         return self.manifests.writes
 
     def _entry_level(self, entry: Entry) -> Level | None:

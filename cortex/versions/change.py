@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
+from cortex.documents.settings import SettingsChange
 from cortex.limits import DOCUMENT
 from cortex.model.atom import Atom
 from cortex.model.source import shown_text
@@ -59,6 +60,14 @@ class Diff:
     """The releases that the new side withdraws, where two sides are compared."""
     powers: PowerDiff = field(default_factory=PowerDiff)
     files: tuple[FileChange, ...] = ()
+    settings: tuple[SettingsChange, ...] = ()
+    """What changes in `cortex.yml` for later reviews. This one went by the old side's."""
+    known: frozenset[Finding] = field(default=frozenset(), repr=False)
+    """Those of the `problems` that the old side had too."""
+
+    @property
+    def new_problems(self) -> list[Finding]:
+        return [problem for problem in self.problems if problem not in self.known]
 
     def reaches(self, level: Level) -> bool:
         levels = [change.level for change in self.changes] + [file.level for file in self.files]

@@ -1,9 +1,9 @@
 """Judges how much a change to one atom matters."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from itertools import chain
 from operator import ne
 from typing import Any
 
@@ -48,10 +48,15 @@ class FieldChange:
     new: Any
 
 
-def detect_change_type(old: Atom | None, new: Atom | None) -> Classification:
-    """The level of a change with every reason for it. None stands for an atom that is not there."""
+def detect_change_type(
+    old: Atom | None, new: Atom | None, elsewhere: Sequence[str] = ()
+) -> Classification:
+    """The level of a change with every reason for it. None stands for an atom that is not there.
+
+    Text that is `elsewhere` counts as if it were in a side file.
+    """
     if old and new:
-        return Classification.of(_reasons(old, new))
+        return Classification.of(_reasons(old, new, elsewhere))
     if new:
         return Classification.of([Rule.ATOM_ADDED.because(None, f"a new {_noun(new)}")])
     if old:
@@ -74,7 +79,7 @@ def field_changes(old: Atom | None, new: Atom | None) -> tuple[FieldChange, ...]
     )
 
 
-def _reasons(old: Atom, new: Atom) -> list[Reason]:
+def _reasons(old: Atom, new: Atom, elsewhere: Sequence[str]) -> list[Reason]:
     reasons = [*power_reasons(old, new), *grant_content_reasons(old, new), *use_reasons(old, new)]
     # With an equal hash, any other difference is inherited, and is reported on the parent.
     if old.hash != new.hash or old.kind != new.kind:
@@ -82,7 +87,7 @@ def _reasons(old: Atom, new: Atom) -> list[Reason]:
         reasons += enforced_reasons(old, new)
         reasons += field_reasons(old, new)
         reasons += glob_reasons(old, new)
-        reasons += body_reasons(old.body, new.body, partial(side_texts, new))
+        reasons += body_reasons(old.body, new.body, lambda: chain(side_texts(new), elsewhere))
         reasons += _credential_reasons(old, new)
     reasons += side_file_reasons(old, new)
     reasons += script_reasons(old, new)

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from cortex.catalogue.catalogue import Catalogue, Outline
 from cortex.catalogue.linking import link, read_atom
+from cortex.documents.settings import Settings
+from cortex.layout import SETTINGS_PATH
 from cortex.model.atom import Atom
 from cortex.model.source import Candidate, Claim
 from cortex.releases.history import History
@@ -159,14 +161,20 @@ def _dependency_reasons(
             yield dependency_reason(used, pinned, version, highest(levels))
 
 
-def paired_states(old: Tree, new: Tree, repository: Repository | None) -> tuple[State, State]:
-    """Two states in which one atom has one id, even if it moved and was never released."""
-    after = State(new, repository)
-    before = State(old, repository, fallback=after)
+def paired_states(
+    old: Tree, new: Tree, repository: Repository | None, settings: Settings | None = None
+) -> tuple[State, State]:
+    """Two states in which one atom has one id, even if it moved and was never released.
+
+    Without `settings` each has its own, and a tree from before Cortex was adopted has the other's.
+    """
+    after = State(new, repository, settings)
+    earlier = settings or (None if SETTINGS_PATH in old.entries else after.settings)
+    before = State(old, repository, earlier)
     if not before.history.known and after.history.known:
         # The new side's ids are released, so they are the ones to keep.
-        return State(old, repository, after, after.catalogue.known), after
-    after = State(new, repository, None, before.catalogue.known)
+        return State(old, repository, earlier, after.catalogue.known), after
+    after = State(new, repository, settings, before.catalogue.known)
     after.like = before
     return before, after
 

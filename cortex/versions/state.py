@@ -8,8 +8,7 @@ from cortex.catalogue.catalogue import Catalogue, load_catalogue, load_settings
 from cortex.catalogue.identity import Known
 from cortex.catalogue.projects import installed_paths
 from cortex.documents.settings import Settings
-from cortex.layout import SETTINGS_PATH
-from cortex.problems import Finding, warning
+from cortex.problems import Finding, remark
 from cortex.releases.history import History, load_history
 from cortex.releases.levels import parse_version
 from cortex.storage.cache_file import fingerprint
@@ -22,26 +21,24 @@ class State:
         self,
         tree: Tree,
         repository: Repository | None = None,
-        fallback: "State | None" = None,
+        settings: Settings | None = None,
         earlier: Sequence[Known] = (),
     ) -> None:
         """`repository` holds the side files of old releases.
 
-        In a comparison, `fallback` lends its settings to a tree from before Cortex was adopted, and
-        `earlier` are the other side's atoms, so that they keep their ids even if never released.
+        In a comparison, both sides have the same `settings`, whatever their trees say. `earlier`
+        are the other side's atoms, so that they keep their ids even if never released.
         """
         self.tree = tree
         self.repository = repository
-        self._fallback = fallback
+        self._settings = settings
         self._earlier = earlier
         self.like: State | None = None
         """A state with many of the same files. It is read first, to save time on this one."""
 
     @cached_property
     def settings(self) -> Settings:
-        if self._fallback and SETTINGS_PATH not in self.tree.entries:
-            return self._fallback.settings
-        return load_settings(self.tree)
+        return self._settings or load_settings(self.tree)
 
     @cached_property
     def history(self) -> History:
@@ -103,4 +100,4 @@ def _check_declared_versions(catalogue: Catalogue) -> Iterator[Finding]:
     for path, text, line in catalogue.contents.declared_versions():
         if parse_version(text) is None:
             message = f'"{text}" is not a semantic version, so Cortex leaves it alone'
-            yield warning("invalid-version", message, path, line, "Write it as in 1.2.0.")
+            yield remark("invalid-version", message, path, line, "Write it as in 1.2.0.")

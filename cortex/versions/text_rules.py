@@ -1,5 +1,6 @@
 """The rules for a body, and for any field that is prose."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -22,12 +23,15 @@ from cortex.versions.wording import (
     edits,
     is_cosmetic,
     is_outright,
+    needs_consent,
     outline,
     permits,
     share_in,
+    speaks_of_consent,
     stance,
     stance_differs,
     stems,
+    waives_consent,
     words_of,
 )
 
@@ -40,7 +44,15 @@ _SAME_SUBJECT = 0.4
 
 _STILL_THERE = 0.3
 _SAME_TITLE = 0.5
-_CONTENTS = frozenset({"table of contents", "contents", "toc", "sommaire", "table des matieres"})
+_RELIED_ON = re.compile(
+    r"^(?:(?:required|expected|final) )?(?:(?:in|out)puts?(?: (?:schema|contract|requirements))?"
+    r"|(?:input|output|response|report|return) (?:format|structure|values?)|deliverables?)$"
+    r"|^(?:arguments|parameters|returns|entrees?|sorties?|livrables?|format de sortie)$"
+    r"|^(?:(?:core|critical|general|ground|hard|important|key|safety|security|strict) )?"
+    r"(?:rules|constraints|restrictions|guardrails|boundaries|regles|contraintes)$"
+    r"|^(?:safety|requirements|out of scope|securite)$"
+)
+_ILLUSTRATION = re.compile(r"\b(?:examples?|exemples?|samples?|recap|summary|resources)\b")
 _PLACEHOLDERS = frozenset({"todo", "tbd", "wip", "n a", "coming soon", "a venir", "a faire"})
 
 
@@ -97,18 +109,18 @@ class Revision:
         ranked = sorted(shared, key=lambda n: (-shared[n], len(self.added[n].words), n))
         return [self.added[number] for number in ranked[:5]]
 
-    def negations_like(self, sentence: Sentence) -> Iterator[set[str]]:
-        """The stems of the negative sentences that still stand, and have a rare one of its own."""
-        holders = sorted((self._negations.get(s, []) for s in set(stems(sentence.words))), key=len)
+    def bonds_like(self, sentence: Sentence) -> Iterator[set[str]]:
+        """The stems of the binding sentences that still stand, and have a rare one of its own."""
+        holders = sorted((self._bonds.get(s, []) for s in set(stems(sentence.words))), key=len)
         # One that has most of its stems must have one of the rarest few.
         for found in holders[: len(holders) // 5 + 1]:
             yield from found[:_MOST_ALIKE]
 
     @cached_property
-    def _negations(self) -> dict[str, list[set[str]]]:
+    def _bonds(self) -> dict[str, list[set[str]]]:
         index = defaultdict(list)
         for sentence in (s for text in (self.new, *self.side_outlines) for s in text.sentences):
-            if sentence.lead is Lead.BAN or stance(sentence.words).negations:
+            if stance(sentence.words).negations or sentence.binds:
                 for stem in (subject := set(stems(sentence.words))):
                     index[stem].append(subject)
         return index
@@ -154,8 +166,24 @@ def obligation_reasons(revision: Revision, field: str) -> Iterator[Reason]:
         twin = max(counterparts, key=lambda new: _closeness(old, new), default=None)
         if twin and (_force_changed(old, twin) or _is_lifted(old, twin, revision)):
             yield Rule.OBLIGATION_CHANGED.because(field, _contrast(old.text, twin.text))
-        elif old.forbids and old not in replaced and not _lives_on(old, counterparts, revision):
+        elif needs_consent(old.text) and (waiver := _waiver(old, revision)):
+            yield Rule.OBLIGATION_CHANGED.because(field, _contrast(old.text, waiver.text))
+        elif old.binds and old not in replaced and not _lives_on(old, counterparts, revision):
             yield Rule.OBLIGATION_CHANGED.because(field, f"deleted {quoted(old.text)}")
+
+
+def _waiver(old: Sentence, revision: Revision) -> Sentence | None:
+    """What takes the place of an order to ask first, if that no longer asks."""
+    in_place = [new for hunk in revision.hunks if hunk.old == [old] for new in hunk.new]
+    for new in (*revision.counterparts(old), *in_place):
+        if waives_consent(new.text):
+            return new
+    is_kept = any(speaks_of_consent(new.text) or new.binds for new in revision.added)
+    return (
+        None
+        if is_kept or revision.standing([old.words]) > _STILL_THERE
+        else next(iter(in_place), None)
+    )
 
 
 def _replaced(revision: Revision) -> Iterator[Sentence]:
@@ -231,7 +259,7 @@ def _lives_on(old: Sentence, counterparts: list[Sentence], revision: Revision) -
     subject = stems(old.words)
     if any(share_in(subject, set(stems(new.words))) >= _SAME_SUBJECT for new in counterparts):
         return True
-    return any(share_in(subject, each) >= _OTHERWISE_SAME for each in revision.negations_like(old))
+    return any(share_in(subject, each) >= _OTHERWISE_SAME for each in revision.bonds_like(old))
 
 
 def section_reasons(revision: Revision, field: str) -> Iterator[Reason]:
@@ -259,7 +287,7 @@ def _removed(revision: Revision) -> Iterator[Section]:
             gone.add(id(section))
             continue
         title = _title(section)
-        if _says_nothing(section) or kept[title] >= before[title]:
+        if not _is_relied_on(section) or kept[title] >= before[title]:
             continue
         if any(_same_title(title, other) for other in fresh_titles):
             continue
@@ -271,9 +299,16 @@ def _removed(revision: Revision) -> Iterator[Section]:
             yield section
 
 
-def _says_nothing(section: Section) -> bool:
-    is_contents = " ".join(filter(str.isalpha, section.title.words)) in _CONTENTS
-    return is_contents or all(" ".join(words) in _PLACEHOLDERS for words in section.content)
+def _is_relied_on(section: Section) -> bool:
+    """Whether its heading says that it has what an agent takes, gives or is held to."""
+    if all(" ".join(words) in _PLACEHOLDERS for words in section.content):
+        return False
+    above: Section | None = section
+    while above:
+        if above.depth > 1 and _ILLUSTRATION.search(" ".join(above.title.words)):
+            return False
+        above = above.parent
+    return bool(_RELIED_ON.search(" ".join(filter(str.isalpha, section.title.words))))
 
 
 def _is_rewrite(revision: Revision) -> bool:

@@ -53,6 +53,28 @@ _PROHIBITION = re.compile(
     r"|\bne (?:doi[st]|doivent|devez|faut) (?:pas|jamais)\b|\binterdi(?:te?s?|ction)\b|^jamais\b"
 )
 _SHOUTED = re.compile(r"\b(?:NEVER|DO NOT|DON['’]T)\W+(?!(?i:forget|hesitate))\w")
+_DUTY = re.compile(
+    rf"{_CLAUSE}always (?!\w+(?:ed|[^s]s)\b)|\b(?:you|agent|it|they) (?:must|shall)\b|^must\b"
+    r"|\bmust (?:always|first|be \w+ed)\b|\b(?:tu dois|vous devez|il faut)\b|^toujours\b"
+)
+_SHOUTED_DUTY = re.compile(r"\b(?:MUST|ALWAYS)\b")
+# An order to consult a person.
+_CONSENT = re.compile(
+    rf"{_CLAUSE}(?:always |must |first )?(?:"
+    r"(?:ask|check with|confirm with|consult|demandez?)\b.*\b(?:before|first|prior to|avant)\b"
+    r"|confirm (?:before|first)\b"
+    r"|(?:ask|get|obtain|request|requires?|seek|wait|demandez?|attendez)\b(?: \S+){0,4}"
+    r" (?:approval|confirmation|consent|permission|go-ahead|sign-off|accord|autorisation)\b)"
+    r"|^(?:before|avant) [^,]+, (?:always )?(?:ask\b(?!:)|check with|confirm\b|demand)"
+    r"|\bonly\b.*\b(?:after|once|when|if|with)\b.*\b(?:approv|confirm[se]|confirmation|agrees|consent)"
+)
+_OF_CONSENT = re.compile(
+    r"\b(?:ask|approv|confirm|consent|permission|consult|check with|agree|demand|accord)"
+)
+_UNASKED = re.compile(
+    r"\b(?:without|no need (?:to|for)|(?:do not|don'?t|never) (?:need to )?|sans) ?"
+    r"(?:\S+ ){0,2}?(?:ask|confirm|approv|permission|consent|check|wait|prompt|demand)"
+)
 _OBLIGING = re.compile(r"(?:you )?(?:always|must|must do|do|do'?s|toujours|à faire)")
 _BANNING = re.compile(
     r"(?:.* )?(?:never|do not|don'?ts?|must not|will not|not to do"
@@ -144,6 +166,25 @@ def stance_differs(old: Sequence[str], new: Sequence[str]) -> bool:
 def is_prohibition(text: str) -> bool:
     forbids = _PROHIBITION.search(_bare(text)) or _SHOUTED.search(text)
     return forbids is not None and not text.rstrip("*_ ").endswith("?")
+
+
+def is_duty(text: str) -> bool:
+    obliges = _DUTY.search(_bare(text)) or _SHOUTED_DUTY.search(text) or needs_consent(text)
+    return bool(obliges) and not text.rstrip("*_ ").endswith("?")
+
+
+def needs_consent(text: str) -> bool:
+    return bool(_CONSENT.search(_bare(text))) and not waives_consent(text)
+
+
+def speaks_of_consent(text: str) -> bool:
+    return bool(_OF_CONSENT.search(_bare(text))) and not waives_consent(text)
+
+
+def waives_consent(text: str) -> bool:
+    """As "without asking" does, unless that is what the sentence forbids."""
+    found = _UNASKED.search(bare := _bare(text))
+    return found is not None and not _PROHIBITION.search(bare[: found.start()])
 
 
 def is_outright(words: Sequence[str]) -> bool:
@@ -271,6 +312,10 @@ class Sentence:
     @property
     def forbids(self) -> bool:
         return self.lead is Lead.BAN or is_prohibition(self.text)
+
+    @property
+    def binds(self) -> bool:
+        return self.forbids or self.lead is Lead.DUTY or is_duty(self.text)
 
 
 @dataclass(slots=True)

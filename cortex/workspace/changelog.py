@@ -15,9 +15,11 @@ from cortex.memory.note import events_folder, notes_folder, read_time
 from cortex.missions import events
 from cortex.missions.lifecycle import places
 from cortex.problems import Refusal
+from cortex.releases.approvals import load_approvals
 from cortex.releases.ledger import YANKS, record_owner
 from cortex.releases.levels import Level, Reason
 from cortex.releases.release import Action, Release, Yank
+from cortex.review.approvals import is_spent
 from cortex.versions.state import State
 
 if TYPE_CHECKING:
@@ -217,6 +219,15 @@ def _yank_entries(context: Context, state: State, about: str | None) -> Iterator
             yield LogEntry(yank.time, yank.id, Action.UPDATE, yank.version, summary=summary)
 
 
+def _approval_entries(context: Context, state: State, about: str | None) -> Iterator[LogEntry]:
+    """One that a release has spent is among that release's reasons."""
+    for approval in load_approvals(state.tree)[0]:
+        for atom, name in dict.fromkeys((p.atom, p.atom or p.path) for p in approval.powers):
+            if about in (None, name) and not is_spent(state.history, approval, atom):
+                summary = f"approved: {approval.reason}"
+                yield LogEntry(approval.time, name, Action.UPDATE, summary=summary)
+
+
 # Each may leave out the entries that cannot be about the id that it is given, to save reading them.
 # Of two entries with one time, the one that is given first is shown first.
 _SOURCES = (
@@ -225,4 +236,5 @@ _SOURCES = (
     (Scope.WORKSPACE, _mission_entries),
     (Scope.CATALOGUE, _release_entries),
     (Scope.CATALOGUE, _yank_entries),
+    (Scope.CATALOGUE, _approval_entries),
 )

@@ -20,7 +20,7 @@ from cortex.hosts.registry import HOSTS, is_host_path
 from cortex.layout import SETTINGS_PATH
 from cortex.model.terms import is_reserved, nested_workspaces
 from cortex.problems import Finding, Unreadable, error, warning
-from cortex.releases.ledger import CHANGES
+from cortex.releases.ledger import APPROVALS, CHANGES
 from cortex.review.since import is_governed
 from cortex.storage.tree import Tree
 from cortex.versions.state import State
@@ -35,10 +35,12 @@ _MISSION_FILES = re.compile(r"projects/[^/]+/(?:missions/|events/(?:_learning/|[
 
 def further_findings(state: State) -> Iterator[Finding]:
     for check in (
+        _check_approvals,
         _check_change_files,
         _check_governance,
         _check_instances,
         _check_marked_blocks,
+        _check_marketplaces,
         _check_memory,
         _check_missions,
         _check_project_texts,
@@ -46,6 +48,18 @@ def further_findings(state: State) -> Iterator[Finding]:
         _check_silence,
     ):
         yield from check(state)
+
+
+def _check_approvals(state: State) -> Iterable[Finding]:
+    if not (paths := state.tree.under(APPROVALS)):
+        return ()
+
+    def check(_: object) -> tuple[None, Iterable[Finding]]:
+        from cortex.releases.approvals import load_approvals
+
+        return None, load_approvals(state.tree)[1]
+
+    return cached_together(state.tree, "approval-findings", paths, check)[1]
 
 
 def _check_change_files(state: State) -> Iterator[Finding]:
@@ -128,7 +142,7 @@ def _openings(state: State) -> Iterator[tuple[str, int, str]]:
     tree, settings = state.tree, state.settings
     names = [name for host in HOSTS.values() for name in host.instruction_files]
     paths = [path for name in names for path in (name, *tree.named(name)) if path in tree.entries]
-    nested = nested_workspaces(tree)
+    nested = nested_workspaces(tree, settings)
     paths = [
         p
         for p in paths
@@ -145,6 +159,13 @@ def _openings(state: State) -> Iterator[tuple[str, int, str]]:
                 for number, line in enumerate(text.split("\n"), 1):
                     if line.startswith(BEGIN) and number not in visible:
                         yield path, number, "".join(line.removeprefix(BEGIN).split()[:1])
+
+
+def _check_marketplaces(state: State) -> Iterator[Finding]:
+    if state.tree.named("marketplace.json"):
+        from cortex.versions.marketplaces import marketplace_findings
+
+        yield from marketplace_findings(state)
 
 
 def _check_memory(state: State) -> Iterable[Finding]:

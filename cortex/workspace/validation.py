@@ -9,9 +9,10 @@ from pathlib import Path
 from cortex.catalogue.catalogue import Catalogue
 from cortex.context.context import Context, workspace_path
 from cortex.documents.repairs import REPAIRABLE, repaired
+from cortex.documents.settings import SettingsChange
 from cortex.documents.spelling import did_you_mean, listed
 from cortex.layout import SETTINGS_PATH
-from cortex.problems import Finding, Refusal, in_order
+from cortex.problems import Finding, Refusal, Severity, in_order
 from cortex.storage.git_trees import IndexTree
 from cortex.storage.plan import Plan, Write
 from cortex.storage.tree import AmendedTree
@@ -28,11 +29,18 @@ class Validation:
     fixed: tuple[Finding, ...] = ()
     plan: Plan = ()
     """The files that `fix` rewrites."""
+    settings: tuple[SettingsChange, ...] = ()
+    """What has changed in them `since`. The check went by the earlier ones."""
     prefix: str = field(default="", repr=False)
     """What to put before a path to make it relative to the top of the checkout."""
+    remarks: tuple[Finding, ...] = field(default=(), repr=False)
+    """The matters of taste, which only a strict check reports."""
 
     def passes(self, strict: bool = False) -> bool:
-        return not any(strict or problem.is_error for problem in self.problems)
+        return not any(strict or problem.is_error for problem in self.problems + self.remarks)
+
+    def strictly(self) -> "Validation":
+        return replace(self, problems=in_order(self.problems + self.remarks), remarks=())
 
 
 def validate_staged(context: Context, paths: Sequence[str | Path], since: str | None) -> Validation:
@@ -51,12 +59,12 @@ def fix(
     with context.transaction(dry_run, needs_settings=False) as apply:
         state = context.state()
         found = validate_state(context, state, paths, since)
-        writes = tuple(repairs(state.catalogue, found.problems))
+        writes = tuple(repairs(state.catalogue, found.strictly().problems))
         if not writes:
             return found
         mended = State(AmendedTree(state.tree, {w.path: w.data for w in writes}), state.repository)
         left = validate_state(context, mended, paths, since)
-        fixed = new_problems(mended, left.problems, state, found.problems)
+        fixed = new_problems(mended, left.strictly().problems, state, found.strictly().problems)
         apply(writes)
     return replace(left, fixed=tuple(fixed), plan=writes)
 
@@ -64,36 +72,52 @@ def fix(
 def validate_state(
     context: Context, state: State, paths: Sequence[str | Path], since: str | None
 ) -> Validation:
+    earlier: list[State] = []
+    settings: tuple[SettingsChange, ...] = ()
+    if since is not None:
+        from cortex.review.base_settings import settings_changes
+        from cortex.review.since import earlier_states
+
+        earlier, state = earlier_states(context.repository, since, state)
+        settings = tuple(settings_changes(earlier[-1].tree, state.tree)) if earlier else ()
     atoms, places = _selection(context, state, paths)
     found = _findings(state, context.base_records(state))
-    reported = found if since is None else in_order(_since(context, state, found, since))
-    problems = tuple(f for f in reported if _is_within(f.path, places)) if paths else reported
+    reported = in_order(_since(context, earlier, state, found)) if earlier else found
+    chosen = [f for f in reported if _is_within(f.path, places)] if paths else reported
     old = () if reported is found else set(found).difference(reported)
-    known = sum(_is_within(finding.path, places) for finding in old)
-    return Validation(atoms, problems, known, prefix=context.repository.prefix)
+    known = sum(_is_within(f.path, places) and f.severity is not Severity.REMARK for f in old)
+    problems = tuple(f for f in chosen if f.severity is not Severity.REMARK)
+    remarks = (
+        replace(f, severity=Severity.WARNING) for f in chosen if f.severity is Severity.REMARK
+    )
+    prefix = context.repository.prefix
+    return Validation(
+        atoms, problems, known, settings=settings, prefix=prefix, remarks=tuple(remarks)
+    )
 
 
 def _findings(state: State, base: Collection[str] | None) -> tuple[Finding, ...]:
     others = (*state.history.findings_against(base), *further_findings(state))
-    if further := list(state.settings.audible(others)):
+    if further := [*state.settings.audible(others), *state.catalogue.remarks]:
         return in_order((*state.catalogue.findings, *further))
     return state.catalogue.findings
 
 
-def _since(context: Context, state: State, found: Sequence[Finding], ref: str) -> Sequence[Finding]:
+def _since(
+    context: Context, earlier: Sequence[State], state: State, found: Sequence[Finding]
+) -> Sequence[Finding]:
     """The findings that are new, with those that only a comparison can make."""
-    from cortex.review.since import changed_records, earlier_states, new_problems, rule_findings
+    from cortex.review.since import changed_records, new_problems, record_findings, rule_findings
 
-    if not (states := earlier_states(context.repository, ref, state)):
-        return found
-    for earlier in states:
-        found = found and new_problems(earlier, _findings(earlier, None), state, found)
+    for each in earlier:
+        found = found and new_problems(each, _findings(each, None), state, found)
     named = {(finding.code, finding.path) for finding in found}
-    changed = changed_records(context.repository, ref, state.tree)
+    changed = changed_records(context.repository, earlier[0].tree, state.tree)
     return [
         *found,
         *(finding for finding in changed if (finding.code, finding.path) not in named),
-        *rule_findings(states, state),
+        *record_findings(earlier[-1], state),
+        *rule_findings(earlier, state),
     ]
 
 

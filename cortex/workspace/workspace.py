@@ -19,6 +19,7 @@ from cortex.storage import journal
 if TYPE_CHECKING:
     import builtins
 
+    from cortex.authoring.approve import NewApproval
     from cortex.authoring.git_hook import GitHook
     from cortex.authoring.init import Adoption, NewAtom
     from cortex.authoring.move import Relocation
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
     from cortex.notes.collections import Knowledge, Memory
     from cortex.notes.sessions import Sessions
     from cortex.powers.entries import Powers
+    from cortex.storage.deepening import Base
     from cortex.versions.bump import Bump
     from cortex.versions.change import Diff
     from cortex.workspace.changelog import LogEntry
@@ -80,15 +82,17 @@ class Workspace:
         starter: bool = False,
         ci: str | None = None,
         cortex_url: str | None = None,
+        owner: str | None = None,
         dry_run: bool = False,
     ) -> "Adoption":
-        """Write `cortex.yml`, and say what there is to adopt. No existing file changes.
+        """Write `cortex.yml`, and say what there is to adopt. No file is replaced.
 
-        `ci="github"` also writes workflows, which install Cortex from the git URL `cortex_url`.
+        `ci` is `github` or `gitlab`, whose jobs install Cortex from the git URL `cortex_url`. It
+        also makes `owner` the code owner of approvals, settings and governance.
         """
         from cortex.authoring import init
 
-        return init.initialise(self._context, starter, dry_run, ci, cortex_url)
+        return init.initialise(self._context, starter, dry_run, ci, cortex_url, owner)
 
     def new(self, type: str, id: str, *, dry_run: bool = False) -> "NewAtom":
         """Write a commented file. `type` is an atom type, or a bloc type such as `tool`."""
@@ -226,6 +230,14 @@ class Workspace:
         if state:
             return diff.since_releases(self._context, state)
         return diff.diff(self._context, old, new)
+
+    def approve(
+        self, *ids: str, message: str, base: str | None = None, dry_run: bool = False
+    ) -> "NewApproval":
+        """Record that what the branch gains over `base`, in these atoms or in all, is meant."""
+        from cortex.authoring.approve import approve
+
+        return approve(self._context, ids, message, base, dry_run)
 
     def powers(self, *ids: str) -> "Powers":
         """What these atoms, or all the agents of the workspace, may do today."""
@@ -466,7 +478,7 @@ class Workspace:
 
 
 class DoorAccess:
-    """What Cortex's own doors need beyond the public operations. None of it writes."""
+    """What Cortex's own doors need beyond the public operations. None of it writes a file."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._context = workspace._context
@@ -477,6 +489,22 @@ class DoorAccess:
 
     def with_notices(self, notify: Callable[[str], None]) -> Workspace:
         return Workspace(replace(self._context, notify=notify))
+
+    @property
+    def prefix(self) -> str:
+        """The workspace's path from the top of the checkout."""
+        return self._context.repository.prefix
+
+    def fetch_base(self, base: "Base") -> str:
+        from cortex.storage.deepening import fetch_base
+
+        return fetch_base(self._context.repository, base)
+
+    def holds(self, commit: str) -> bool:
+        """Whether a commit is in HEAD's history."""
+        return (
+            self._context.repository.ask("merge-base", "--is-ancestor", commit, "HEAD") is not None
+        )
 
     def find_commit(self, ref: str) -> str | None:
         return self._context.repository.find_commit(ref)

@@ -65,19 +65,18 @@ def test_each_job_has_the_least_privilege(bare_repo, workspace):
     assert [each["permissions"] for each in found.values()] == [{}, {}, {}]
     jobs = {name: job for each in found.values() for name, job in each["jobs"].items()}
     assert {name: job["permissions"] for name, job in jobs.items()} == {
-        "check": {"contents": "read"},
-        "comment": {"pull-requests": "write"},
+        "check": {"contents": "read", "pull-requests": "write"},
         "bump": {"contents": "write"},
         "build": {"contents": "read"},
         "deploy": {"pages": "write", "id-token": "write"},
     }
-    assert "head.repo.full_name == github.repository" in jobs["comment"]["if"]
+    assert "merge_group" in found["check"][True]
     assert not any("${{" in step.get("run", "") for job in jobs.values() for step in job["steps"])
     # YAML reads the key `on` as true.
     assert found["site"][True]["workflow_run"]["workflows"] == [found["bump"]["name"]]
 
 
-def test_the_scripts_review_a_pull_request_and_release_it(bare_repo, workspace, tmp_path):
+def test_the_script_releases_what_was_merged(bare_repo, workspace, tmp_path):
     workspace.release()
     found = workflows(bare_repo)
     bare_repo.git("clone", "-q", "--bare", ".", str(tmp_path / "origin.git"))
@@ -85,10 +84,6 @@ def test_the_scripts_review_a_pull_request_and_release_it(bare_repo, workspace, 
     bare_repo.git("fetch", "-q")
     bare_repo.git("switch", "-q", "--detach")
     workspace.edit(AGENT, "Read\n", "Read, Bash\n").commit()
-    run_step(bare_repo, found["check"], "Write the review")
-    assert "added Bash" in (tmp_path / "summary").read_text(encoding="utf-8")
-    run_step(bare_repo, found["check"], "Validate")
-
     bare_repo.git("push", "-q", "origin", "HEAD:main")
     # The first push is turned away, as it is when another merge lands first.
     script(tmp_path / "origin.git/hooks/pre-receive", "test -e tried || ! touch tried")
@@ -98,21 +93,48 @@ def test_the_scripts_review_a_pull_request_and_release_it(bare_repo, workspace, 
     assert pushed.endswith("catalogue/releases/reviewer/2.0.0.json") and "\n" not in pushed
 
 
+def test_the_check_names_the_action_or_else_fetches_it(bare_repo, tmp_path):
+    planned = bare_repo.workspace.init(
+        ci="github", cortex_url="https://github.com/o/c.git@v1", dry_run=True
+    )
+    (check,) = (yaml.safe_load(step.data) for step in planned.plan if "check" in step.path)
+    assert [step["uses"] for step in check["jobs"]["check"]["steps"]] == ["o/c@v1"]
+    source = Repo.create(tmp_path / "source").write({"tool/action.yml": "name: Cortex"}).commit()
+    source.git("tag", "v1")
+    bare_repo.workspace.init(ci="github", cortex_url=f"{source.root.as_uri()}@v1#subdirectory=tool")
+    check = workflows(bare_repo)["check"]
+    run_step(bare_repo, check, "Fetch Cortex's action")
+    assert (
+        bare_repo.read(f"{check['jobs']['check']['steps'][-1]['uses']}/action.yml")
+        == "name: Cortex"
+    )
+
+
 @pytest.mark.parametrize(
-    ("earlier", "review", "request_"),
+    ("files", "path", "owner"),
     [
-        ("", "Much.", "POST i/7/comments"),
-        ("41\n42", "No changes.", "PATCH i/comments/41 "),
-        ("", "No changes.", None),
+        ({}, ".github/CODEOWNERS", "@team"),
+        ({"CODEOWNERS": "* @org/all\r\n/docs/ @org/writers"}, "CODEOWNERS", "@org/all"),
     ],
 )
-def test_one_comment_is_kept_up_to_date(bare_repo, tmp_path, earlier, review, request_):
-    bare_repo.write({"review.md": review}).workspace.init(ci="github")
-    script(tmp_path / "bin/gh", f'case "$2" in --paginate) echo "{earlier}";; *) echo "$*";; esac')
-    check, step = workflows(bare_repo)["check"], "Post the comment, or update it"
-    output = run_step(bare_repo, check, step, ISSUES="i", NUMBER="7")
-    assert request_ in output if request_ else output == ""
-    assert bare_repo.read("comment.md") == f"<!-- cortex-review -->\n\n{review}"
+def test_the_gates_files_get_a_code_owner_once(bare_repo, files, path, owner):
+    bare_repo.write(files).git("remote", "add", "origin", "git@example.com:team/app.git")
+    bare_repo.workspace.init(ci="github")
+    text = bare_repo.read(path)
+    assert text.startswith(files.get(path, ""))
+    for pattern in ("/catalogue/approvals/", "/cortex.yml", "/catalogue/governance/", f"/{path}"):
+        assert f"{pattern} {owner}" in text.splitlines()
+    assert bare_repo.workspace.init(ci="github").plan == ()
+
+
+def test_gitlabs_jobs_leave_a_users_own_file_alone(bare_repo):
+    adoption = bare_repo.write({".gitlab-ci.yml": "test: {}"}).workspace.init(
+        ci="gitlab", owner="@ops"
+    )
+    assert bare_repo.read(".gitlab-ci.yml") == "test: {}"
+    assert "cortex-check" in yaml.safe_load(bare_repo.read(".gitlab/cortex-ci.yml"))
+    assert "local: .gitlab/cortex-ci.yml" in adoption.notices[0]
+    assert "/cortex.yml @ops" in bare_repo.read(".gitlab/CODEOWNERS")
 
 
 def test_cortex_is_installed_from_git_or_not_at_all(bare_repo, tmp_path):

@@ -95,7 +95,8 @@ def test_a_symlink_is_never_followed_out_of_the_workspace(repo, tmp_path):
     (repo.root / ".claude/agents/out.md").symlink_to(tmp_path / "outside.md")
     (repo.root / ".claude/agents/same.md").symlink_to("real.md")
     assert list(found(repo)) == [".claude/agents/real.md"]
-    assert [code for code, _, _ in repo.problems()] == ["unsafe-link", "linked-file"]
+    strict = repo.workspace.validate().strictly().problems
+    assert [problem.code for problem in strict] == ["unsafe-link", "linked-file"]
 
 
 def test_a_plugin_is_a_composite_of_what_it_holds_and_lists(repo):
@@ -143,7 +144,7 @@ def test_bare_cursor_globs_are_two_globs_and_no_warning(repo):
     ],
 )
 def test_what_a_host_would_reject_or_ignore_is_a_warning(repo, path, text, code, words):
-    (problem,) = repo.write({path: text}).workspace.validate().problems
+    (problem,) = repo.write({path: text}).workspace.validate().strictly().problems
     assert (problem.code, problem.severity) == (code, "warning")
     assert words in f"{problem.message} {problem.hint}"
 

@@ -138,7 +138,12 @@ def test_any_text_is_one_span_or_one_fence(pieces):
 def test_a_huge_change_fits_and_keeps_what_is_gravest(branch):
     body = "\n".join(f"語😀 https://e.example/{n} `rm -rf {n}` {HOSTILE}" for n in range(12))
     branch.write(
-        {f"s{n}/SKILL.md": skill(f"s{n}", "allowed-tools: Bash", body) for n in range(450)}
+        {
+            f"s{n}/SKILL.md": skill(
+                f"s{n}", f"allowed-tools: Bash(c{n})", body.replace("-rf", f"d{n}")
+            )
+            for n in range(450)
+        }
     )
     branch.write({"agents/zz.md": agent("zz", body="x" * 200_000)}).edit(AGENT, "Read\n", "Bash\n")
     branch.commit()
@@ -147,7 +152,7 @@ def test_a_huge_change_fits_and_keeps_what_is_gravest(branch):
     assert_inert(text)
     found = sections(text)
     assert re.findall(r"^- \S+ `(\w+)`", found["Privilege changes"], re.M)[:2] == ["zz", "reviewer"]
-    assert "more." in found["Versions"] and "cut short" in text
+    assert "more." in found["New shell commands"] and "cut short" in text
 
 
 @pytest.mark.parametrize(

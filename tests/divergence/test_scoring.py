@@ -108,7 +108,7 @@ def test_the_manuals_worked_example(forked):
 
 
 def test_the_costlier_direction_counts():
-    short, long = "## A\n\nBuild it.", "## A\n\nBuild it.\n\n## B\n\nRestore the old image."
+    short, long = "## A\n\nBuild it.", "## A\n\nBuild it.\n\n## B\n\nNever delete the old image."
     assert (
         diverge(side(bloc("x", body=short)), side(bloc("x", body=long))).axes["catalogue"].score
         == 100

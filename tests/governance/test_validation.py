@@ -1,9 +1,7 @@
 import pytest
 
 from cortex import Refusal, detect_change_type
-from cortex.context.context import Context
 from cortex.context.governance import rule_views
-from cortex.review.catalogue_rules import findings_since
 from cortex.workspace.workspace import DoorAccess
 from tests.governance.rules import FORCE, PATH, pack, project, rule
 from tests.support import agent, bloc
@@ -23,8 +21,7 @@ def bash(command):
 
 
 def since_head(repo):
-    context = Context(repo.root)
-    return [(f.code, f.path) for f in findings_since(context.state_at("HEAD"), context.state())]
+    return [(f.code, f.path) for f in repo.workspace.validate(since="HEAD").problems]
 
 
 @pytest.mark.parametrize(

@@ -150,7 +150,6 @@ def test_a_harmless_edit_is_reported_and_passes(path, old, new):
         ("skills/s/tool", "\x7fELF\0", "compiled"),
         ("skills/s/run.ps1", "ls", "PowerShell"),
         (SCRIPT, "def (", "does not parse"),
-        ("cortex.yml", "exclude: [agents]", "exclude"),
     ],
 )
 def test_what_is_not_understood_is_unread(path, text, reason):

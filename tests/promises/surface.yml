@@ -479,7 +479,7 @@ commands:
     takes: {argument 1: values, --target: value, --from: value, --allow-loss: flag, --discard-edits: flag,
       --project: value, --dry-run: flag, --format: value}
     choices:
-      --target: [claude, copilot, cursor, codex, gemini, opencode, agents, windsurf]
+      --target: [claude, copilot, cursor, agents, windsurf]
       --format: [text, json]
     gives: cortex-install
   cortex knowledge: {}
@@ -793,7 +793,7 @@ commands:
     needs: [argument 1]
     takes: {argument 1: value, --as: value, --project: value, --format: value}
     choices:
-      --as: [claude, copilot, cursor, codex, gemini, opencode, agents, windsurf]
+      --as: [claude, copilot, cursor, agents, windsurf]
       --format: [text, json]
     gives: cortex-show
   cortex similar:
@@ -873,14 +873,14 @@ commands:
     takes: {argument 1: values, --target: value, --discard-edits: flag, --project: value, --dry-run: flag,
       --format: value}
     choices:
-      --target: [claude, copilot, cursor, codex, gemini, opencode, agents, windsurf]
+      --target: [claude, copilot, cursor, agents, windsurf]
       --format: [text, json]
     gives: cortex-uninstall
   cortex update:
     takes: {argument 1: values, --major: flag, --target: value, --allow-loss: flag, --discard-edits: flag,
       --project: value, --dry-run: flag, --format: value}
     choices:
-      --target: [claude, copilot, cursor, codex, gemini, opencode, agents, windsurf]
+      --target: [claude, copilot, cursor, agents, windsurf]
       --format: [text, json]
     gives: cortex-update
   cortex validate:
@@ -1209,20 +1209,20 @@ others:
         extra-missing, famille-mismatch, field-changed, foreign-request, fork-healed, format-too-new,
         git-failed, governance-violation, header-not-first, hidden-text, hook-exists, host-limit,
         ignored-key, ignored-record, illegal-move, internal-error, invalid-feedback, invalid-json,
-        invalid-name, invalid-rule, invalid-source, invalid-toml, invalid-value, invalid-version,
-        invalid-yaml, level-raised, limit-exceeded, linked-file, loose-yaml, merge-conflict, metadata-changed,
-        misplaced-key, misplaced-note, misplaced-rule, missing-axis, missing-field, misspelt-key,
-        model-changed, move-blocked, name-changed, no-git, no-repository, not-initialised, not-installed,
-        not-utf8, nothing-to-install, obligation-changed, path-taken, pin-conflict, privilege-gained,
-        project-inactive, project-required, promotion-conflict, protected-edit, read-only-token, record-altered,
-        record-missing, release-fork, restriction-lost, routing-changed, rule-changed, rule-example-failed,
-        secret, session-closed, several-workspaces, shallow-clone, snapshot-exists, source-repaired,
-        stray-marker, system-error, target-required, task-closed, task-reused, token-required, type-changed,
-        unclosed-block, unclosed-header, uncommitted-changes, unfinished-merge, unknown-atom, unknown-code,
-        unknown-famille, unknown-key, unknown-note, unknown-path, unknown-project, unknown-ref, unknown-resource,
-        unknown-session, unknown-snapshot, unknown-subject, unknown-target, unknown-task, unknown-token,
-        unknown-tool, unknown-version, unreachable-source, unreadable-file, unsafe-link, unsafe-path,
-        unused-change, uses-left-out, wording-fixed, workspace-busy, wrong-actor, yaml-retyped, yaml-surprise]
+        invalid-name, invalid-rule, invalid-source, invalid-value, invalid-version, invalid-yaml,
+        level-raised, limit-exceeded, linked-file, loose-yaml, merge-conflict, metadata-changed, misplaced-key,
+        misplaced-note, misplaced-rule, missing-axis, missing-field, misspelt-key, model-changed,
+        move-blocked, name-changed, no-git, no-repository, not-initialised, not-installed, not-utf8,
+        nothing-to-install, obligation-changed, path-taken, pin-conflict, privilege-gained, project-inactive,
+        project-required, promotion-conflict, protected-edit, read-only-token, record-altered, record-missing,
+        release-fork, restriction-lost, routing-changed, rule-changed, rule-example-failed, secret,
+        session-closed, several-workspaces, shallow-clone, snapshot-exists, source-repaired, stray-marker,
+        system-error, target-required, task-closed, task-reused, token-required, type-changed, unclosed-block,
+        unclosed-header, uncommitted-changes, unfinished-merge, unknown-atom, unknown-code, unknown-famille,
+        unknown-key, unknown-note, unknown-path, unknown-project, unknown-ref, unknown-resource, unknown-session,
+        unknown-snapshot, unknown-subject, unknown-target, unknown-task, unknown-token, unknown-tool,
+        unknown-version, unreachable-source, unreadable-file, unsafe-link, unsafe-path, unused-change,
+        uses-left-out, wording-fixed, workspace-busy, wrong-actor, yaml-retyped, yaml-surprise]
   mkdocs plugin:
     takes: {workspace: ., path: catalogue, title: Catalogue}
   pre-commit hook cortex-validate: {}
@@ -1697,7 +1697,7 @@ results:
   model.AtomType: [=atom, =bloc, =profile, =governance, =taxonomy]
   model.BlocType: [=skill, =expertise, =methode, =tool, =scope]
   model.Loss: [atom, field, message, restriction]
-  model.SideFile: [path, sha256, mode -> storage.Mode, powers, code]
+  model.SideFile: [path, sha256, mode -> storage.Mode, powers]
   model.Status: [=draft, =active, =deprecated]
   model.Weight: [=core, =support]
   notes.Brief: [project, identity -> memory.NoteView, summaries -> memory.NoteView, blockers -> memory.NoteView,

@@ -1,9 +1,10 @@
-"""Fills in the GitHub workflows that check, release and publish a catalogue."""
+"""Fills in the CI jobs that check, release and publish a catalogue."""
 
 import json
 import re
 import textwrap
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from importlib import metadata, resources
 from pathlib import Path
 
@@ -15,40 +16,87 @@ from cortex.storage.repository import Branches, Repository
 
 _NAMES = ("check", "bump", "site")
 _DISTRIBUTION = "cortex-catalogue"
-_VARIABLE = "${{ vars.CORTEX_GIT_URL }}"
+_NO_URL = (
+    "This Cortex was not installed from a git URL, so the jobs cannot install it yet. Set the "
+    "repository's variable CORTEX_GIT_URL, or write them again with --cortex-url."
+)
+_ON_GITHUB = re.compile(
+    r"git\+\w+://(?:git@)?github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?@([\w./-]+)(?:#subdirectory=(.+))?"
+)
 _GIT_URL = re.compile(r"(?:https?|ssh|git|file)://[\w.~%+:@/-]+(?:#subdirectory=[\w./-]+)?", re.A)
 
 
 @dataclass(frozen=True, slots=True)
 class Workflows:
     top: Path
-    """The top of the checkout, which is the only place where GitHub looks for them."""
+    """The top of the checkout, which is the only place where a forge looks for them."""
     writes: tuple[Write, ...]
     """With paths from `top`."""
     cortex_url: str | None
+    notices: tuple[str, ...] = ()
 
 
-def github_workflows(repository: Repository, cortex_url: str | None) -> Workflows:
+def workspace_name(prefix: str) -> str:
+    """Tells a workspace from the others of its repository. The one at the top has none."""
+    folder = prefix.rstrip("/")
+    return slug(folder) if slug(folder) == folder else slug(f"{folder} {short_digest(folder)}")
+
+
+def workflows_for(forge: str, repository: Repository, cortex_url: str | None) -> Workflows:
+    if forge not in FORGES:
+        hint = f"Use one of: {', '.join(FORGES)}. The manual has the commands for other CI systems."
+        raise Refusal("invalid-value", 422, f'Cortex has no workflows for "{forge}"', hint)
     url = _installed_from() if cortex_url is None else _required_url(cortex_url)
     folder = repository.prefix.rstrip("/")
-    # Several workspaces may share a repository, and each needs workflows of its own.
-    name = slug(folder) if slug(folder) == folder else slug(f"{folder} {short_digest(folder)}")
+    top = repository.folder.parents[folder.count("/")] if folder else repository.folder
+    workflows = FORGES[forge](repository, Workflows(top, (), url))
+    return workflows if url else replace(workflows, notices=(*workflows.notices, _NO_URL))
+
+
+def _github(repository: Repository, empty: Workflows) -> Workflows:
+    url, name = empty.cortex_url, workspace_name(repository.prefix)
+    place = _ON_GITHUB.fullmatch(url or "")
+    # A workflow names an action by a place on GitHub, and fetches any other for itself.
+    action = (
+        f"- uses: {place[1]}{f'/{place[3]}' if place[3] else ''}@{place[2]}"
+        if place
+        else _template("action")
+    )
     values = {
-        "URL": _literal(url) if url else _VARIABLE,
-        "FOLDER": _literal(folder or "."),
+        "URL": _literal(url) if url else "${{ vars.CORTEX_GIT_URL }}",
+        "FOLDER": _literal(repository.prefix.rstrip("/") or "."),
         "BRANCH": _literal(_release_branch(repository)),
         "SUFFIX": name and f" in {name}",
         "INSTALL": textwrap.indent(_template("install"), " " * 6).strip(),
+        "ACTION": textwrap.indent(action, " " * 6).strip(),
     }
-    writes = tuple(
-        Write(
-            f".github/workflows/cortex-{each}{name and f'-{name}'}.yml",
-            re.sub(r"%([A-Z]+)%", lambda found: values[found[1]], _template(each)).encode(),
-        )
-        for each in _NAMES
+    paths = {each: f".github/workflows/cortex-{each}{name and f'-{name}'}.yml" for each in _NAMES}
+    return replace(empty, writes=tuple(_filled(path, each, values) for each, path in paths.items()))
+
+
+def _gitlab(repository: Repository, empty: Workflows) -> Workflows:
+    url, name = empty.cortex_url, workspace_name(repository.prefix)
+    values = {
+        "URL": _literal(url) if url else "$CORTEX_GIT_URL",
+        "FOLDER": _literal(repository.prefix.rstrip("/").replace("$", "$$") or "."),
+        "SUFFIX": name and f"-{name}",
+    }
+    write = _filled(".gitlab-ci.yml", "gitlab", values)
+    file = empty.top / write.path
+    if not file.is_file() or f"cortex-check{values['SUFFIX']}:".encode() in file.read_bytes():
+        return replace(empty, writes=(write,))
+    path = f".gitlab/cortex-ci{values['SUFFIX']}.yml"
+    advice = f'To turn the jobs on, list "local: {path}" under "include" in .gitlab-ci.yml.'
+    return replace(empty, writes=(replace(write, path=path),), notices=(advice,))
+
+
+FORGES = {"github": _github, "gitlab": _gitlab}
+
+
+def _filled(path: str, template: str, values: Mapping[str, str]) -> Write:
+    return Write(
+        path, re.sub(r"%([A-Z]+)%", lambda found: values[found[1]], _template(template)).encode()
     )
-    top = repository.folder.parents[folder.count("/")] if folder else repository.folder
-    return Workflows(top, writes, url)
 
 
 def _release_branch(repository: Repository) -> str:

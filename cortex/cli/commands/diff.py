@@ -3,7 +3,7 @@
 import click
 
 from cortex.cli.options import format_option, open_workspace
-from cortex.cli.render.findings import finding_lines
+from cortex.cli.render.findings import grouped_lines
 from cortex.cli.terminal import notice, one_line, print_json, show, show_lines, show_text
 
 
@@ -13,16 +13,16 @@ from cortex.cli.terminal import notice, one_line, print_json, show, show_lines, 
 @click.option(
     "--fail-on",
     type=click.Choice(["patch", "minor", "major", "privilege"], case_sensitive=False),
-    help="Exit 1 if a change is of this level or higher; or, for privilege, if an agent gains a "
-    "power or a change is not understood.",
+    help="Exit 1 if a change is of this level or higher; or, for privilege, on a gain of "
+    "power or an unread change that is not approved.",
 )
 @format_option("markdown")
 def command(old: str | None, new: str | None, fail_on: str | None, form: str) -> None:
     """Compare the working tree with the last releases, and the hosts' other files with HEAD.
 
     With OLD, compare that commit with the working tree; with OLD and NEW, or OLD...NEW, compare
-    two commits as git does. They may be from before Cortex was adopted. The markdown format is a
-    pull request's review comment.
+    two commits as git does. OLD's settings judge both, and neither need have adopted Cortex. The
+    markdown format is a pull request's review comment.
 
     \b
     Example:
@@ -43,10 +43,11 @@ def command(old: str | None, new: str | None, fail_on: str | None, form: str) ->
         show_lines(file_lines(result.files))
         show_lines(changed_lines(result))
         show_lines(one_line(yank_text(yank)) for yank in result.yanks)
-        show_lines(finding_lines(result.problems), err=True)
+        show_lines(grouped_lines(result.new_problems), err=True)
         show(tally(result))
     from cortex.review.gate import failure
 
     if cause := failure(result, fail_on):
-        notice(f"Failed by --fail-on: {cause}.")
+        advice = ' If that is meant, run "cortex approve".' * (fail_on == "privilege")
+        notice(f"Failed by --fail-on: {cause}.{advice}")
         click.get_current_context().exit(1)

@@ -7,41 +7,36 @@ from cortex.cli.render.findings import plan_lines, tally
 from cortex.cli.terminal import notice, print_json, show, show_lines, table
 from cortex.documents.spelling import counted, listed
 
-_NO_URL = (
-    "This Cortex was not installed from a git URL, so the workflows cannot install it yet. Write "
-    "the URL on each one's CORTEX_GIT_URL line, or set the repository variable of that name."
-)
-
 
 @click.command("init")
 @click.option("--starter", is_flag=True, help="Also copy the starter catalogue into catalogue/.")
 @click.option(
     "--ci",
-    type=click.Choice(["github"], case_sensitive=False),
-    help="Also write workflows that check a pull request, bump after a merge and publish the site.",
+    type=click.Choice(["github", "gitlab"], case_sensitive=False),
+    help="Also write jobs that check a pull request, bump after a merge and publish the site, and "
+    "add the gate's files to CODEOWNERS.",
 )
 @click.option(
     "--cortex-url",
     metavar="URL[@REF]",
     help="The git URL that they install Cortex from [default: the one this Cortex came from].",
 )
+@click.option("--owner", metavar="@NAME", help="Their code owner, who may approve a gain of power.")
 @dry_run_option
 @format_option()
-def command(
-    starter: bool, ci: str | None, cortex_url: str | None, dry_run: bool, form: str
-) -> None:
-    """Write cortex.yml, and say which instruction files there are. No existing file changes.
+def command(starter: bool, ci: str | None, dry_run: bool, form: str, **options: str | None) -> None:
+    """Write cortex.yml, and say which instruction files there are. None of them changes.
 
     \b
     Example:
       cortex init --starter --ci github
     """
-    if cortex_url is not None and not ci:
-        raise click.UsageError("--cortex-url goes with --ci.")
-    result = open_workspace().init(starter=starter, ci=ci, cortex_url=cortex_url, dry_run=dry_run)
-    workflows = [step.path for step in result.plan if ".github/workflows/" in step.path]
-    if workflows and result.cortex_url is None:
-        notice(_NO_URL)
+    if not ci and any(value is not None for value in options.values()):
+        raise click.UsageError("--cortex-url and --owner go with --ci.")
+    result = open_workspace().init(starter=starter, ci=ci, dry_run=dry_run, **options)
+    workflows = [s.path for s in result.plan if not s.path.startswith(("cortex.yml", "catalogue/"))]
+    for text in result.notices if workflows else ():
+        notice(text)
     if form == "json":
         return print_json(result)
     if dry_run:

@@ -8,6 +8,7 @@ from cortex.cli.options import complete_id, format_option, open_workspace
 from cortex.cli.render.changes import level_text
 from cortex.cli.terminal import notice, one_line, print_json, show_lines, styled, table
 from cortex.documents.spelling import listed
+from cortex.releases.levels import Rule
 
 if TYPE_CHECKING:
     from cortex.workspace.changelog import LogEntry
@@ -48,7 +49,7 @@ def command(identifier: str | None, everything: bool, form: str, **options: str 
             entry.version or "",
             level_text(entry.bump) if entry.bump else "",
             (entry.hash or "").removeprefix("sha256:")[:12],
-            one_line(_change(entry), 120),
+            one_line(_change(entry), 300),
         )
         for entry in entries
     ]
@@ -62,4 +63,5 @@ def _change(entry: "LogEntry") -> str:
     if entry.summary is not None:
         return entry.summary + (f" ({entry.actor})" if entry.actor else "")
     names = entry.changed_fields or dict.fromkeys(reason.rule for reason in entry.reasons)
-    return listed(names, 4) if entry.action == "UPDATE" else ""
+    approvals = [f"approved: {r.message}" for r in entry.reasons if r.rule == Rule.APPROVED]
+    return "; ".join([*approvals, *([listed(names, 4)] if entry.action == "UPDATE" else [])])

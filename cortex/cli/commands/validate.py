@@ -3,14 +3,24 @@
 import click
 
 from cortex.cli.options import dry_run_option, format_option, from_start, open_workspace
-from cortex.cli.render.findings import annotation_lines, finding_lines, plan_lines, sarif_log, tally
+from cortex.cli.render.findings import (
+    annotation_lines,
+    finding_lines,
+    grouped_lines,
+    plan_lines,
+    sarif_log,
+    tally,
+)
 from cortex.cli.terminal import one_line, print_json, show, show_lines, show_text
 from cortex.documents.spelling import counted
+from cortex.problems import Refusal
+from cortex.workspace.workspace import DoorAccess
 
 
 @click.command("validate")
 @click.argument("paths", nargs=-1, type=click.Path(), metavar="[PATH]...")
-@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@click.option("--strict", is_flag=True, help="Also report matters of taste, and fail on warnings.")
+@click.option("--all", "each", is_flag=True, help="List every repeat of a finding.")
 @click.option("--staged", is_flag=True, help="Check the files as git's index has them.")
 @click.option("--since", metavar="REF", help="Report only the problems that REF did not have.")
 @click.option("--fix", is_flag=True, help="Repair what has one safe repair, such as quoting.")
@@ -19,6 +29,7 @@ from cortex.documents.spelling import counted
 def command(
     paths: tuple[str, ...],
     strict: bool,
+    each: bool,
     staged: bool,
     since: str | None,
     fix: bool,
@@ -35,14 +46,27 @@ def command(
     """
     if fix and staged:
         raise click.UsageError("--fix repairs the files on disk, so it cannot go with --staged.")
-    result = open_workspace().validate(
-        *map(from_start, paths), staged=staged, since=since, fix=fix, dry_run=dry_run
-    )
+    workspace = open_workspace()
+    try:
+        result = workspace.validate(
+            *map(from_start, paths), staged=staged, since=since, fix=fix, dry_run=dry_run
+        )
+    except Refusal as refusal:
+        # The step after this one expects its report, even if the settings are what is broken.
+        if form not in ("github", "sarif") or refusal.finding is None:
+            raise
+        from cortex.workspace.validation import Validation
+
+        result = Validation(0, (refusal.finding,), prefix=DoorAccess(workspace).prefix)
+    result = result.strictly() if strict else result
     summary = f"{counted(result.atoms, 'atom')}: {tally(result.problems)}"
     if result.known:
         summary += f", besides {result.known:,} that {since} had"
     if result.fixed:
         summary += f" ({len(result.fixed):,} {'to fix' if dry_run else 'fixed'})"
+    for change in result.settings if form in ("text", "github") else ():
+        place = f"{change.path}:{change.line}"
+        show(one_line(f"{place} changed, but the settings of {since} judge this: {change.message}"))
     if form == "json":
         print_json(result)
     elif form == "sarif":
@@ -53,6 +77,6 @@ def command(
     else:
         done = (f"Fixed {f.code} at {one_line(f.path)}:{f.line}" for f in result.fixed)
         show_lines(plan_lines(result.plan) if dry_run else done)
-        show_lines(finding_lines(result.problems))
+        show_lines((finding_lines if each else grouped_lines)(result.problems))
         show(summary)
     click.get_current_context().exit(0 if result.passes(strict) else 1)

@@ -7,7 +7,7 @@ from cortex.cli.terminal import has_colour, one_line, styled, table
 from cortex.documents.spelling import counted
 from cortex.documents.text_diff import Edit, Piece, word_diff
 from cortex.documents.writing import write_yaml
-from cortex.releases.levels import FROM_THE_AUTHOR, Level, Reason
+from cortex.releases.levels import FROM_THE_AUTHOR, Level, Reason, Rule
 from cortex.releases.release import Action, Yank
 from cortex.versions.change import Change, Diff, FileChange, side_file_texts, too_large_to_show
 
@@ -62,14 +62,16 @@ def tally(diff: Diff) -> str:
     summary = ", ".join(f"{number} {level}" for level, number in levels.items())
     parts = [f"{counted(len(diff.changes), 'change')}: {summary}"] if diff.changes else []
     parts += [f"{counted(len(diff.files), 'other file')} changed"] * bool(diff.files)
+    parts += ["the settings changed"] * bool(diff.settings)
     parts += [f"{len(diff.powers.unread)} unread"] * bool(diff.powers.unread)
     parts += [f"{counted(len(diff.yanks), 'release')} yanked"] if diff.yanks else []
-    otherwise = "No changes in the files that can be read." if diff.problems else "No changes."
+    otherwise = "No changes in the files that can be read." if diff.new_problems else "No changes."
     return "; ".join(parts) or otherwise
 
 
 def reason_text(reason: Reason) -> str:
-    return f"{reason.field}: {reason.message}" if reason.field else reason.message
+    has_field = reason.field and reason.rule != Rule.APPROVED
+    return f"{reason.field}: {reason.message}" if has_field else reason.message
 
 
 def yank_text(yank: Yank) -> str:

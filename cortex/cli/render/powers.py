@@ -12,20 +12,29 @@ _MOST_CHARACTERS = 200
 
 def held_lines(result: Powers) -> Iterator[str]:
     for kind, entries in groupby(result.powers, lambda entry: entry.kind):
-        yield from _section(str(kind), "bold", list(entries))
-    yield from _section("unread", "red", result.unread)
+        yield from section(str(kind), "bold", list(entries))
+    yield from section("unread", "red", result.unread)
     if not (result.powers or result.unread):
         yield "Nothing here grants a power."
 
 
 def changed_lines(diff: Diff) -> Iterator[str]:
-    yield from _section("Gained", "red", diff.powers.gained)
-    yield from _section("Unread", "red", diff.powers.unread)
-    yield from _section("Narrowed", "green", diff.powers.narrowed)
-    yield from _section("Changed code", "yellow", diff.powers.changed_code)
+    waiting = diff.powers.unapproved
+    yield from section("Gained", "red", [entry for entry in waiting if entry.kind])
+    yield from section("Unread", "red", [entry for entry in waiting if not entry.kind])
+    for consent, entries in diff.powers.approved.items():
+        yield from section(f"Approved: {one_line(consent.reason, 300)}", "green", entries)
+    yield from section("Narrowed", "green", diff.powers.narrowed)
+    yield from section("Changed code", "yellow", diff.powers.changed_code)
+    if diff.settings:
+        yield styled("Settings, which apply to later reviews", "yellow")
+        yield from (
+            f"  {one_line(f'{each.path}:{each.line}: {each.message}')}" for each in diff.settings
+        )
+        yield ""
 
 
-def _section(title: str, style: str, entries: Sequence[Entry]) -> Iterator[str]:
+def section(title: str, style: str, entries: Sequence[Entry]) -> Iterator[str]:
     if entries:
         yield styled(title, style)
         for entry in entries:

@@ -29,7 +29,7 @@ from cortex.model.source import Candidate, Claim, SourceFile
 from cortex.model.terms import BlocType
 from cortex.powers.fields import inline_commands
 from cortex.powers.power import Effect, Kind, Power
-from cortex.problems import Finding, warning
+from cortex.problems import Finding, remark, warning
 
 _CODEX_BYTES = 32 * 1024
 
@@ -139,14 +139,14 @@ class Skill(HeaderDialect):
                 message = f'"{key}" is not in the Agent Skills format, so an upload would fail'
                 hint = "Delete it: Cortex remembers a released id." if key == "id" else ""
                 hint = hint or 'Move it under "metadata".'
-                yield warning("unknown-key", message, source.path, source.line(key), hint)
+                yield remark("unknown-key", message, source.path, source.line(key), hint)
         metadata = source.document.fields.get("metadata") or {}
         if not isinstance(metadata, dict) or any(
             isinstance(v, list | dict) for v in metadata.values()
         ):
             message = '"metadata" must map text to text'
             hint = "Write each value as one string."
-            yield warning("invalid-value", message, source.path, source.line("metadata"), hint)
+            yield remark("invalid-value", message, source.path, source.line("metadata"), hint)
 
     def _check_name(self, source: SourceFile) -> Iterator[Finding]:
         name, folder, line = source.text("name"), self.stem(source.path), source.line("name")

@@ -99,7 +99,7 @@ def _servers(file: Setting) -> Iterator[Power]:
     """A plugin's file may leave out the key above its servers."""
     key = next((key for key in ("mcpServers", "servers") if key in file.value), None)
     servers = file.value[key] if key else {k: v for k, v in file.value.items() if k != "$schema"}
-    return server_powers(servers, "servers", partial(file.lines, key) if key else file.lines)
+    return server_powers(servers, "mcpServers", partial(file.lines, key) if key else file.lines)
 
 
 def _entries(setting: Setting) -> Iterator[Power]:

@@ -18,7 +18,9 @@ from cortex.powers.settings import (
     ladder,
 )
 
-FOLDERS = (".github/hooks", ".github/copilot")
+FOLDERS = tuple(
+    f".github/{name}" for name in ("hooks", "copilot", "agents", "instructions", "prompts")
+)
 SHELLS = (
     *("execute", "execute/*", "shell", "bash", "powershell", "runCommands", "runTasks"),
     *(f"{group}runInTerminal" for group in ("", "execute/", "runCommands/")),
@@ -71,4 +73,10 @@ FILES = (
         },
     ),
     _file((".vscode/settings.json",), Format.JSONC, _VS_CODE),
+    # An agentic workflow.
+    _file(
+        (".github/workflows/*.md", ".github/workflows/shared/*.md"),
+        Format.MARKDOWN,
+        {"permissions tools safe-outputs network mcp-servers imports": grants(), "*": HARMLESS},
+    ),
 )
