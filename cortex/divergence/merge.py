@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
@@ -18,6 +19,8 @@ from cortex.storage.repository import Merge, merge_texts
 from cortex.storage.tree import Mode, pointed_digest
 
 _ITEM = re.compile(r" *- \S.*\n")
+
+_STAMPED_COMMIT = re.compile(r"@[0-9a-f]{12}:")
 
 MAIN = ""
 """The key of the atom's own file, among its side files' paths."""
@@ -104,6 +107,20 @@ def unstamped(text: str) -> str:
     return result if _says_the_same(before, result) else text
 
 
+def source_of(text: str) -> str | None:
+    """A document's `sourceDocId`, wherever it has it."""
+    return next((str(each) for each in _origins(parse_document(text)) if each), None)
+
+
+def own_source(atom: Atom) -> str | None:
+    """The `sourceDocId` that its author wrote. A promotion's ends in the file's own name."""
+    if atom.dialect.syntax is not Syntax.MARKDOWN:
+        return None
+    source, name = source_of(atom.source.document.as_written.text), posixpath.basename(atom.path)
+    is_stamp = re.fullmatch(rf".+:(?!//)(?:.*/)?{re.escape(name)}", source or "")
+    return None if is_stamp or _STAMPED_COMMIT.search(source or "") else source
+
+
 def _places(
     document: Document, lines: list[str], entry: str, under_metadata: bool
 ) -> Iterator[tuple[int, str]]:
@@ -143,9 +160,11 @@ Files = Mapping[str, File]
 
 
 def files_of(atom: Atom, ours: Atom | None) -> Files:
-    """An atom's files, less what always differs: where it came from, and its declared version."""
+    """An atom's files, less what always differs: a promotion's stamp, and its declared version."""
     syntax, text = atom.dialect.syntax, atom.source.document.as_written.text
-    data = (unstamped(text) if syntax is Syntax.MARKDOWN else text).encode()
+    data = (
+        unstamped(text) if syntax is Syntax.MARKDOWN and not own_source(atom) else text
+    ).encode()
     for place, version in ours.source.declared_versions.items() if ours else ():
         with contextlib.suppress(Unreadable):
             data = splice(data, place, version, syntax)

@@ -6,9 +6,18 @@ from dataclasses import dataclass
 from typing import Literal
 
 from cortex.catalogue.arrangement import declared_familles
-from cortex.divergence.merge import MAIN, File, Files, files_of, merge_files, stamped
+from cortex.divergence.merge import (
+    MAIN,
+    File,
+    Files,
+    files_of,
+    merge_files,
+    own_source,
+    source_of,
+    stamped,
+)
 from cortex.divergence.score import is_same
-from cortex.divergence.side import Side
+from cortex.divergence.side import Side, common_ancestor
 from cortex.documents.document import Syntax
 from cortex.documents.spelling import fold
 from cortex.documents.text import as_text, decode
@@ -93,7 +102,7 @@ class Promoter:
             )
             raise Refusal("promotion-conflict", 409, message, "Give ours another id, or delete it.")
         incoming = files_of(theirs, ours)
-        base = self.base_of(ours, theirs)
+        base = ours if self._came_from_there(ours, theirs) else self.base_of(ours, theirs)
         # Our edits of what it only needs are given up where they cannot be merged, and no sooner.
         if self.take_theirs and (is_named or base is None):
             return "updated", incoming
@@ -113,6 +122,24 @@ class Promoter:
                 return "updated", incoming
             raise
         return "merged", merged
+
+    def _came_from_there(self, ours: Atom, theirs: Atom) -> bool:
+        """Whether that side has had our very files since the two parted.
+
+        An atom with a `sourceDocId` of its own has no stamp to say what was promoted last time.
+        """
+        git, commit = self.there.state.repository, self.there.commit
+        if not (git and commit and own_source(theirs)):
+            return False
+        shared = common_ancestor(self.here, self.there)
+        place = posixpath.join(self.there.folder, theirs.source.folder or theirs.path)
+        since = [f"^{shared.commit}"] if shared else []
+        listing = git.ask("rev-list", "--objects", commit, *since, "--", place) or ""
+        earlier = git.ask("ls-tree", "-r", shared.commit, "--", place) if shared else None
+        paths = [ours.path, *map(ours.source.side_path, ours.source.side_files)]
+        blobs = self.here.state.tree.blob_ids(paths).values()
+        is_new = any(blob and blob in listing for blob in blobs)
+        return is_new and all(blob and blob in f"{listing} {earlier}" for blob in blobs)
 
     def _steps(self, ours: Atom | None, theirs: Atom, path: str, files: Files) -> Iterator[Step]:
         folder = theirs.dialect.folder(path)
@@ -139,10 +166,14 @@ class Promoter:
         text = as_text(file.data) or ""
         # A manifest's host rejects keys that it does not know, and AGENTS.md has no header.
         if theirs.dialect.syntax is Syntax.MARKDOWN and not theirs.dialect.is_always_read:
+            written = theirs.source.document.as_written.text
             try:
-                text = stamped(
-                    text, f"{self.origin}:{theirs.path}", theirs.dialect.form is Form.SKILL
-                )
+                # A file that comes as it is there merges cleanly when that side pulls it back.
+                if ours is None and source_of(written):
+                    text = written
+                elif not source_of(text):
+                    source = (ours and own_source(ours)) or f"{self.origin}:{theirs.path}"
+                    text = stamped(text, source, theirs.dialect.form is Form.SKILL)
             except Unreadable as fault:
                 raise fault.refusal(theirs.path) from None
         if ours and "\r\n" in decode(self.here.state.tree.read(ours.path)).text:

@@ -141,3 +141,31 @@ def test_theirs_spares_our_edits_of_what_the_atom_needs(repo):
         write(profile("p", "equipeDe: [x, y]", who) | bloc("y", body=who))
     repo.edit(PATH, "One.", "Ours.")
     assert actions(repo, "p", theirs=True) == {"p": "updated", "x": "kept", "y": "updated"}
+
+
+SOURCED = {
+    "bloc": lambda body: bloc("y", more="sourceDocId: handbook-4.2", body=body),
+    "skill": lambda body: {"y/SKILL.md": skill("y", "metadata:\n  sourceDocId: wiki:42", body)},
+}
+
+
+@pytest.mark.parametrize("files", SOURCED.values(), ids=SOURCED)
+@pytest.mark.parametrize("is_new", [True, False])
+def test_an_atoms_own_source_is_kept_and_the_fork_pulls_without_conflict(repo, files, is_new):
+    repo.write({} if is_new else files("First.")).commit().git("branch", "team")
+    for body in ("Second.", "Third."):
+        repo.git("switch", "-q", "team")
+        repo.write(files(body)).commit().git("switch", "-q", "main")
+        repo.workspace.promote("y", "team")
+        assert {path: repo.read(path) for path in files(body)} == files(body)
+        repo.commit()
+    repo.git("switch", "-q", "team")
+    repo.git("merge", "--no-edit", "main")
+
+
+def test_our_own_source_outlasts_a_promotion(forked):
+    on_team(forked, paragraphs(last="Never three.", more="version: 1.0.0"))
+    forked.edit(PATH, "label:", "sourceDocId: handbook\nlabel:")
+    actions(forked, "x")
+    shown = forked.workspace.show("x")
+    assert (shown.source_doc_id, "Never" in shown.markdown) == ("handbook", True)
