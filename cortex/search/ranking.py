@@ -69,6 +69,8 @@ _DATE_ALONE = 0.15
 _UNRELATED, _RELATED, _SURE = 0.1, 0.2, 0.7
 # Where no word matches, something in a large set is always a little close by chance.
 _BEYOND_CHANCE = 0.26
+# Among a handful, one weak match costs a reader little, so less is asked of the closest.
+_RELATED_AMONG_FEW, _FEW = 0.14, 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -336,11 +338,14 @@ class Ranker:
         if not keywords.covers_only(self._entries):
             words = {row: score for row, score in words.items() if row in self._entries}
         cosines = meanings.closest(cues.topic, self._entries, pool) if meanings else {}
-        least = _BEYOND_CHANCE if len(self._entries) >= _POOL else _RELATED
+        related = _RELATED
+        if len(self._entries) <= _FEW:
+            related = max(_RELATED_AMONG_FEW, min(_RELATED, max(cosines.values(), default=0)))
+        least = _BEYOND_CHANCE if len(self._entries) >= _POOL else related
         if not words and max(cosines.values(), default=0) < least:
             cosines = {}
         dated = self._best({row: words.get(row, 0.0) for row in cues.dated}, pool)
-        rows = {*self._best(words, pool), *dated, *(r for r, c in cosines.items() if c >= _RELATED)}
+        rows = {*self._best(words, pool), *dated, *(r for r, c in cosines.items() if c >= related)}
         if not rows:
             return []
 

@@ -4,6 +4,7 @@ import contextlib
 import re
 import sqlite3
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
@@ -42,8 +43,12 @@ def indexable(text: str) -> str:
 @lru_cache(maxsize=256)
 def query_terms(query: str) -> tuple[str, ...]:
     """A query's stems. They are looked up one by one, so no character in it is an operator."""
-    text = _UNSPACED.sub(lambda run: f" {' '.join(_pairs(run[0])) or run[0]} ", _folded(query))
-    return (_stems(_STOP.sub(" ", text)) or _stems(text))[:_MOST_TERMS]
+    return (terms_of([query])[0] or _stems([_spaced(query)])[0])[:_MOST_TERMS]
+
+
+def terms_of(texts: Sequence[str]) -> list[tuple[str, ...]]:
+    """The stems of each text, without its stop words."""
+    return _stems([_STOP.sub(" ", _spaced(text)) for text in texts])
 
 
 def is_stop_word(word: str) -> bool:
@@ -59,6 +64,10 @@ def plain_words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", indexable(text))
 
 
+def _spaced(text: str) -> str:
+    return _UNSPACED.sub(lambda run: f" {' '.join(_pairs(run[0])) or run[0]} ", _folded(text))
+
+
 def _folded(text: str) -> str:
     text = unicodedata.normalize("NFKC", well_formed(text))
     text = _CAMEL.sub(lambda name: f"{name[0]} {_HUMP.sub(' ', name[0])}", text).casefold()
@@ -69,11 +78,15 @@ def _pairs(run: str) -> list[str]:
     return [run[start : start + 2] for start in range(len(run) - 1)]
 
 
-def _stems(text: str) -> tuple[str, ...]:
-    """FTS5 lends its stemmer only to a table, so the text goes through one."""
+def _stems(texts: Sequence[str]) -> list[tuple[str, ...]]:
+    """FTS5 lends its stemmer only to a table, so the texts go through one."""
+    stems: list[dict[str, None]] = [{} for _ in texts]
     with contextlib.closing(sqlite3.connect(":memory:")) as scratch:
         scratch.execute(f'CREATE VIRTUAL TABLE query USING fts5(text, tokenize="{TOKENIZER}")')
         scratch.execute("CREATE VIRTUAL TABLE terms USING fts5vocab(query, instance)")
-        scratch.execute("INSERT INTO query VALUES (?)", (text,))
-        found = scratch.execute("SELECT CAST(term AS BLOB) FROM terms ORDER BY offset")
-        return tuple(dict.fromkeys(term.decode(errors="ignore") for (term,) in found if term))
+        scratch.executemany("INSERT INTO query (rowid, text) VALUES (?, ?)", enumerate(texts))
+        found = scratch.execute("SELECT doc, CAST(term AS BLOB) FROM terms ORDER BY offset")
+        for number, term in found:
+            if term and (stem := term.decode(errors="ignore")):
+                stems[number][stem] = None
+    return list(map(tuple, stems))
