@@ -1,12 +1,13 @@
 """Every task and feedback, and what they add up to in each project and domain."""
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
 
 from cortex.documents.records import canonical_json, digest
-from cortex.learning.facts import Attribution, Feedback, Outcome, Task, unit
+from cortex.learning.facts import SCORES, Attribution, Feedback, Outcome, Task, unit
+from cortex.learning.forecast import Recent, chance
 
 _RATE = 0.2
 _PRESSURES = {
@@ -53,11 +54,9 @@ class WorldPattern:
     domain: str
 
 
-@dataclass(slots=True)
-class _Sightings:
-    statement: str
-    tasks: set[str] = field(default_factory=set)
-    sources: set[str] = field(default_factory=set)
+class Episode(NamedTuple):
+    task: Task
+    feedback: Feedback
 
 
 class Experience:
@@ -66,29 +65,28 @@ class Experience:
         self.tally = Tally()
         self.pressures = dict.fromkeys(_PRESSURES.values(), 0.0)
         self.strategies: dict[str, Tally] = {}
-        self.episodes: list[tuple[Task, Feedback]] = []
-        self._lessons: dict[str, _Sightings] = {}
+        self.episodes: list[Episode] = []
+        self._recent: dict[str, Recent] = {}
 
     def learn(self, task: Task, feedback: Feedback) -> None:
         self.tally.count(feedback)
         self.strategies.setdefault(task.strategy_id, Tally()).count(feedback)
         if name := _PRESSURES.get(feedback.attribution):
             self.pressures[name] = _averaged(self.pressures[name], feedback.difference)
-        self.episodes.append((task, feedback))
-        if feedback.attribution is Attribution.WORLD and feedback.lesson:
-            wording = " ".join(feedback.lesson.casefold().split()).rstrip(".")
-            seen = self._lessons.setdefault(wording, _Sightings(feedback.lesson))
-            witnesses = [each for each in feedback.evidence if not each.passed] or feedback.evidence
-            seen.tasks.add(task.id)
-            seen.sources.update(each.source_id or task.id for each in witnesses)
+        self.episodes.append(Episode(task, feedback))
+        recent = self._recent.get(task.strategy_id, Recent())
+        self._recent[task.strategy_id] = recent.after(SCORES[feedback.outcome])
 
     def strategy(self, identifier: str) -> Tally:
         return self.strategies.get(identifier, Tally())
 
     def probability(self, strategy_id: str) -> float:
-        strategy = self.strategy(strategy_id)
-        doubt = 0.35 * strategy.calibration_error + 0.5 * self.tally.calibration_error
-        return unit((strategy.successes + 1) / (strategy.uses + 2) - doubt)
+        others = (each for name, each in self._recent.items() if name != strategy_id)
+        return chance(self._recent.get(strategy_id, Recent()), others)
+
+    def strategy_figures(self, identifier: str) -> dict[str, Any]:
+        probability = {"expected_success_probability": self.probability(identifier)}
+        return asdict(self.strategy(identifier)) | probability
 
     def entropy(self) -> float | None:
         """How evenly the uses are spread: 0 is always one strategy, and 1 is all alike."""
@@ -99,21 +97,49 @@ class Experience:
             return 0.0
         return unit(-sum(share * math.log(share) for share in shares) / math.log(len(shares)))
 
+    def world_lessons(self) -> list[Feedback]:
+        """Oldest first."""
+        return [e for _, e in self.episodes if e.attribution is Attribution.WORLD and e.lesson]
+
     def patterns(self) -> list[WorldPattern]:
-        return [
-            WorldPattern(
-                "pattern-" + digest(canonical_json([*self.scope, wording]))[-12:],
-                seen.statement,
-                unit(0.5 + 0.1 * len(seen.sources)),
-                len(seen.sources),
-                *self.scope,
-            )
-            for wording, seen in self._lessons.items()
-            if len(seen.tasks) > 1 and len(seen.sources) > 1
-        ]
+        return [pattern for pattern, _ in self.sightings()]
+
+    def sightings(self) -> list[tuple[WorldPattern, list[str]]]:
+        """Each pattern, with the tasks that met it."""
+        found = []
+        for group in _by_lesson(self.world_lessons()):
+            statement, sources = group[0].lesson or "", set().union(*map(_sources, group))
+            if len(group) > 1 and len(sources) > 1:
+                wording = " ".join(statement.casefold().split()).rstrip(".")
+                name = "pattern-" + digest(canonical_json([*self.scope, wording]))[-12:]
+                confidence = unit(0.5 + 0.1 * len(sources))
+                pattern = WorldPattern(name, statement, confidence, len(sources), *self.scope)
+                found.append((pattern, [each.task_id for each in group]))
+        return found
 
     def figures(self) -> Mapping[str, Any]:
         return {**asdict(self.tally), **self.pressures, "strategy_entropy": self.entropy()}
+
+
+def _by_lesson(events: list[Feedback]) -> list[list[Feedback]]:
+    """Together are those with one gist, and those that were found to restate one another."""
+    if len(events) < 2:
+        return [events] if events else []
+    from cortex.search.likeness import gists
+
+    groups: dict[str, list[Feedback]] = {}
+    first_of: dict[object, str] = {}
+    for event, gist in zip(events, gists([each.lesson or "" for each in events]), strict=True):
+        said = gist if gist.terms else event.lesson
+        first = first_of.get(said) or first_of.get(event.restates) or event.id
+        first_of[said] = first_of[event.id] = first
+        groups.setdefault(first, []).append(event)
+    return list(groups.values())
+
+
+def _sources(event: Feedback) -> set[str]:
+    witnesses = [each for each in event.evidence if not each.passed] or event.evidence
+    return {each.source_id or event.task_id for each in witnesses}
 
 
 class Ledger:
@@ -144,9 +170,10 @@ class Ledger:
     def patterns(self) -> list[WorldPattern]:
         return [p for scope in sorted(self._experience) for p in self.experience(scope).patterns()]
 
-    def recent_failures(self) -> list[Feedback]:
-        """Newest first."""
-        failed = [each for each in self.feedback.values() if each.outcome is Outcome.FAILURE]
+    def recent_failures(self, without: Container[str] = ()) -> list[Feedback]:
+        """Newest first, and of none of the tasks `without`."""
+        events = (each for task, each in self.feedback.items() if task not in without)
+        failed = [each for each in events if each.outcome is Outcome.FAILURE]
         return failed[::-1][:_RECENT_FAILURES]
 
     def status(self) -> dict[str, Any]:
@@ -158,7 +185,7 @@ class Ledger:
             "world_pattern_count": len(self.patterns()),
             "domains": _keyed((scope, dict(experience.figures())) for scope, experience in scopes),
             "strategies": _keyed(
-                ((*scope, name), asdict(experience.strategies[name]))
+                ((*scope, name), experience.strategy_figures(name))
                 for scope, experience in scopes
                 for name in sorted(experience.strategies)
             ),

@@ -68,13 +68,15 @@ class Task:
     at: str
     expected_success_probability: float
     acceptance_evidence: tuple[Criterion, ...]
+    files: tuple[str, ...] = ()
 
     @property
     def scope(self) -> tuple[str, str]:
         return self.project_id, self.domain
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"acceptance_evidence": list(map(asdict, self.acceptance_evidence))}
+        criteria = list(map(asdict, self.acceptance_evidence))
+        return asdict(self) | {"acceptance_evidence": criteria, "files": list(self.files)}
 
     @classmethod
     def from_json(cls, item: Mapping[str, Any]) -> "Task":
@@ -86,6 +88,7 @@ class Task:
                 Criterion(str(each["id"]), str(each["description"]), bool(each["required"]))
                 for each in item["acceptance_evidence"]
             ),
+            files=tuple(map(str, item.get("files", ()))),
         )
 
 
@@ -100,6 +103,10 @@ class Feedback:
     attribution_source: str
     evidence: tuple[Evidence, ...]
     lesson: str | None
+    files: tuple[str, ...] = ()
+    """Those that the attempt touched."""
+    restates: str | None = None
+    """An earlier feedback with the same lesson. It is kept, since not every clone has the model."""
 
     @property
     def difference(self) -> float:
@@ -118,6 +125,8 @@ class Feedback:
             "attribution_source": self.attribution_source,
             "evidence": [each.to_json() for each in self.evidence],
             "lesson": self.lesson,
+            "files": list(self.files),
+            "restates": self.restates,
         }
 
     @classmethod
@@ -129,6 +138,8 @@ class Feedback:
             attribution=Attribution(item["attribution"]),
             evidence=tuple(map(Evidence.from_json, item["evidence"])),
             lesson=str(item["lesson"]) if item["lesson"] else None,
+            files=tuple(map(str, item.get("files", ()))),
+            restates=str(item["restates"]) if item.get("restates") else None,
         )
 
 

@@ -1,14 +1,13 @@
 """The two steps of the loop: a preflight opens a task with advice, and feedback closes it."""
 
-import re
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
-from cortex.documents.spelling import did_you_mean, unaccented
+from cortex.documents.spelling import did_you_mean
 from cortex.jsonable import timestamp
 from cortex.learning.experience import Experience, Ledger
 from cortex.learning.facts import (
@@ -22,6 +21,8 @@ from cortex.learning.facts import (
     Task,
     unit,
 )
+from cortex.learning.relevance import relevant_state
+from cortex.search.likeness import Likeness
 
 COGNITIVE_IR_SCHEMA = "cordis.cognitive.v1"
 
@@ -32,14 +33,9 @@ _DEFAULTS = {
     "stakes": "medium",
 }
 _STAKES = {"low": 0.15, "medium": 0.4, "high": 0.7, "critical": 1.0}
-_MOST_RELEVANT = 3
 _LOW_ENTROPY = 0.35
 _HIGH_RISK = 0.62
 _HIGH_REVIEW_PRESSURE = 0.45
-# A script written without spaces is compared character by character.
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
-
-T = TypeVar("T")
 
 # Where failed evidence points several ways, the first row that matches wins.
 _KINDS = {
@@ -51,7 +47,11 @@ _KINDS = {
 
 
 def preflight(
-    ledger: Ledger, request: Mapping[str, Any], now: datetime
+    ledger: Ledger,
+    request: Mapping[str, Any],
+    now: datetime,
+    likeness: Likeness | None = None,
+    retired: Container[str] = (),
 ) -> tuple[Task, dict[str, Any]]:
     """Adds the task to the ledger. `request` has passed the schema `learning-preflight`."""
     given = {"id": f"task-{uuid.uuid4().hex[:16]}", **_DEFAULTS, **request["task"]}
@@ -67,6 +67,7 @@ def preflight(
         at=timestamp(now),
         expected_success_probability=experience.probability(about["strategy_id"]),
         acceptance_evidence=read_criteria(request.get("acceptance_evidence", ())),
+        files=tuple(request.get("files", ())),
     )
     unknowns = list(request.get("unknowns", ()))
     risk = _risk(experience, task.stakes, request.get("complexity", 0.5), len(unknowns))
@@ -74,9 +75,11 @@ def preflight(
     result = {
         "schema": COGNITIVE_IR_SCHEMA,
         "task": about,
-        "state": _state(experience, task.goal),
+        "state": relevant_state(experience, task.goal, task.files, likeness or Likeness(), retired),
         "prediction": {
             "expected_success_probability": task.expected_success_probability,
+            "sample_size": strategy.uses,
+            "borrowed_sample_size": experience.tally.uses - strategy.uses,
             "risk_score": risk,
             "strategy_entropy": experience.entropy(),
             "strategy_evidence": asdict(strategy),
@@ -139,43 +142,12 @@ def _risk(experience: Experience, stakes: str, complexity: float, unknowns: int)
     )
 
 
-def _state(experience: Experience, goal: str) -> dict[str, Any]:
-    episodes = _most_relevant(
-        goal, experience.episodes[::-1], lambda each: f"{each[0].goal} {each[1].lesson or ''}"
-    )
-    surest = sorted(experience.patterns(), key=lambda each: -each.confidence)
-    shown = ("id", "statement", "confidence", "evidence_count")
-    return {
-        "relevant_memory": [_memory(*episode) for episode in episodes],
-        "relevant_world_patterns": [
-            {key: getattr(pattern, key) for key in shown}
-            for pattern in _most_relevant(goal, surest, lambda each: each.statement)
-        ],
-        "capability_uncertainty": experience.pressures["capability_uncertainty"],
-    }
-
-
-def _memory(task: Task, feedback: Feedback) -> dict[str, Any]:
-    event = feedback.to_json()
-    shown = {key: event[key] for key in ("id", "at", "task_id", "outcome", "attribution", "lesson")}
-    return shown | {"goal": task.goal, "strategy_id": task.strategy_id}
-
-
-def _most_relevant(goal: str, items: Sequence[T], text: Callable[[T], str]) -> list[T]:
-    """Those that share most words with the goal. Ties keep their order."""
-    wanted = _words(goal)
-    return sorted(items, key=lambda item: -len(wanted & _words(text(item))))[:_MOST_RELEVANT]
-
-
-def _words(text: str) -> set[str]:
-    return set(_WORD.findall(unaccented(text).casefold()))
-
-
 def feedback(
     ledger: Ledger,
     request: Mapping[str, Any],
     now: datetime,
     criteria: Sequence[Criterion] | None = None,
+    likeness: Likeness | None = None,
 ) -> tuple[Feedback, dict[str, Any]]:
     """Adds the event to the ledger. `request` has passed the schema `learning-feedback`.
 
@@ -196,17 +168,26 @@ def feedback(
     if request.get("outcome_score", SCORES[outcome]) != SCORES[outcome]:
         message = f"the outcome_score {request['outcome_score']} contradicts the outcome {outcome}"
         raise CordisValidationError(message, f"Give {SCORES[outcome]:g}, or leave it out.")
+    experience, lesson = ledger.experience(task.scope), request.get("lesson") or None
+    attribution, source = attribute(outcome, evidence, request.get("attribution"))
+    restates = None
+    if lesson and attribution is Attribution.WORLD:
+        earlier = experience.world_lessons()[::-1]
+        places = (likeness or Likeness()).restated(lesson, [e.lesson or "" for e in earlier])
+        restates = earlier[places[0]].id if places else None
     event = Feedback(
         f"event-{uuid.uuid4().hex[:16]}",
         timestamp(now),
         identifier,
         outcome,
         task.expected_success_probability,
-        *attribute(outcome, evidence, request.get("attribution")),
+        attribution,
+        source,
         evidence,
-        request.get("lesson") or None,
+        lesson,
+        tuple(request.get("files", ())),
+        restates,
     )
-    experience = ledger.experience(task.scope)
     known = set(experience.patterns())
     ledger.close(event)
     return event, {

@@ -10,7 +10,6 @@ from cortex.catalogue.projects import PROJECTS
 from cortex.documents.records import canonical_json, digest, read_record, write_record
 from cortex.learning.experience import Ledger
 from cortex.learning.facts import CordisValidationError, Feedback, Task
-from cortex.learning.loop import attribute, check_outcome
 from cortex.model.terms import slug
 from cortex.problems import Finding, Unreadable, error
 from cortex.storage.plan import Write
@@ -28,6 +27,8 @@ class Origin:
 
     project: str
     attempt_of: str | None = None
+    consumer: str | None = None
+    """The repository that it was collected from, if it was not done here."""
 
 
 @dataclass(slots=True)
@@ -48,9 +49,16 @@ class Records:
                 message = f"{fault.path}:{fault.line}: {fault.message}"
                 raise CordisValidationError(message, fault.hint, fault.code, 409)
 
-    def opened(self, task: Task, origin: Origin, request: Mapping[str, str]) -> Write:
+    def opened(
+        self,
+        task: Task,
+        origin: Origin,
+        request: Mapping[str, str],
+        advice: Mapping[str, Any] | None = None,
+    ) -> Write:
         self.origins[task.id] = origin
         content = {"task": task.to_json(), "attempt_of": origin.attempt_of, "context": request}
+        content |= {k: v for k, v in (("consumer", origin.consumer), ("advice", advice)) if v}
         return Write(self.path(task.id, "preflight"), write_record(content))
 
     def closed(self, event: Feedback, request: Mapping[str, str]) -> Write:
@@ -64,9 +72,12 @@ class Records:
 
     def contradictions(self) -> Iterator[Finding]:
         """The feedback that would have been refused."""
+        from cortex.learning.loop import attribute, check_outcome
+
         for task_id, event in self.ledger.feedback.items():
             # A mission's own replay checks its criteria, which an amendment may have changed.
-            if self.origins[task_id].attempt_of:
+            # A consumer keeps its criteria to itself.
+            if self.origins[task_id].attempt_of or self.origins[task_id].consumer:
                 continue
             criteria = self.ledger.tasks[task_id].acceptance_evidence
             try:
@@ -77,8 +88,12 @@ class Records:
                 yield error(fault.code, fault.message, self.path(task_id, "feedback"), 1, RESTORE)
 
 
+def records_folder(project: str) -> str:
+    return f"{PROJECTS}/{project}/{_FOLDER}"
+
+
 def record_paths(tree: Tree, project: str | None = None) -> list[str]:
-    folder = f"{PROJECTS}/{project}/{_FOLDER}" if project else PROJECTS
+    folder = records_folder(project) if project else PROJECTS
     return list(filter(_RECORD.fullmatch, tree.under(folder)))
 
 
@@ -110,8 +125,8 @@ def _add_task(records: Records, record: Mapping[str, Any], project: str, path: s
     if task.id in records.origins or path != record_path(project, task.id, "preflight"):
         message = f'this is a copy of the preflight of "{task.id}"'
         raise Unreadable("record-altered", message, 1, "Move it back, or delete this copy.")
-    attempt_of = record["attempt_of"]
-    records.origins[task.id] = Origin(project, str(attempt_of) if attempt_of else None)
+    about = (record["attempt_of"], record.get("consumer"))
+    records.origins[task.id] = Origin(project, *(str(each) if each else None for each in about))
     records.ledger.open(task)
 
 
@@ -127,4 +142,4 @@ def record_path(project: str, task_id: str, kind: str) -> str:
     """A task id is any text, so its folder is a readable part and a digest of the whole."""
     readable = slug(task_id.replace(".", "-"))[-40:].strip("-") or "task"
     name = f"{readable}-{digest(canonical_json(task_id))[-12:]}"
-    return f"{PROJECTS}/{project}/{_FOLDER}/{name}/{kind}.json"
+    return f"{records_folder(project)}/{name}/{kind}.json"

@@ -19,7 +19,7 @@ class Overview(NamedTuple):
     closed: dict[str, str]
     """The project of each task that has its feedback."""
     outcomes: dict[tuple[str, str, str], int]
-    """How many attempts have ended, by project, strategy and outcome."""
+    """How many attempts have ended, by project, strategy and outcome. A consumer's have none."""
     patterns: list[WorldPattern]
     recent_failures: list[Feedback]
     problems: list[Finding]
@@ -45,12 +45,17 @@ def _read(tree: Tree) -> tuple[Any, list[Finding]]:
     records = load_records(tree)
     ledger = records.ledger
     closed = {task: records.origins[task].project for task in ledger.feedback}
+    collected = {task for task in closed if records.origins[task].consumer}
     outcomes = Counter(
-        (closed[task], ledger.tasks[task].strategy_id, event.outcome.value)
+        (
+            "" if task in collected else closed[task],
+            ledger.tasks[task].strategy_id,
+            event.outcome.value,
+        )
         for task, event in ledger.feedback.items()
     )
     patterns = list(map(astuple, ledger.patterns()))
-    failures = [each.to_json() for each in ledger.recent_failures()]
+    failures = [each.to_json() for each in ledger.recent_failures(without=collected)]
     problems = [*records.faults, *records.contradictions()]
     return (closed, dict(outcomes), patterns, failures), problems
 

@@ -41,9 +41,11 @@ def test_a_first_preflight_has_the_defaults(loop):
         "task": {"id": "t", "goal": "Ship it", "domain": "general", "project_id": "global"}
         | {"strategy_id": "default", "stakes": "medium"},
         "state": {"relevant_memory": [], "relevant_world_patterns": []}
-        | {"capability_uncertainty": 0},
+        | {"capability_uncertainty": 0, "relevant_notes": [], "qa_findings": []},
         "prediction": {
             "expected_success_probability": 0.5,
+            "sample_size": 0,
+            "borrowed_sample_size": 0,
             "risk_score": 0.275,
             "strategy_entropy": None,
             "strategy_evidence": dict.fromkeys(
@@ -66,12 +68,12 @@ def test_a_first_preflight_has_the_defaults(loop):
 def test_a_failed_strategy_is_avoided_in_its_own_project_and_domain_until_it_succeeds(loop):
     run(loop, "failure", bad(), attribution="strategy", lesson="Do not rush")
     after = ask(loop)
-    assert figures(after) == (0.248, 0.289)
+    assert figures(after) == (0.333, 0.289)
     assert after["strategy"]["status"] == "avoid_until_revalidated"
     assert after["strategy"]["avoid"] == ["repeat_failed_strategy:default"]
     assert after["strategy"]["prefer"] == ["compare_alternative_strategy"]
     assert after["escalation"]["advisor_required"]
-    assert figures(ask(loop, strategy_id="other")) == (0.45, 0.289)
+    assert figures(ask(loop, strategy_id="other")) == (0.333, 0.289)
     for elsewhere in (ask(loop, domain="web"), ask(loop, project_id="shop")):
         assert (figures(elsewhere), elsewhere["state"]["relevant_memory"]) == ((0.5, 0.275), [])
     run(loop, "success")
@@ -167,12 +169,12 @@ def test_a_world_pattern_needs_two_tasks_and_two_sources(loop):
     assert loop.status()["world_pattern_count"] == 2
 
 
-def test_relevance_orders_memory_and_the_counts_keep_everything(loop):
+def test_relevance_chooses_memory_and_the_counts_keep_everything(loop):
     run(loop, "failure", bad(), task={"goal": "Rotate the certificates"})
     for number in range(11):
         last = run(loop, "failure", bad(), task={"goal": f"Chore {number}"})
     goals = [m["goal"] for m in ask(loop, goal="New certificates")["state"]["relevant_memory"]]
-    assert goals == ["Rotate the certificates", "Chore 10", "Chore 9"]
+    assert goals == ["Rotate the certificates"]
     status = loop.status()
     assert (status["episode_count"], len(status["recent_failures"])) == (12, 10)
     assert status["recent_failures"][0] == last["event"]
