@@ -7,6 +7,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from cortex.agent_hook.note_table import notes_to_brief
+from cortex.memory.freshness import Checkout, freshness_of, remarks
 from cortex.memory.note import Note, note_text
 from cortex.memory.selection import BriefNotes, brief_notes
 from cortex.storage.head import head_mark
@@ -25,13 +26,17 @@ def brief(root: Path, agent: str | None, project: str | None, is_gated: bool) ->
     parts = [part for each in wanted for part in _parts(*each)]
     # Each part has its share, so that long summaries cannot crowd the blockers out.
     room = _ROOM // max(1, len(parts))
-    blocks = [
-        [title, *(note_text(n, max(80, room // len(notes) - 160)) for n in notes)]
-        for title, notes in parts
-    ]
+    checkout = Checkout(root)
+    blocks = [[title, *_lines(checkout, notes, room)] for title, notes in parts]
     is_crowded = sum(len(line) + 1 for lines in blocks for line in lines) > _ROOM
     shown = (_within(room, lines) if is_crowded else lines for lines in blocks)
     return "\n\n".join([opening, *map("\n".join, shown)])
+
+
+def _lines(checkout: Checkout, notes: list[Note], room: int) -> Iterator[str]:
+    for note, files in zip(notes, checkout.linked([n.anchors for n in notes]), strict=True):
+        text = note_text(note, max(80, room // len(notes) - 160))
+        yield " ".join([text, *remarks(freshness_of(files))])
 
 
 def _within(room: int, lines: list[str]) -> list[str]:
@@ -56,6 +61,8 @@ def _parts(project: str, found: BriefNotes) -> Iterator[tuple[str, list[Note]]]:
         ("Identity", found.identity),
         ("Last summaries", found.summaries),
         (f"Open blockers ({found.open_blockers})", found.blockers),
+        ("Conventions", found.conventions),
+        ("Decisions", found.decisions),
     ):
         if notes:
             yield f"{title} in the project {project}:", notes

@@ -1,15 +1,26 @@
 """Shows the notes about the files that a call touches, once for each conversation and agent."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from sqlite3 import Connection
+from typing import NamedTuple
 
-from cortex.agent_hook.note_table import NOTES_A_FILE, Linked, notes_at
+from cortex.agent_hook.note_table import Linked, notes_at
 from cortex.agent_hook.scratch import blob, in_turn, scratch_file
+from cortex.memory.freshness import (
+    MOST_COMPARED,
+    NOTES_A_FILE,
+    Anchors,
+    Checkout,
+    freshness_of,
+    remarks,
+)
 from cortex.model.hook import Event
+from cortex.search.gist import Gist
 
 _SEARCH_COMMAND = r"(?:^|[;&|(\n])[ \t]*(?:git\s+grep|[ef]?grep|rg|ag|ack|find|fd)\s"
 _MOST_LINES = 500
@@ -50,25 +61,62 @@ def _with_folders(file: str) -> list[str]:
     return [file, *(folder.as_posix() for folder in Path(file).parents)]
 
 
-def _notes_about(root: Path, places: dict[str, list[str]]) -> dict[str, list[Linked]]:
-    """For each file that has any, the newest of the notes at its places."""
-    at = notes_at(root, {place for each in places.values() for place in each})
-    found = {file: {n for p in each for n in at.get(p, ())} for file, each in places.items()}
-    return {f: sorted(notes, reverse=True)[:NOTES_A_FILE] for f, notes in found.items() if notes}
+class _Shown(NamedTuple):
+    lines: dict[str, bytes]
+    """Each note's text, and its path."""
+    left_out: int
 
 
-def _unseen(root: Path, event: Event, notes: dict[str, list[Linked]], repeat: bool) -> str | None:
+def _notes_about(root: Path, places: dict[str, list[str]]) -> dict[str, _Shown]:
+    """For each file that has any notes at its places: risks first, then the nearest."""
+    checkout = Checkout(root)
+    names = {f: [n for place in own for n in checkout.names(place)] for f, own in places.items()}
+    at = notes_at(root, {name for own in names.values() for name in own}, MOST_COMPARED)
+    found = {}
+    for file, own in names.items():
+        lists = [at[name] for name in own if at.get(name)]
+        notes = sorted({n.path: n for each in lists for n in each}.values(), reverse=True)
+        distances = ((note, checkout.distance(_anchors(note), places[file])) for note in notes)
+        ranked = [(note, distance) for note, distance in distances if distance is not None]
+        ranked.sort(key=lambda each: (not each[0].is_risk, each[1]))
+        unread = sum(each[0].at_the_place - len(each) for each in lists)
+        if lines := _first_lines(checkout, ranked):
+            found[file] = _Shown(lines, len(ranked[NOTES_A_FILE:]) + unread)
+    return found
+
+
+def _first_lines(checkout: Checkout, ranked: list[tuple[Linked, int]]) -> dict[str, bytes]:
+    first, lines = ranked[:NOTES_A_FILE], {}
+    linked = checkout.linked([_anchors(note) for note, _ in first])
+    for (note, distance), files in zip(first, linked, strict=True):
+        peers = (n for n, theirs in ranked[:MOST_COMPARED] if theirs == distance and n is not note)
+        rivals = [n.id.decode() for n in peers if _gist(note).may_contradict(_gist(n))]
+        said = remarks(freshness_of(files), rivals[:NOTES_A_FILE])
+        lines[" ".join([note.line.decode(), *said])] = note.path
+    return lines
+
+
+def _anchors(note: Linked) -> Anchors:
+    return Anchors(os.fsdecode(note.path), json.loads(note.facts)[0])
+
+
+def _gist(note: Linked) -> Gist:
+    return Gist(*map(frozenset, json.loads(note.facts)[1]))
+
+
+def _unseen(root: Path, event: Event, notes: dict[str, _Shown], repeat: bool) -> str | None:
     """`repeat` shows a note that has already been shown for another file."""
 
     def show(log: Connection) -> str | None:
         log.execute("CREATE TABLE IF NOT EXISTS shown (note, file, PRIMARY KEY (note, file))")
         text, query = _PREFACE, "SELECT 1 FROM shown WHERE note = ? AND (file = ? OR NOT ?)"
-        for path, about in notes.items():
-            keys = {note.line.decode(): (note.path, blob(path)) for note in about}
+        for path, (lines, left_out) in notes.items():
+            keys = {line: (note, blob(path)) for line, note in lines.items()}
             new = [
                 n for n, key in keys.items() if not log.execute(query, [*key, repeat]).fetchone()
             ]
-            block = "\n".join([f"\n\nAbout {path}:", *new]) if new else ""
+            more = [f"And {left_out:,} more, which cortex_file_notes gives."] if left_out else []
+            block = "\n".join([f"\n\nAbout {path}:", *new, *more]) if new else ""
             if len(text) + len(block) <= _ROOM:
                 text += block
                 log.executemany("INSERT OR IGNORE INTO shown VALUES (?, ?)", keys.values())

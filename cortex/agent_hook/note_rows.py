@@ -12,8 +12,10 @@ from cortex.agent_hook.scratch import blob
 from cortex.limits import DOCUMENT
 from cortex.memory.events import Event, Story, replay
 from cortex.memory.files import event_item, note_item
-from cortex.memory.note import EVENT_PATH, NOTE_PATH, UNDATED, Note, Tier, linked_path, note_text
-from cortex.memory.selection import may_brief
+from cortex.memory.note import EVENT_PATH, NOTE_PATH, UNDATED, Note, Tier, note_text
+from cortex.memory.selection import file_rank, is_risk, may_brief
+from cortex.search.gist import Gist
+from cortex.search.likeness import gists
 
 
 def read_again(table: Connection, root: Path, edited: Iterable[str], gone: Iterable[str]) -> None:
@@ -31,11 +33,16 @@ def read_again(table: Connection, root: Path, edited: Iterable[str], gone: Itera
         rows = table.execute("SELECT path FROM notes WHERE project = ? AND id = ?", project_and_id)
         for (path,) in rows:
             is_there.setdefault(os.fsdecode(path), True)
+    notes = []
     for path in filter(NOTE_PATH.fullmatch, is_there):
         table.execute("DELETE FROM notes WHERE path = ?", [os.fsencode(path)])
         table.execute("DELETE FROM places WHERE path = ?", [os.fsencode(path)])
         if is_there[path] and (note := _written(root, path)):
-            _add_note(table, _story(table, note).applied_to(note))
+            story = _story(table, note)
+            notes.append((story.applied_to(note), story.claims))
+    said = gists([note.content if note.files else "" for note, _ in notes])
+    for (note, claims), gist in zip(notes, said, strict=True):
+        _add_note(table, note, claims, gist)
 
 
 def _add_event(table: Connection, root: Path, path: str) -> None:
@@ -59,15 +66,18 @@ def _story(table: Connection, note: Note) -> Story:
     return replay(events).get(note.id) or Story()
 
 
-def _add_note(table: Connection, note: Note) -> None:
-    path, identifier, created = os.fsencode(note.path), blob(note.id), note.created_at.timestamp()
-    places = set(filter(None, map(linked_path, note.files))) if note.tier != Tier.ARCHIVE else ()
+def _add_note(table: Connection, note: Note, claims: int, gist: Gist) -> None:
+    path, identifier, hashes = os.fsencode(note.path), blob(note.id), note.anchors.hashes
+    weight, created, _ = file_rank(note, claims)
+    places = hashes if note.tier != Tier.ARCHIVE else {}
     line = blob(note_text(note)) if places else None
+    facts = json.dumps([hashes, [*map(sorted, gist)]]) if places else None
     brief = json.dumps([note.fields, note.undated.isoformat()]) if may_brief(note.fields) else None
-    row = path, note.project, identifier, created, line, brief
-    table.execute("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?)", row)
-    rows = [(blob(place), created, identifier, path, _end(note)) for place in places]
-    table.executemany("INSERT OR IGNORE INTO places VALUES (?, ?, ?, ?, ?)", rows)
+    row = path, note.project, identifier, created, line, facts, brief
+    table.execute("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+    about = is_risk(note.fields), weight, created, identifier, path, _end(note)
+    rows = [(blob(place), *about) for place in places]
+    table.executemany("INSERT OR IGNORE INTO places VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
 
 def _end(note: Note) -> float:

@@ -15,13 +15,13 @@ from typing import Any, NamedTuple, TypeVar
 from cortex.agent_hook.scratch import blob, in_turn, remembered, scratch_file
 from cortex.cache.folders import Seen, changes
 from cortex.limits import DOCUMENT
+from cortex.memory.freshness import NOTES_A_FILE
 from cortex.problems import Refusal
 from cortex.storage import disk
 from cortex.storage.cache_file import code_mark
 
 T = TypeVar("T")
 
-NOTES_A_FILE = 3
 _KIND = "notes"
 _WATCHED = {"notes": ".md", "events/_notes": ".json"}
 # Paths, ids and places are bytes, since SQLite takes no text that holds half a character.
@@ -29,16 +29,18 @@ _SCHEMA = (
     "CREATE TABLE folders (path PRIMARY KEY, mark, folders, files, marks)",
     "CREATE TABLE events (path PRIMARY KEY, project, note, record)",
     "CREATE INDEX events_of_a_note ON events (project, note)",
-    "CREATE TABLE notes (path PRIMARY KEY, project, id, created, line, brief)",
+    "CREATE TABLE notes (path PRIMARY KEY, project, id, created, line, facts, brief)",
     "CREATE INDEX notes_by_id ON notes (project, id, path)",
     "CREATE INDEX notes_to_brief ON notes (created, id) WHERE brief NOT NULL",
-    "CREATE TABLE places (place, created, id, path, ends, PRIMARY KEY (place, created, id, path))"
-    " WITHOUT ROWID",
+    "CREATE TABLE places (place, risk, weight, created, id, path, ends,"
+    " PRIMARY KEY (place, risk, weight, created, id, path)) WITHOUT ROWID",
     "CREATE INDEX places_of_a_note ON places (path)",
 )
-_NEWEST_AT = """
-SELECT places.created, places.id, path, line FROM places JOIN notes USING (path)
-WHERE place = ? AND ends > ? ORDER BY places.created DESC, places.id DESC LIMIT ?
+_FIRST_AT = """
+SELECT risk, weight, places.created, places.id, path, line, facts,
+    (SELECT count(*) FROM places WHERE place = :place AND ends > :now)
+FROM places JOIN notes USING (path) WHERE place = :place AND ends > :now
+ORDER BY risk DESC, weight DESC, places.created DESC, places.id DESC LIMIT :most
 """
 # Of two files with one id, the first is the note.
 _TO_BRIEF = """
@@ -50,12 +52,18 @@ ORDER BY created DESC, id DESC
 
 
 class Linked(NamedTuple):
-    """The newest is the greatest."""
+    """Of those at one place, the greatest comes first."""
 
+    is_risk: bool
+    weight: int
     created: float
     id: bytes
     path: bytes
     line: bytes
+    facts: str
+    """As JSON, its anchors and its gist."""
+    at_the_place: int
+    """How many notes are there in all."""
 
 
 class Briefed(NamedTuple):
@@ -65,12 +73,14 @@ class Briefed(NamedTuple):
     undated: str
 
 
-def notes_at(root: Path, places: Collection[str]) -> dict[str, list[Linked]]:
-    """The newest notes that hold today, about each of these files and folders."""
+def notes_at(
+    root: Path, places: Collection[str], most: int = NOTES_A_FILE
+) -> dict[str, list[Linked]]:
+    """The first notes that hold today, about each of these files and folders."""
 
     def select(table: Connection) -> dict[str, list[Linked]]:
-        now = time.time()
-        asked = ((p, table.execute(_NEWEST_AT, (blob(p), now, NOTES_A_FILE))) for p in places)
+        given = {"now": time.time(), "most": most}
+        asked = ((p, table.execute(_FIRST_AT, {"place": blob(p), **given})) for p in places)
         return {place: list(map(Linked._make, rows)) for place, rows in asked}
 
     return (_ask(root, select) if places else None) or {}

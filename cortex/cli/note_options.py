@@ -79,6 +79,11 @@ def files_option(function: F) -> F:
     return _list_option("file", "PATH", about)(function)
 
 
+def supersedes_option(function: F) -> F:
+    about = "An older note, whose validity this one ends."
+    return click.option("--supersedes", metavar="ID", help=about)(function)
+
+
 def limit_option(default: int | None) -> Callable[[F], F]:
     kind, about = click.IntRange(min=1), "The most to list."
     return click.option("--limit", type=kind, default=default, show_default=True, help=about)

@@ -169,6 +169,8 @@ def replay(events: Iterable[Event]) -> dict[str, Story]:
             case Deed.CLAIM:
                 story.claims += 1
                 story.touched = event.time
+                # One that confirms a note also says what the note is about from now on.
+                story.changes |= {k: details[k] for k in ("files", "writtenAbout") if k in details}
             case Deed.RECLASSIFY:
                 story.changes["tier"] = details["tier"]
                 story.touched = story.reclassified = event.time

@@ -16,6 +16,7 @@ from cortex.documents.spelling import did_you_mean, unaccented
 from cortex.documents.text import composed
 from cortex.documents.vocabulary import choose
 from cortex.layout import portable
+from cortex.memory.freshness import Anchors
 from cortex.problems import Refusal
 from cortex.secrets import find_secrets
 
@@ -159,6 +160,12 @@ class Note:
         return tuple(self.fields.get("files", ()))
 
     @property
+    def anchors(self) -> Anchors:
+        recorded = {each["path"]: each["hash"] for each in self.fields.get("writtenAbout", ())}
+        paths = filter(None, map(linked_path, self.files))
+        return Anchors(self.path, {path: recorded.get(path) for path in paths})
+
+    @property
     def created_at(self) -> datetime:
         return self._time("createdAt") or self.undated
 
@@ -178,6 +185,15 @@ class Note:
     def headline(self) -> str:
         """The title, or else the first line."""
         return self.title or self.content.strip().partition("\n")[0]
+
+    @property
+    def passage(self) -> str:
+        """The title and the content, unless the one only repeats the other."""
+        is_titled = self.title and self.title != self.content
+        return f"{self.title}: {self.content}" if is_titled else self.content
+
+    def holds(self, now: datetime) -> bool:
+        return self.tier is not Tier.ARCHIVE and not self.has_ended(now)
 
     def is_valid_at(self, moment: datetime) -> bool:
         until = self.valid_until
@@ -262,8 +278,7 @@ def _stem(text: str) -> str:
 
 
 def note_text(note: Note, most: int = _EXCERPT) -> str:
-    titled = note.title and note.title != note.content
-    words = " ".join((f"{note.title}: {note.content}" if titled else note.content).split())
+    words = " ".join(note.passage.split())
     excerpt = words if len(words) <= most else f"{words[:most]}…"
     # Only notes that still hold are shown, so this is of one that is soon to be superseded.
     warning = note.warning(UNDATED) if note.valid_until else None

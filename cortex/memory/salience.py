@@ -60,6 +60,7 @@ _HALF_LIVES = {
 _AT_BIRTH = 0.5
 # The share of the way to 1 that each one covers.
 _RECALL_GAIN, _CLAIM_GAIN = 0.1, 0.5
+_SAY_IN_A_SEARCH, _MOST_FAVOUR = 0.6, 1.15
 
 
 class Swept(NamedTuple):
@@ -243,6 +244,16 @@ def salience(note: Note, story: Story, recalls: Recalls, now: datetime) -> float
         half_life = _HALF_LIVES[Tier.LONG_TERM if promoted else note.tier]
         strength *= 0.5 ** (max(idle / half_life, 0) / (1 + story.claims))
     return round(strength, 4)
+
+
+def search_weight(note: Note, story: Story, now: datetime) -> float:
+    """What a search multiplies the score by: 1 for a new note.
+
+    Recalls are left out. They are a search's own doing, so what it found once would win for ever.
+    """
+    return min(
+        _MOST_FAVOUR, 1 + _SAY_IN_A_SEARCH * (salience(note, story, Recalls(), now) - _AT_BIRTH)
+    )
 
 
 def swept_tier(note: Note, story: Story, recalls: Recalls) -> Tier:

@@ -18,6 +18,10 @@ _CHOICES = {"category": "category", "hall_type": "hallType"}
 
 _SUMMARIES = 3
 _BLOCKERS = 10
+_AGREEMENTS = 10
+
+_RISKS = (Kind.RISQUE, Kind.RESERVE, Kind.BLOCAGE)
+_SEVERITIES = {"low": -1, "high": 2, "critical": 4}
 
 
 class Filters(TypedDict, total=False):
@@ -97,19 +101,34 @@ def _instant(text: str) -> datetime:
     return start + timedelta(days=1, microseconds=-1) if is_day else start
 
 
+def is_risk(fields: Mapping[str, Any]) -> bool:
+    """An open risk, reserve or blocker."""
+    is_one = fields.get("kind") in _RISKS or fields.get("category") == "risk"
+    return is_one and fields.get("status") != "resolved"
+
+
+def file_rank(note: Note, claims: int) -> tuple[int, float, str]:
+    """Of the notes at one place, the greatest comes first. It is the same in every clone."""
+    weight = _SEVERITIES.get(str(note.fields.get("severity")), 0) + claims + note.is_team
+    return weight, note.created_at.timestamp(), note.id
+
+
 class BriefNotes(NamedTuple):
     identity: list[Note]
     summaries: list[Note]
     blockers: list[Note]
     """The newest that are open."""
     open_blockers: int
+    conventions: list[Note]
+    decisions: list[Note]
 
 
 def may_brief(fields: Mapping[str, Any]) -> bool:
     """Whether any brief could hold the note that has these fields, once its events are applied."""
     if (tier := fields.get("tier")) == Tier.ARCHIVE:
         return False
-    return tier == Tier.IDENTITY_CORE or _is_summary(fields) or _is_blocker(fields)
+    tests = (_is_summary, _is_blocker, _is_convention, _is_decision)
+    return tier == Tier.IDENTITY_CORE or any(test(fields) for test in tests)
 
 
 def brief_notes(
@@ -122,7 +141,23 @@ def brief_notes(
     identity = [note for note in core if agent_id is None or note.agent_id in (None, agent_id)]
     summaries = _last_summaries([n for n in notes if _is_summary(n.fields)], agent_id, branch)
     blockers = [note for note in current if _is_blocker(note.fields)]
-    return BriefNotes(identity, summaries, blockers[:_BLOCKERS], len(blockers))
+    rest = [note for note in current if note.tier is not Tier.IDENTITY_CORE]
+    conventions = [note for note in rest if _is_convention(note.fields)][:_AGREEMENTS]
+    decisions = [note for note in rest if _is_decision(note.fields)][:_AGREEMENTS]
+    return BriefNotes(
+        identity, summaries, blockers[:_BLOCKERS], len(blockers), conventions, decisions
+    )
+
+
+def _is_convention(fields: Mapping[str, Any]) -> bool:
+    return fields.get("kind") == Kind.CONVENTION
+
+
+def _is_decision(fields: Mapping[str, Any]) -> bool:
+    """One that has been taken, and stands."""
+    is_typed = fields.get("kind") in (Kind.PROJECT_DECISION, Kind.DECISION)
+    is_one = is_typed or fields.get("category") == "decision"
+    return is_one and fields.get("status", "active") == "active"
 
 
 def _is_summary(fields: Mapping[str, Any]) -> bool:

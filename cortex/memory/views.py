@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from cortex.jsonable import camel_case
 from cortex.memory.events import AssociationType
+from cortex.memory.freshness import Freshness, LinkedFile
 from cortex.memory.note import Note, Tier
 from cortex.problems import Finding
 
@@ -21,6 +22,7 @@ class Association:
     content: str
     tier: Tier
     warning: str | None
+    freshness: Freshness | None
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,11 @@ class NoteView:
     deprecated: bool
     warning: str | None
     associations: tuple[Association, ...]
+    freshness: Freshness | None
+    """None for a note that is about no file."""
+    linked_files: tuple[LinkedFile, ...]
+    conflicts: tuple[str, ...]
+    """The notes that it may contradict. A plain list does not look for them."""
 
     @property
     def id(self) -> str:
@@ -54,6 +61,12 @@ class NoteView:
 class NoteHit(NoteView):
     score: float
     """From 0 to 1."""
+
+
+@dataclass(frozen=True)
+class FileNote(NoteView):
+    not_shown: int
+    """How many more notes the path has than were given."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +101,7 @@ class Results(list[View], Generic[View]):
         """For a search: `hybrid`, or `keywords` with a `notice` that says why."""
         self.notice = notice
         self.fell_back = fell_back
-        """The branch had nothing, so these come from the whole project."""
+        """A branch was asked for, and none of these is from it."""
 
     def to_json(self) -> dict[str, Any]:
         search = {"mode": self.mode, "notice": self.notice, "fellBack": self.fell_back}

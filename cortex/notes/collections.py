@@ -9,12 +9,16 @@ from textwrap import shorten
 from typing import Any, ClassVar, Unpack
 
 from cortex.context.context import Context
+from cortex.context.projects import projects_to_read
 from cortex.limits import IMPORT
-from cortex.memory.note import Kind, Tier
+from cortex.memory.freshness import NOTES_A_FILE
+from cortex.memory.note import Kind, Tier, notes_folder
 from cortex.memory.salience import Gap
 from cortex.memory.selection import KNOWLEDGE_KINDS, MEMORY_KINDS, Filters, selection
-from cortex.memory.views import NoteHit, NoteView, Reached, Results
+from cortex.memory.views import FileNote, NoteHit, NoteView, Reached, Results
 from cortex.notes import exchange, recall, writes
+from cortex.notes.linked import StaleNote, about_files, stale_notes
+from cortex.notes.neighbours import with_conflicts
 from cortex.notes.recall import Reflection, Sweep, reflect, sweep
 from cortex.notes.store import NoteStore
 from cortex.notes.writes import Recorded, Stored
@@ -76,6 +80,7 @@ class Memory(Collection):
         files: Sequence[str] = (),
         metadata: Mapping[str, Any] | None = None,
         fields: Mapping[str, Any] | None = None,
+        supersedes: str | None = None,
         project: str | None = None,
         dry_run: bool = False,
     ) -> Stored:
@@ -85,11 +90,46 @@ class Memory(Collection):
         given = {**named, "tags": tags, "files": files, "metadata": metadata}
         draft = {key: value for key, value in given.items() if value}
         draft |= {**(fields or {}), "content": content}
-        return writes.store(self._context, project, draft, dry_run)
+        return writes.store(self._context, project, draft, dry_run, supersedes)
 
     def show(self, id: str, *, project: str | None = None) -> NoteView:
         store = NoteStore(self._context, project)
-        return store.views([store.get(id)])[0]
+        return with_conflicts(store, store.views([store.get(id)]))[0]
+
+    def about(
+        self, *paths: str | Path, limit: int = NOTES_A_FILE, project: str | None = None
+    ) -> dict[str, builtins.list[FileNote]]:
+        """For each path, the notes on it or on a folder above: risks first, then the nearest."""
+        recall.at_least_one("limit", limit)
+        return about_files(NoteStore(self._context, project), paths, limit)
+
+    def stale(self, *, project: str | None = None) -> builtins.list[StaleNote]:
+        """The notes whose files have changed or gone, in one project or in all."""
+        named = projects_to_read(self._context, project)
+        noted = (each for each in named if (self._context.root / notes_folder(each)).is_dir())
+        return [note for each in noted for note in stale_notes(NoteStore(self._context, each))]
+
+    def confirm(
+        self,
+        id: str,
+        *,
+        files: Sequence[str] = (),
+        project: str | None = None,
+        dry_run: bool = False,
+    ) -> Recorded:
+        """Say that a note holds for its files as they are now. `files` replace its own."""
+        return writes.confirm(self._context, project, id, files, dry_run)
+
+    def retire(
+        self,
+        id: str,
+        *,
+        reason: str | None = None,
+        project: str | None = None,
+        dry_run: bool = False,
+    ) -> Recorded:
+        """End a note's validity now, which takes it out of file notes, briefs and preflights."""
+        return writes.deprecate(self._context, project, id, None, None, reason, dry_run)
 
     def delete(self, id: str, *, project: str | None = None, dry_run: bool = False) -> Recorded:
         """Remove a note's file. If it was committed, it stays in git history."""

@@ -1,25 +1,26 @@
 """The questions that bring notes back, and the sweep. None of them changes a tracked file."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from cortex.context.context import Context
 from cortex.documents.vocabulary import choose
 from cortex.memory import events
-from cortex.memory.files import file_key
-from cortex.memory.note import Note, Tier, linked_path, with_folders
-from cortex.memory.salience import Gap, Swept, fades, sweep_basis, tier_after_sweep
+from cortex.memory.freshness import NOTES_A_FILE
+from cortex.memory.note import Kind, Note, Tier
+from cortex.memory.salience import Gap, Swept, fades, search_weight, sweep_basis, tier_after_sweep
 from cortex.memory.selection import Selection
 from cortex.memory.views import NoteHit, NoteView, Reached, Results
-from cortex.notes.store import NoteStore, newest_first
+from cortex.notes.linked import about_files
+from cortex.notes.neighbours import with_conflicts
+from cortex.notes.store import NoteStore
 from cortex.problems import Refusal
 
-_NOTES_A_FILE = 3
-# A few more than were asked for, so that salience can settle a tie for the last place.
-_SPARE = 10
+# More than were asked for, so that salience and the branch can bring one up from below.
+_SPARE, _SPARE_FOR_A_BRANCH = 10, 50
+_OWN_BRANCH = 1.25
 
 SCOPES = ("all", "stale", "recent", "weak", "duplicates")
 _SCOPE_ALIASES = {
@@ -40,23 +41,47 @@ def search(
     if not query.strip():
         raise Refusal("invalid-value", 422, "the query is empty", "Say what you are looking for.")
     method = store.search_method()
-    for tried in dict.fromkeys([selection, without_branch(selection)]):
-        within = store.subset(tried)
-        if found := store.snapshot.search(
-            query, method.embedder, limit=limit + _SPARE, within=within
-        ):
-            break
-    views = store.views([store.note(hit.path, hit.item) for hit in found], with_associations)
-    hits = [NoteHit(**vars(view), score=hit.score) for view, hit in zip(views, found, strict=True)]
-    hits = sorted(hits, key=lambda hit: (-hit.score, hit.deprecated, -hit.salience))[:limit]
+    branch = dict(selection.names).get("branch")
+    wanted = replace(selection, names=tuple(n for n in selection.names if n[0] != "branch"))
+    most, embedder = limit + (_SPARE_FOR_A_BRANCH if branch else _SPARE), method.embedder
+    matches = store.snapshot.search(query, embedder, limit=most, within=store.subset(wanted))
+    found = [(store.note(hit.path, hit.item), hit.score) for hit in matches]
+    if Kind.KNOWLEDGE in wanted.kinds:
+        found += store.find_lessons(query, embedder, wanted, limit)
+    notes, scores = {note.id: note for note, _ in found}, {}
+    for note, score in found:
+        favour = _OWN_BRANCH if branch and note.branch == branch else 1
+        scores[note.id] = round(
+            score * favour * search_weight(note, store.story(note.id), store.now), 4
+        )
+    for note, _ in found if wanted.as_of is None else ():
+        for successor in _successors(store, note, wanted):
+            notes[successor.id] = successor
+            scores[successor.id] = max(scores.get(successor.id, 0), scores[note.id])
+    views = store.views(list(notes.values()), with_associations)
+    views.sort(key=lambda view: (-scores[view.id], view.deprecated, -view.salience))
+    scale = max([1.0, *scores.values()])
+    hits = [
+        NoteHit(**vars(view), score=max(0.0001, round(scores[view.id] / scale, 4)))
+        for view in with_conflicts(store, views[:limit])
+    ]
     store.counters.count_recall((hit.note.path for hit in hits), store.now)
+    fell_back = bool(branch) and all(hit.note.branch != branch for hit in hits)
     return Results(
-        hits, store.problems, mode=method.mode, notice=method.notice, fell_back=tried != selection
+        hits, store.problems, mode=method.mode, notice=method.notice, fell_back=fell_back
     )
 
 
-def without_branch(selection: Selection) -> Selection:
-    return replace(selection, names=tuple(pair for pair in selection.names if pair[0] != "branch"))
+def _successors(store: NoteStore, note: Note, wanted: Selection) -> Iterator[Note]:
+    """Each that has taken the last one's place, and that the filters let through."""
+    any_kind = wanted if len(wanted.kinds) == 1 else replace(wanted, kinds=frozenset(Kind))
+    passed = {note.id}
+    while note.has_ended(store.now) and (name := note.fields.get("supersededBy")) in store.names:
+        if name in passed:
+            return
+        passed.add((note := store.get(str(name))).id)
+        if any_kind.accepts(note.fields):
+            yield note
 
 
 def listing(
@@ -80,37 +105,12 @@ def walk(store: NoteStore, starts: Sequence[str], depth: int, limit: int) -> Res
 
 
 def file_notes(store: NoteStore, paths: Sequence[str | Path]) -> dict[str, list[NoteView]]:
-    places = {str(path): with_folders(_linked(store.context, path)) for path in paths}
-    found = store.with_keys({file_key(place) for each in places.values() for place in each})
-    current = [n for n in found if n.tier is not Tier.ARCHIVE and not n.has_ended(store.now)]
-    linked = [(note, set(map(linked_path, note.files))) for note in newest_first(current)]
-
-    def about(wanted: list[str]) -> list[Note]:
-        return [note for note, own in linked if not own.isdisjoint(wanted)][:_NOTES_A_FILE]
-
-    return {path: store.views(about(each), associations=False) for path, each in places.items()}
-
-
-def from_root(context: Context, path: str | Path) -> str:
-    """An absolute path inside the workspace, made relative to it. Any other stays as it is."""
-    text = path if isinstance(path, str) else path.as_posix()
-    if Path(text).is_absolute() and "\0" not in text:
-        for full in (Path(text), Path(text).resolve()):
-            if full.is_relative_to(context.root):
-                return full.relative_to(context.root).as_posix() + "/" * text.endswith("/")
-    return text
+    return {path: [*views] for path, views in about_files(store, paths, NOTES_A_FILE).items()}
 
 
 def at_least_one(name: str, number: float) -> None:
     if not number >= 1:
         raise Refusal("invalid-value", 422, f"the {name} cannot be {number}", "Ask for 1 or more.")
-
-
-def _linked(context: Context, path: str | Path) -> str:
-    if linked := linked_path(from_root(context, path)):
-        return linked
-    message = f"{path} is outside the workspace"
-    raise Refusal("unsafe-path", 403, message, f"Name a path in {context.root}.")
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,12 +8,13 @@ from datetime import timedelta
 
 from cortex.context.context import Context
 from cortex.documents.vocabulary import choose
-from cortex.memory.note import Tier
+from cortex.memory.note import Note, Tier
 from cortex.memory.salience import Gap
 from cortex.memory.selection import Selection, brief_notes, may_brief
 from cortex.memory.session_files import Ending, Session, SessionFiles
 from cortex.memory.views import NoteView
 from cortex.notes import writes
+from cortex.notes.neighbours import with_conflicts
 from cortex.notes.store import NoteStore, newest_first
 from cortex.notes.writes import Stored
 from cortex.problems import Refusal
@@ -32,6 +33,8 @@ class Brief:
     """The newest that are open."""
     open_blockers: int
     thresholds: Mapping[Tier, Gap]
+    conventions: tuple[NoteView, ...]
+    decisions: tuple[NoteView, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,9 +68,20 @@ class Sessions:
         current = (store.note(*each) for each in store.subset(Selection()).items.items())
         candidates = newest_first(note for note in current if may_brief(note.fields))
         chosen = brief_notes(candidates, agent_id, branch, store.now)
-        shown = chosen.identity, chosen.summaries, chosen.blockers
-        who, last, open_ = (tuple(store.views(notes, associations=False)) for notes in shown)
-        return Brief(store.project, who, last, open_, chosen.open_blockers, store.thresholds())
+
+        def shown(notes: builtins.list[Note]) -> tuple[NoteView, ...]:
+            return tuple(with_conflicts(store, store.views(notes, associations=False)))
+
+        return Brief(
+            project=store.project,
+            identity=shown(chosen.identity),
+            summaries=shown(chosen.summaries),
+            blockers=shown(chosen.blockers),
+            open_blockers=chosen.open_blockers,
+            thresholds=store.thresholds(),
+            conventions=shown(chosen.conventions),
+            decisions=shown(chosen.decisions),
+        )
 
     def start(
         self,

@@ -1,7 +1,8 @@
 """One project's notes and events as they are now, read through the indexes that follow them."""
 
 import contextlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -11,10 +12,21 @@ from cortex.context.projects import project_to_read
 from cortex.context.search import folder_index
 from cortex.documents.records import canonical_json, digest
 from cortex.documents.spelling import did_you_mean
+from cortex.learning.lessons import LESSON, feedback_id, lesson_item
+from cortex.learning.records import records_folder
 from cortex.memory import files
 from cortex.memory.events import Event, Story, replay
 from cortex.memory.files import FAULT_KEY, duplicate_id
-from cortex.memory.note import UNDATED, Note, Tier, events_folder, note_path, notes_folder
+from cortex.memory.freshness import MOST_COMPARED, Checkout, LinkedFile, freshness_of
+from cortex.memory.note import (
+    UNDATED,
+    Note,
+    Tier,
+    events_folder,
+    linked_path,
+    note_path,
+    notes_folder,
+)
 from cortex.memory.salience import (
     Counters,
     Gap,
@@ -28,7 +40,8 @@ from cortex.memory.salience import (
 from cortex.memory.selection import Selection
 from cortex.memory.views import Association, NoteView
 from cortex.problems import Finding, Refusal, refusal_for
-from cortex.search.index import FolderIndex
+from cortex.search.embedder import Embedder
+from cortex.search.index import FolderIndex, Read
 from cortex.search.item import Item
 from cortex.search.snapshot import Snapshot, Subset
 from cortex.search.tables import Entry
@@ -48,6 +61,7 @@ class NoteStore:
         self.project = project_to_read(context, project)
         self.now = context.clock()
         self.counters = Counters(context.root, self.project)
+        self.checkout = Checkout(context.root)
 
     @cached_property
     def snapshot(self) -> Snapshot:
@@ -94,6 +108,9 @@ class NoteStore:
 
     def get(self, identifier: str) -> Note:
         if (name := self.names.get(identifier)) is None:
+            if identifier.startswith(LESSON) and self._lessons:
+                for each in (e for e in self._lessons.items.items() if e[1].id == identifier):
+                    return self._lesson(*each)
             # A file that cannot be read has no id, but as a rule it is named after one.
             named = (
                 note_path(self.project, identifier),
@@ -123,9 +140,56 @@ class NoteStore:
         """Newest first."""
         return newest_first(self.note(*each) for each in self.subset(selection).items.items())
 
-    def with_keys(self, keys: Iterable[str]) -> list[Note]:
-        """Without loading any other note, which suits a process that asks one thing and ends."""
-        return [self.note(*each) for each in self._index.with_keys(keys).items()]
+    def about(self, places: Collection[str]) -> list[Note]:
+        """The notes that may name one of these paths.
+
+        As a rule no other is loaded, which suits a process that asks one thing and ends.
+        """
+        found = self._index.with_keys(map(files.file_key, places)).items()
+        notes = [self.note(*each) for each in found]
+        for identifier in self._relinked(places) - {note.id for note in notes}:
+            notes += [self.get(identifier)] if identifier in self.names else []
+        return notes
+
+    def on_the_files_of(self, note: Note) -> list[Note]:
+        """The newest notes that hold, and name one of its files by any name that it has had."""
+        if not (own := note.anchors.hashes):
+            return []
+        places = {name for path in own for name in self.checkout.names(path)}
+        by_key = self.snapshot.derived("by key", lambda: _newest_by_key(self._files.items))
+        ids = {each for place in places for each in by_key.get(files.file_key(place), ())}
+        notes = map(self.get, ids | (self._relinked(places) & self.names.keys()))
+        return newest_first(n for n in notes if n.holds(self.now))[:MOST_COMPARED]
+
+    def find_lessons(
+        self, query: str, embedder: Embedder | None, selection: Selection, limit: int
+    ) -> list[tuple[Note, float]]:
+        """The learning loop's, with their scores. One that was learnt again is there once."""
+        if (snapshot := self._lessons) is None:
+            return []
+
+        def newest() -> dict[str, tuple[str, Item]]:
+            by_age = sorted(snapshot.items.items(), key=lambda each: each[1].time or 0)
+            return {item.text: (name, item) for name, item in by_age}
+
+        last = snapshot.derived("newest", newest)
+
+        def keep(item: Item) -> bool:
+            note, as_of = self._lesson(*last[item.text]), selection.as_of
+            is_valid = as_of is None or note.is_valid_at(as_of)
+            return note.id == item.id and is_valid and selection.accepts(note.fields)
+
+        within = snapshot.subset((selection, self._revision), keep)
+        hits = snapshot.search(query, embedder, limit=limit, within=within)
+        return [(self._lesson(hit.path, hit.item), hit.score) for hit in hits]
+
+    def retired_lessons(self) -> set[str]:
+        """The ids of the feedback whose lessons have been deprecated or archived."""
+        changed = ((i, story.changes) for i, story in self.stories.items() if i.startswith(LESSON))
+        ended = (
+            i for i, now in changed if now.get("deprecated") or now.get("tier") == Tier.ARCHIVE
+        )
+        return set(map(feedback_id, ended))
 
     def unreadable(self) -> list[Finding]:
         """The note files that are left out of every answer. It loads no note either."""
@@ -133,7 +197,11 @@ class NoteStore:
 
     def views(self, notes: Sequence[Note], associations: bool = True) -> list[NoteView]:
         counted = self.counters.of(note.path for note in notes)
-        return [self._view(note, counted.get(note.path, Recalls()), associations) for note in notes]
+        linked = self.checkout.linked([note.anchors for note in notes])
+        return [
+            self._view(note, counted.get(note.path, Recalls()), own, associations)
+            for note, own in zip(notes, linked, strict=True)
+        ]
 
     def search_method(self) -> "SearchMethod":
         from cortex.context.search import search_method
@@ -147,7 +215,18 @@ class NoteStore:
             settings += [] if note.has_ended(self.now) else settings_in(note)
         return thresholds_after(settings)
 
-    def _view(self, note: Note, recalls: Recalls, associations: bool) -> NoteView:
+    def _relinked(self, places: Collection[str]) -> set[str]:
+        """The ids of the notes that a confirmation has linked to one of the paths."""
+        changed = ((i, story.changes.get("files", ())) for i, story in self.stories.items())
+        return {i for i, own in changed if any(linked_path(file) in places for file in own)}
+
+    def _lesson(self, name: str, item: Item) -> Note:
+        note = Note(self.project, f"{records_folder(self.project)}/{name}", item.payload)
+        return self.story(item.id).applied_to(note)
+
+    def _view(
+        self, note: Note, recalls: Recalls, linked: tuple[LinkedFile, ...], associations: bool
+    ) -> NoteView:
         story = self.story(note.id)
         return NoteView(
             note=note,
@@ -159,6 +238,9 @@ class NoteStore:
             deprecated=note.is_deprecated(self.now),
             warning=note.warning(self.now),
             associations=self._associations(story) if associations else (),
+            freshness=freshness_of(linked),
+            linked_files=linked,
+            conflicts=(),
         )
 
     def _associations(self, story: Story) -> tuple[Association, ...]:
@@ -166,7 +248,8 @@ class NoteStore:
         for (other, kind), strength in story.links.items():
             if strength and other in self.names:
                 end = self.get(other)
-                about = end.title, end.content, end.tier, end.warning(self.now)
+                freshness = freshness_of(*self.checkout.linked([end.anchors]))
+                about = end.title, end.content, end.tier, end.warning(self.now), freshness
                 found.append(Association(other, kind, strength, *about))
         return tuple(sorted(found, key=lambda each: (-each.strength, each.id, each.type)))
 
@@ -184,14 +267,21 @@ class NoteStore:
 
     @cached_property
     def _log(self) -> Snapshot | None:
-        folder, read = events_folder(self.project), partial(files.event_item, self.project)
+        read = partial(files.event_item, self.project)
+        return self._records(events_folder(self.project), read, ".json")
+
+    @cached_property
+    def _lessons(self) -> Snapshot | None:
+        return self._records(records_folder(self.project), lesson_item, "feedback.json")
+
+    def _records(self, folder: str, read: Read, suffix: str) -> Snapshot | None:
         if not disk.inside(self.context.root, folder).is_dir():
             return None
-        return folder_index(self.context, folder, read, ".json").current()
+        return folder_index(self.context, folder, read, suffix).current()
 
     @property
     def _revision(self) -> str:
-        """Differs when events change a field. A claim does not, so it costs a search nothing."""
+        """Differs when events change a field. A plain claim does not, and so costs nothing."""
 
         def revision() -> str:
             changes: dict[str, Any] = {i: s.changes for i, s in self.stories.items() if s.changes}
@@ -220,6 +310,15 @@ class _Files(NamedTuple):
 
 def newest_first(notes: Iterable[Note]) -> list[Note]:
     return sorted(notes, key=lambda note: (note.created_at, note.id), reverse=True)
+
+
+def _newest_by_key(items: Mapping[str, Item]) -> dict[str, list[str]]:
+    ids = defaultdict(list)
+    linked = (item for item in items.values() if len(item.keys) > 1)
+    for item in sorted(linked, key=lambda item: -(item.time or 0)):
+        for key in item.keys[1:]:
+            ids[key].append(item.id)
+    return {key: own[:MOST_COMPARED] for key, own in ids.items()}
 
 
 def _problems(snapshot: Snapshot) -> tuple[Finding, ...]:

@@ -1,6 +1,6 @@
 """Stores a note, with every check that it must pass, and records what is done to one."""
 
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
@@ -11,15 +11,18 @@ from cortex.context.enforcement import enforce_each
 from cortex.context.projects import project_to_write
 from cortex.context.search import cache_folder, drop_caches_with
 from cortex.documents.header import MAX_DEPTH, Header, too_deep
+from cortex.documents.spelling import listed
 from cortex.jsonable import jsonable
 from cortex.memory.events import AssociationType, Deed, Event
 from cortex.memory.files import conform_note, field_errors, misspelt_keys, write_note
+from cortex.memory.freshness import Checkout
 from cortex.memory.note import (
     Kind,
     Note,
     Tier,
     enum_choice,
     field_choice,
+    linked_path,
     new_id,
     note_path,
     write_time,
@@ -27,9 +30,10 @@ from cortex.memory.note import (
 from cortex.memory.salience import Setting, settings_in
 from cortex.memory.selection import moment
 from cortex.memory.views import NoteView
-from cortex.notes.recall import from_root
+from cortex.notes.linked import from_root, inside
+from cortex.notes.neighbours import Similar, similar_to
 from cortex.notes.store import NoteStore
-from cortex.problems import Finding, Refusal, Unreadable
+from cortex.problems import Finding, Refusal, Unreadable, warning
 from cortex.search.embedder import forget_vectors
 from cortex.secrets import find_secrets
 from cortex.storage.plan import Delete, Plan, Step, Write
@@ -48,17 +52,24 @@ def plan_notes(
     """
     request, now = current_request(), context.clock()
     known = {"agentId": request.actor, "sessionId": request.session}
-    notes, steps = [], []
+    notes, steps, checkout = [], [], Checkout(context.root)
     for number, draft in enumerate(drafts):
         fields = checked_fields(jsonable({k: v for k, v in draft.items() if v is not None}))
         if fields.get("kind") == Kind.KNOWLEDGE:
             fields |= {k: v for k, v in _KNOWLEDGE_DEFAULTS.items() if k not in fields}
         fields |= {key: value for key, value in known.items() if value and key not in fields}
+        if anchors := _written_about(checkout, fields.get("files", ())):
+            fields.setdefault("writtenAbout", anchors)
         note = completed(project, fields, now + timedelta(microseconds=number))
         steps.append(write_step(context, note))
         notes.append(note)
     enforce_rules(context, project, notes)
     return notes, tuple(steps)
+
+
+def _written_about(checkout: Checkout, files: Iterable[str]) -> list[dict[str, str]]:
+    paths = dict.fromkeys(filter(None, map(linked_path, files)))
+    return [{"path": path, "hash": found} for path in paths if (found := checkout.hash(path))]
 
 
 def checked_fields(draft: Mapping[str, Any]) -> dict[str, Any]:
@@ -153,6 +164,8 @@ class Stored:
     """The same in words, or why a note that speaks of a threshold sets none."""
     plan: Plan
     problems: tuple[Finding, ...] = ()
+    similar: tuple[Similar, ...] = ()
+    """Notes that it may contradict, and might supersede."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -187,7 +200,38 @@ def store(
             )
     understood = tuple(settings_in(note)) if note.tier is Tier.IDENTITY_CORE else ()
     about = note.id, note.path, note.project, note.kind, note.tier
-    return Stored(*about, understood, _notice(note), tuple(steps), misspelt(note.fields, note.path))
+    problems = (*misspelt(note.fields, note.path), *_absent_files(note_store, note))
+    # One session's summary is like the last, and replaces none.
+    is_summary = "sessionEnd" in note.fields
+    similar = () if is_summary else similar_to(NoteStore(context, note.project), note, supersedes)
+    return Stored(*about, understood, _notice(note), tuple(steps), problems, similar)
+
+
+def _absent_files(note_store: NoteStore, note: Note) -> Iterator[Finding]:
+    for path in (path for path in note.anchors.hashes if not note_store.checkout.has(path)):
+        hint = f"If it is misspelt: cortex memory confirm {note.id} --file PATH"
+        yield warning("stale-note", f"there is no {path}", note.path, 1, hint)
+
+
+def confirm(
+    context: Context, project: str | None, identifier: str, files: Sequence[str], dry_run: bool
+) -> Recorded:
+    """It is a claim, which also has the note's files as they are now."""
+    with _writing(context, project, dry_run) as (note_store, steps):
+        note, checkout = note_store.get(identifier), note_store.checkout
+        (linked,) = checkout.linked([note.anchors])
+        paths = [inside(context, file) for file in files] or [f.now for f in linked if f.now]
+        absent = [path for path in paths if not checkout.has(path)]
+        if absent := absent if paths else [file.path for file in linked]:
+            hint = f"Name its files with --file, or run: cortex memory retire {note.id}"
+            raise Refusal("stale-note", 409, f"there is no {listed(absent)}", hint)
+        named = [path + "/" * (context.root / path).is_dir() for path in dict.fromkeys(paths)]
+        about = {"files": named, "writtenAbout": _written_about(checkout, named)} if named else {}
+        if files:
+            enforce_rules(context, note.project, [replace(note, fields={**note.fields, **about})])
+        event = new_event(note_store, Deed.CLAIM, note, **about)
+        steps.append(event.step())
+    return _recorded(context, event, steps, dry_run)
 
 
 def claim(context: Context, project: str | None, identifier: str, dry_run: bool) -> Recorded:
@@ -258,6 +302,9 @@ def deprecate(
 def delete(context: Context, project: str | None, identifier: str, dry_run: bool) -> Recorded:
     with _writing(context, project, dry_run) as (note_store, steps):
         note = note_store.get(identifier)
+        if note.id not in note_store.names:
+            message = f'"{note.id}" is a lesson of the learning loop, whose records stay'
+            raise Refusal("invalid-value", 422, message, f"Run: cortex memory retire {note.id}")
         event = new_event(note_store, Deed.DELETE, note, createdAt=write_time(note.created_at))
         erasure = _erasure(note_store, note)
         steps += [Delete(note.path), *([event.step()] if erasure is None else erasure)]

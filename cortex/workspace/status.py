@@ -9,6 +9,8 @@ from cortex.learning.facts import Feedback
 from cortex.learning.views import recent_failures
 from cortex.missions.overview import Card
 from cortex.missions.views import open_work
+from cortex.notes.collections import Memory
+from cortex.notes.linked import StaleNote
 from cortex.problems import Finding, Refusal
 from cortex.review import diff
 from cortex.versions.change import Change
@@ -26,6 +28,7 @@ class Attention:
     recent_failures: tuple[Feedback, ...]
     notices: tuple[str, ...]
     """Why a part could not be worked out."""
+    stale_notes: tuple[StaleNote, ...]
 
 
 def attention(context: Context, offline: bool) -> Attention:
@@ -40,6 +43,11 @@ def attention(context: Context, offline: bool) -> Attention:
             break
         except Refusal as refusal:
             notices.append(f"Drift was not fully checked: {refusal.message}")
+    stale: list[StaleNote] = []
+    try:
+        stale = Memory(context).stale()
+    except Refusal as refusal:
+        notices.append(f"The notes were not checked: {refusal.message}")
     return Attention(
         atoms=checked.atoms,
         problems=checked.problems,
@@ -48,4 +56,5 @@ def attention(context: Context, offline: bool) -> Attention:
         open_work=tuple(open_work(state.tree)),
         recent_failures=tuple(recent_failures(state.tree)),
         notices=tuple(dict.fromkeys(notices)),
+        stale_notes=tuple(stale),
     )

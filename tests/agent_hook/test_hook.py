@@ -160,11 +160,11 @@ def test_the_gate_and_the_commands_know_the_servers_real_tools(repo):
     assert not ask(repo, proposal, {}).denial
 
 
-def test_the_newest_three_notes_show_once_for_each_conversation_and_agent(repo, monkeypatch):
+def test_the_nearest_three_notes_show_once_for_each_conversation_and_agent(repo, monkeypatch):
     for number, place in enumerate(["src/db.py", "src/", "src/db.py", "src/db.py", "src/ui.py"]):
         store(repo, f"Lesson {number}", place)
     shown = touch(repo).context
-    assert [n for n in range(5) if f"Lesson {n}" in shown] == [1, 2, 3]
+    assert [n for n in range(5) if f"Lesson {n}" in shown] == [0, 2, 3]
     assert touch(repo, tool="Edit").context is None
     assert touch(repo, agent_type="reviewer").context == shown
     assert touch(repo, session_id="../two").context == shown

@@ -110,11 +110,11 @@ def test_searching_changes_no_tracked_file(plain, memory):
     assert plain.git("status", "--porcelain") == ""
 
 
-def test_a_branch_with_nothing_falls_back_to_the_project(memory):
+def test_a_branchs_own_notes_come_first_among_equals(memory):
     general = memory.store("Retry work is planned").id
     own = memory.store("Retry work has begun", branch="feat/retry", agent_id="ada").id
     on_branch, elsewhere = (memory.search("retry", branch=b) for b in ("feat/retry", "other"))
-    assert (ids(on_branch), on_branch.fell_back) == ([own], False)
+    assert (ids(on_branch), on_branch.fell_back) == ([own, general], False)
     assert (set(ids(elsewhere)), elsewhere.fell_back) == ({general, own}, True)
     assert ids(memory.search("retry", branch="other", agent_id="ada")) == [own]
 
@@ -169,7 +169,7 @@ def test_as_of_gives_only_what_was_valid_then(knowledge):
     assert new in warnings[old]
 
 
-def test_file_notes_are_the_newest_three_for_the_path_or_a_folder_above(plain, knowledge):
+def test_file_notes_are_the_nearest_three_for_the_path_or_a_folder_above(plain, knowledge):
     def about(*files):
         plain.clock.advance(minutes=1)
         return knowledge.store("Take care.", files=files).id

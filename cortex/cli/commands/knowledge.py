@@ -41,7 +41,7 @@ def command() -> None:
 @shared.tags_option("A word to filter by.")
 @shared.files_option
 @click.option("--valid-from", metavar="DATE", help="When it became true. The default is now.")
-@click.option("--supersedes", metavar="ID", help="An older note, whose validity this one ends.")
+@shared.supersedes_option
 @shared.agent_option("Who writes it.")
 @shared.writes
 def store(text: str, form: str, **options: Any) -> None:
@@ -59,7 +59,7 @@ def store(text: str, form: str, **options: Any) -> None:
 @shared.query_argument
 @shared.choosing(5, *_FILTERS)
 def search(form: str, **options: Any) -> None:
-    """Find knowledge by its words and its meaning.
+    """Find knowledge, and the lessons of finished tasks, by words and by meaning.
 
     \b
     Example:

@@ -14,7 +14,7 @@ from cortex.cli.options import (
 )
 from cortex.cli.render import notes as render
 from cortex.cli.render.findings import finding_lines, plan_lines
-from cortex.cli.terminal import print_json, show_lines, working
+from cortex.cli.terminal import notice, print_json, show_lines, table, working
 from cortex.limits import IMPORT
 
 if TYPE_CHECKING:
@@ -27,7 +27,6 @@ _FILTERS = (
     click.option("--tier", help=f"Only this tier: {_TIERS}."),
     shared.agent_option("Only this agent's."),
     click.option("--session", "--session-id", "session_id", metavar="ID", help="Only its notes."),
-    click.option("--branch", metavar="NAME", help="Only this branch's."),
 )
 
 
@@ -54,6 +53,7 @@ def command() -> None:
 @shared.files_option
 @shared.pairs_option("--field", "fields", "One of the kind's own fields, or any other.")
 @shared.pairs_option("--meta", "metadata", "An entry of its metadata.")
+@shared.supersedes_option
 @shared.writes
 def store(text: str, form: str, **options: Any) -> None:
     """Store TEXT as a note. With "-", the text is read from standard input.
@@ -71,11 +71,9 @@ def store(text: str, form: str, **options: Any) -> None:
 
 @command.command()
 @shared.query_argument
-@shared.choosing(10, *_FILTERS)
+@shared.choosing(10, *_FILTERS, click.option("--branch", metavar="NAME", help="Favour its notes."))
 def search(form: str, **options: Any) -> None:
     """Find notes by their words and their meaning.
-
-    If the branch has nothing, the whole project is searched.
 
     \b
     Example:
@@ -85,7 +83,7 @@ def search(form: str, **options: Any) -> None:
 
 
 @command.command("list")
-@shared.choosing(None, *_FILTERS)
+@shared.choosing(None, *_FILTERS, click.option("--branch", metavar="NAME", help="Only its notes."))
 def list_notes(form: str, **options: Any) -> None:
     """List notes, newest first.
 
@@ -136,6 +134,61 @@ def claim(identifier: str, **options: Any) -> tuple["Recorded", str]:
     result = open_workspace().memory.claim(identifier, **options)
     now = f"; its salience is now {result.note.salience:.2f}" if result.note else ""
     return result, f"Claimed {identifier}{now}"
+
+
+@command.command()
+@shared.reads
+def stale(project: str | None, form: str) -> None:
+    """List the notes whose files have changed or gone since they were written.
+
+    \b
+    Example:
+      cortex memory stale
+    """
+    notes = open_workspace().memory.stale(project=project)
+    if form == "json":
+        return print_json({"results": notes})
+    if not notes:
+        return notice("No note is stale.")
+    is_mixed = len({note.project for note in notes}) > 1
+    show_lines(table([(*render.stale_row(n), *[n.project] * is_mixed) for n in notes]))
+    return notice(
+        'Keep one with "cortex memory confirm ID", or end it with "cortex memory retire ID".'
+    )
+
+
+@command.command()
+@click.argument("identifier", metavar="ID")
+@shared.files_option
+@shared.records
+def confirm(identifier: str, **options: Any) -> tuple["Recorded", str]:
+    """Say that a note still holds, for its files as they are now.
+
+    With "--file", it is about those files instead. A confirmation also counts as a claim.
+
+    \b
+    Example:
+      cortex memory confirm sqlite-is-busy-3fa9c2d1e0 --file src/db/pool.py
+    """
+    result = open_workspace().memory.confirm(identifier, **options)
+    files = ", ".join(result.event.details.get("files", ()))
+    return result, f"Confirmed {identifier}{files and f' for {files}'}"
+
+
+@command.command()
+@click.argument("identifier", metavar="ID")
+@click.option("--reason", help="Why it no longer holds.")
+@shared.records
+def retire(identifier: str, **options: Any) -> tuple["Recorded", str]:
+    """Say that a note or a lesson no longer holds.
+
+    It leaves file notes, briefs and preflights. A search still finds it, with a warning.
+
+    \b
+    Example:
+      cortex memory retire sqlite-is-busy-3fa9c2d1e0 --reason "We moved to Postgres"
+    """
+    return open_workspace().memory.retire(identifier, **options), f"Retired {identifier}"
 
 
 @command.command()

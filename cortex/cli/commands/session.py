@@ -34,7 +34,8 @@ def command() -> None:
 def start(form: str, **options: Any) -> None:
     """Open a session, and show its brief.
 
-    The brief has the agent's identity, the last summaries and the open blockers.
+    The brief has the agent's identity, the last summaries, the open blockers, and the project's
+    conventions and decisions.
 
     \b
     Example:
@@ -107,6 +108,8 @@ def _brief_lines(brief: "Brief") -> Iterator[str]:
         "Identity": brief.identity,
         "Last summaries": brief.summaries,
         f"Open blockers ({brief.open_blockers})": brief.blockers,
+        "Conventions": brief.conventions,
+        "Decisions": brief.decisions,
     }
     for title, views in parts.items():
         if views:

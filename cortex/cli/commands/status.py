@@ -7,6 +7,7 @@ import click
 from cortex.cli.options import format_option, open_workspace
 from cortex.cli.render.changes import level_text
 from cortex.cli.render.findings import tally
+from cortex.cli.render.notes import stale_row
 from cortex.cli.terminal import notice, one_line, print_json, show_lines, styled, table, working
 from cortex.documents.spelling import counted
 from cortex.workspace.status import Attention
@@ -21,7 +22,7 @@ _ROOM = 60
 )
 @format_option()
 def command(offline: bool, form: str) -> None:
-    """Show problems, unreleased changes, drift, open work and recent failures.
+    """Show problems, unreleased changes, drift, open work, stale notes and recent failures.
 
     \b
     Example:
@@ -62,6 +63,11 @@ def _lines(found: Attention) -> Iterator[str]:
         f"{counted(len(work), 'piece')} of open work",
         "mission board",
         [(c.reference, c.priority, c.status, one_line(c.summary, _ROOM)) for c in work],
+    )
+    yield from _part(
+        counted(len(found.stale_notes), "stale note"),
+        "memory stale",
+        [stale_row(note) for note in found.stale_notes],
     )
     yield from _part(
         counted(len(found.recent_failures), "recent failure"),

@@ -11,16 +11,19 @@ from cortex.cli.options import from_start
 from cortex.cli.render.findings import finding_lines, plan_lines
 from cortex.cli.terminal import notice, one_line, print_json, show, show_lines, styled, table
 from cortex.documents.spelling import counted
+from cortex.memory.freshness import Freshness, remarks
 
 if TYPE_CHECKING:
     from cortex import Workspace
     from cortex.memory.views import NoteView, Results
     from cortex.notes.exchange import Imported
+    from cortex.notes.linked import StaleNote
     from cortex.notes.recall import Reflection, Sweep
     from cortex.notes.writes import Stored
 
 _EXCERPT = 400
 _LINKS_SHOWN = 3
+_UNLISTED = ("id", "content", "writtenAbout")
 
 
 def print_stored(stored: "Stored", form: str, dry_run: bool) -> None:
@@ -28,7 +31,40 @@ def print_stored(stored: "Stored", form: str, dry_run: bool) -> None:
         return print_json(stored)
     show_lines(finding_lines(stored.problems), err=True)
     show_lines(plan_lines(stored.plan) if dry_run else [f"Stored {stored.id} in {stored.path}"])
-    return show_lines([stored.notice or ""])
+    return show_lines([*filter(None, [stored.notice]), *_similar_lines(stored, dry_run)])
+
+
+def _similar_lines(stored: "Stored", dry_run: bool) -> Iterator[str]:
+    for each in stored.similar:
+        relation = "It may contradict" if each.may_contradict else "It is close to"
+        yield f"{styled(relation, 'yellow')} {each.id}: {one_line(each.headline, 100)}"
+    for old in (each.id for each in stored.similar[:1]):
+        yield f"To replace a note as you store, add: --supersedes {old}"
+        if not dry_run:
+            yield f"To replace it now: cortex knowledge deprecate {old} --by {stored.id}"
+
+
+def stale_row(note: "StaleNote") -> tuple[str, ...]:
+    files = ", ".join(file.now or file.path for file in note.files)
+    return (
+        note.id,
+        styled(note.freshness, "yellow"),
+        one_line(files, 60),
+        one_line(note.headline, 60),
+    )
+
+
+def _remark_lines(view: "NoteView") -> Iterator[str]:
+    if view.warning:
+        yield styled(f"Warning: {one_line(view.warning)}", "yellow")
+    for file in (file for file in view.linked_files if file.now not in (None, file.path)):
+        yield styled(one_line(f"{file.path} is now {file.now}."), "dim")
+    yield from (styled(text, "yellow") for text in remarks(view.freshness, view.conflicts))
+
+
+def _marks(is_deprecated: bool, freshness: Freshness | None) -> str:
+    is_stale = freshness in (Freshness.CHANGED, Freshness.GONE)
+    return "(deprecated) " if is_deprecated else f"({freshness}) " * is_stale
 
 
 def print_results(results: "Results[Any]", form: str, nothing: str = "No note matches.") -> None:
@@ -41,7 +77,7 @@ def print_results(results: "Results[Any]", form: str, nothing: str = "No note ma
     if not results:
         return notice(nothing)
     if results.fell_back:
-        notice("The branch has nothing, so these come from the whole project.")
+        notice("None of these is from the branch.")
     if not hasattr(results[0], "score"):
         return show_lines(_note_table(results))
     lines = [line for hit in results for line in ("", *excerpt_lines(hit, f"{hit.score:.2f}  "))]
@@ -79,7 +115,7 @@ def _note_table(views: Sequence["NoteView"], indent: str = "") -> Iterator[str]:
             view.note.kind,
             view.note.tier,
             f"{view.salience:.2f}",
-            one_line(("(deprecated) " if view.deprecated else "") + view.note.headline, room),
+            one_line(_marks(view.deprecated, view.freshness) + view.note.headline, room),
         )
         for view in views
     ]
@@ -90,11 +126,12 @@ def _note_table(views: Sequence["NoteView"], indent: str = "") -> Iterator[str]:
 def excerpt_lines(view: "NoteView", lead: str) -> Iterator[str]:
     note, indent = view.note, " " * len(lead)
     kind = note.kind if note.kind != "memory" else None
+    if (category := note.fields.get("category", "general")) != "general":
+        kind = category
     tier = note.tier if note.tier != "LONG_TERM" else None
     about = filter(None, (str(note.created_at.date()), kind, tier, note.agent_id, note.branch))
     yield f"{lead}{styled(view.id, 'cyan')}  {styled(one_line(', '.join(about)), 'dim')}"
-    if view.warning:
-        yield indent + styled(f"Warning: {one_line(view.warning)}", "yellow")
+    yield from (indent + line for line in _remark_lines(view))
     if note.title and note.title != note.content:
         yield indent + styled(one_line(note.title), "bold")
     yield indent + one_line(note.content, _EXCERPT)
@@ -106,7 +143,8 @@ def excerpt_lines(view: "NoteView", lead: str) -> Iterator[str]:
 def note_lines(view: "NoteView") -> Iterator[str]:
     note = view.note
     fields = {"kind": note.kind, "tier": note.tier, **note.fields, "path": note.path}
-    rows = [(key, _text(value)) for key, value in fields.items() if key not in ("id", "content")]
+    rows = [(key, _text(value)) for key, value in fields.items() if key not in _UNLISTED]
+    rows += [("freshness", view.freshness)] if view.freshness else []
     rows += [("salience", f"{view.salience:.2f}"), ("claims", str(view.claims))]
     last = view.last_referenced_at
     rows.append(("recalls", f"{view.recalls}" + (f", last {last:%Y-%m-%d %H:%M}" if last else "")))
@@ -115,8 +153,7 @@ def note_lines(view: "NoteView") -> Iterator[str]:
     yield styled(view.id, "bold")
     yield from table([(styled(one_line(key), "dim"), value) for key, value in rows], "  ")
     yield from _association_lines(view, "  ", len(view.associations))
-    if view.warning:
-        yield styled(f"Warning: {one_line(view.warning)}", "yellow")
+    yield from _remark_lines(view)
     yield from ("", *note.content.split("\n"))
 
 
@@ -150,7 +187,7 @@ def imported_line(result: "Imported") -> str:
 
 def _association_lines(view: "NoteView", indent: str, most: int) -> Iterator[str]:
     for link in view.associations[:most]:
-        text = ("(deprecated) " if link.warning else "") + one_line(link.title or link.content, 80)
+        text = _marks(bool(link.warning), link.freshness) + one_line(link.title or link.content, 80)
         yield f"{indent}↔ {link.type} {link.strength:g}  {link.id}: {text}"
     if (left := len(view.associations) - most) > 0:
         yield f"{indent}↔ and {left} more"
