@@ -5,8 +5,8 @@ Events keep a copy of the terms, so that a move is replayed against the document
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from graphlib import CycleError, TopologicalSorter
 from itertools import groupby
@@ -16,7 +16,7 @@ from cortex.documents.document import read_redacted
 from cortex.documents.forms import Form, form_faults
 from cortex.documents.header import KeyPath
 from cortex.documents.records import canonical_json, digest
-from cortex.documents.spelling import did_you_mean
+from cortex.documents.spelling import closest, did_you_mean
 from cortex.documents.text import composed
 from cortex.documents.vocabulary import conform
 from cortex.documents.writing import write_document
@@ -28,6 +28,14 @@ from cortex.storage.tree import Tree
 
 CHILDREN = {Kind.CONTRACT: ("odmPlan", Kind.ODM), Kind.ODM: ("tasks", Kind.TASK)}
 """The key under which a document lists the level below it, and that level's kind."""
+
+# In the first release, these were free for a user's own ends.
+_NEWER_KEYS = {
+    "contract": ("profile", "dod"),
+    "odm": ("profile",),
+    "task": ("check", "scopeIn", "scopeOut"),
+    "report": ("filesDeleted", "repository", "outputsDelivered"),
+}
 
 _CASTINGS = {
     Kind.CONTRACT: ("castingMct", (Role.LEADER, Role.HUMAN_PM)),
@@ -59,29 +67,54 @@ class Subject:
 
     @property
     def summary(self) -> str:
-        values = self.paper.values
-        holder = values.get("cadrage", {}) if self.kind is Kind.CONTRACT else values
-        return str(holder.get("summary", ""))
+        return str(self._framing.get("summary", ""))
 
     @property
     def children(self) -> list[str]:
         key, _ = CHILDREN.get(self.kind, ("", None))
         return list(self.paper.values.get(key, ())) if key else []
 
+    @property
+    def casting_key(self) -> str:
+        return _CASTINGS[self.kind][0] if self.kind in _CASTINGS else ""
 
-def read_paper(tree: Tree, path: str, schema_name: str) -> Paper:
+    @property
+    def casting(self) -> list[Mapping[str, Any]]:
+        return list(self.paper.values.get(self.casting_key, ()))
+
+    def scope(self, key: str) -> list[str]:
+        return list(self._framing.get(key, ()))
+
+    @property
+    def _framing(self) -> Mapping[str, Any]:
+        values = self.paper.values
+        return dict(values.get("cadrage", {})) if self.kind is Kind.CONTRACT else values
+
+
+def read_paper(tree: Tree, path: str, schema_name: str, old: Container[str | None] = ()) -> Paper:
+    """`old` has the hashes that the first release recorded, whose documents must still open."""
     try:
         document = read_redacted(tree.read(path), path)
         conformed = conform(document.header, schema_name)
     except Unreadable as fault:
         return Paper(path, faults=(fault.finding(path),))
-    if faults := form_faults(conformed, schema_name, path):
-        return Paper(path, faults=tuple(faults))
     # Encoding, line ends, quoting and the order of keys are not part of what was agreed.
     written = document.as_written
     lines = [line.rstrip() for line in composed(written.body).split("\n")]
-    content = canonical_json({"fields": written.fields, "body": lines})
-    return Paper(path, conformed.values, document.body, digest(content), conformed.line)
+    content = digest(canonical_json({"fields": written.fields, "body": lines}))
+    if (faults := form_faults(conformed, schema_name, path)) and content in old:
+        conformed = replace(conformed, values=_without(conformed.values, _NEWER_KEYS[schema_name]))
+        faults = form_faults(conformed, schema_name, path)
+    if faults:
+        return Paper(path, faults=tuple(faults))
+    return Paper(path, conformed.values, document.body, content, conformed.line)
+
+
+def _without(value: Any, keys: Sequence[str]) -> Any:
+    """Less these keys and their near misses, at any depth."""
+    if isinstance(value, dict):
+        return {k: _without(v, keys) for k, v in value.items() if not closest(k, keys, 0.8)}
+    return [_without(item, keys) for item in value] if isinstance(value, list) else value
 
 
 def paper_bytes(paper: Paper) -> bytes:
@@ -167,6 +200,31 @@ def criteria_of(subject: Subject) -> list[Criterion]:
     return [Criterion(each.id, each.description) for each in criteria]
 
 
+def checks_of(task: Subject) -> dict[str, str]:
+    """The command of each criterion that has one."""
+    written = zip(criteria_of(task), task.paper.values.get("acceptanceCriteria", ()), strict=False)
+    return {
+        c.id: entry["check"] for c, entry in written if isinstance(entry, dict) and "check" in entry
+    }
+
+
+def outputs_of(subject: Subject) -> list[str]:
+    """Each by its id, or else by its words."""
+    entries = _entries(subject, "outputs" if subject.kind is Kind.TASK else "outputsExpected", "id")
+    return [name for _, entry in entries if (name := entry.get("id") or entry.get("description"))]
+
+
+def stray_checks(subjects: Iterable[Subject]) -> Iterator[Finding]:
+    """A check anywhere but on a task's criterion would pass for a guard, and never be run."""
+    for subject in (each for each in subjects if each.kind is not Kind.TASK):
+        for number, output in _entries(subject, "outputsExpected", "id"):
+            if any(
+                isinstance(c, dict) and "check" in c for c in output.get("acceptanceCriteria", ())
+            ):
+                message, hint = "only a task's criterion has a check", "Move it to a task."
+                yield subject.paper.error("invalid-value", message, hint, "outputsExpected", number)
+
+
 def _cast(subject: Subject) -> dict[str, tuple[str, ...]]:
     values = subject.paper.values
     if subject.kind is Kind.TASK:
@@ -229,17 +287,17 @@ def _misspelt_actors(subjects: Sequence[Subject]) -> Iterator[Finding]:
     """`--as` is matched exactly, so a second spelling would lock an actor out of their own work."""
     first: dict[str, str] = {}
     for subject in subjects:
-        for at, name in _actors(subject):
+        for at, name in actors_of(subject):
             if (known := first.setdefault(_spoken(name), name)) != name:
                 message = f'the actor "{name}" is written "{known}" elsewhere in this mission'
                 yield subject.paper.error("invalid-value", message, "Use one spelling.", *at)
 
 
-def _actors(subject: Subject) -> list[tuple[tuple[str | int, ...], str]]:
+def actors_of(subject: Subject) -> list[tuple[tuple[str | int, ...], str]]:
     values = subject.paper.values
     if subject.kind is Kind.TASK:
         return [((role.value,), values[role]) for role in (Role.ASSIGNEE, Role.QA_AGENT)]
-    key, _ = _CASTINGS[subject.kind]
+    key = subject.casting_key
     return [((key, number, "actor"), each["actor"]) for number, each in enumerate(values[key])]
 
 
@@ -298,13 +356,15 @@ def _cycle(terms: Mapping[str, Terms]) -> list[str]:
 class ReportKind(StrEnum):
     TASK = "task"
     QA = "qa"
+    CLOSING = "closing"
 
 
 FILING = {
     ReportKind.TASK: (Role.ASSIGNEE, (Status.IN_PROGRESS,)),
-    ReportKind.QA: (Role.QA_AGENT, (Status.DELIVERED, Status.QA_IN_PROGRESS)),
+    ReportKind.QA: (Role.QA_AGENT, (Status.DELIVERED, Status.QA_IN_PROGRESS, Status.VERDICT_READY)),
+    ReportKind.CLOSING: (Role.LEADER, (Status.IN_PROGRESS,)),
 }
-"""Who files each kind of report, and while the task has which statuses."""
+"""Who files each kind of report, and while its subject has which statuses."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -327,8 +387,13 @@ class Report:
         ]
 
     @property
-    def files(self) -> list[str]:
-        lists = (self.paper.values.get(key, ()) for key in ("filesCreated", "filesModified"))
+    def outputs(self) -> list[str]:
+        return list(self.paper.values.get("outputsDelivered", ()))
+
+    def paths(self, *keys: str) -> list[str]:
+        """Those under these keys, or under all three."""
+        keys = keys or ("filesCreated", "filesModified", "filesDeleted")
+        lists = (self.paper.values.get(key, ()) for key in keys)
         return list(dict.fromkeys(path for paths in lists for path in paths))
 
     def remarks(self, key: str) -> list[str]:
@@ -340,12 +405,15 @@ class Report:
         proven = {each.acceptance_id for each in self.evidence if each.passed}
         return [name for name in criteria if name not in proven]
 
+    def mentions(self, item: str) -> bool:
+        return any(wording(e["item"]) == wording(item) for e in self.paper.values.get("dod", ()))
+
     def undone(self, dod: Iterable[str]) -> list[str]:
         """The items that it leaves out, or says anywhere are not done."""
-        answers = [(_wording(e["item"]), e["done"]) for e in self.paper.values.get("dod", ())]
+        answers = [(wording(e["item"]), e["done"]) for e in self.paper.values.get("dod", ())]
         done = {item for item, yes in answers if yes} - {item for item, yes in answers if not yes}
-        return [item for item in dod if _wording(item) not in done]
+        return [item for item in dod if wording(item) not in done]
 
 
-def _wording(item: str) -> str:
+def wording(item: str) -> str:
     return " ".join(item.casefold().split()).rstrip(".")

@@ -1,17 +1,18 @@
-"""The record of one move, report or waiver, and where a mission stands after some of them."""
+"""The record of one move, report, check, waiver or reconciliation."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from functools import cached_property
+from typing import Any
 
-from cortex.documents.records import read_record, write_record
+from cortex.documents.records import canonical_json, digest, read_record, write_record
 from cortex.documents.schemas import check_schema
-from cortex.jsonable import jsonable
+from cortex.jsonable import jsonable, timestamp
 from cortex.learning.records import RESTORE
-from cortex.missions.documents import Report, ReportKind, Terms
-from cortex.missions.lifecycle import CLOSED, ENDS_AN_ATTEMPT, SEALED, Kind, Place, Role, Status
+from cortex.missions.documents import Terms
+from cortex.missions.lifecycle import Place, Status
 from cortex.problems import Finding, Unreadable
 from cortex.storage.tree import Tree
 
@@ -23,9 +24,72 @@ class Action(StrEnum):
     MOVE = "move"
     REPORT = "report"
     WAIVER = "waiver"
+    CHECK = "check"
+    RECONCILE = "reconcile"
 
 
 @dataclass(frozen=True, slots=True)
+class BoundFile:
+    path: str
+    hash: str | None
+    """None if it was not there."""
+
+
+@dataclass(frozen=True, slots=True)
+class BoundProfile:
+    id: str
+    version: str | None
+    hash: str
+    unreleased: bool
+    """Its content was not that of the release."""
+
+    def __str__(self) -> str:
+        name = f"{self.id}@{self.version}" if self.version else self.id
+        return f"{name} (unreleased)" if self.unreleased else name
+
+
+@dataclass(frozen=True, slots=True)
+class Binding:
+    """The state of the work when a record was written."""
+
+    commit: str | None
+    files: tuple[BoundFile, ...]
+    profile: BoundProfile | None = None
+
+    @classmethod
+    def from_json(cls, item: Mapping[str, Any]) -> "Binding":
+        files = tuple(BoundFile(each["path"], each["hash"]) for each in item["files"])
+        if (profile := item["profile"]) is not None:
+            profile = BoundProfile(*(profile[k] for k in ("id", "version", "hash", "unreleased")))
+        return cls(item["commit"], files, profile)
+
+
+@dataclass(frozen=True, slots=True)
+class CheckResult:
+    criterion: str
+    command: str
+    exit_status: int | None
+    """None if it ran out of time."""
+    output: str
+    """The end of it."""
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_status == 0
+
+    @property
+    def ending(self) -> str:
+        return "ran out of time" if self.exit_status is None else f"exited with {self.exit_status}"
+
+
+@dataclass(frozen=True, slots=True)
+class Settlement:
+    subject: str
+    records: int
+    """How many the subject had, so that one which a later merge brings is not settled unseen."""
+
+
+@dataclass(frozen=True)
 class Event:
     action: Action
     mission: str
@@ -44,14 +108,35 @@ class Event:
     waived: tuple[str, ...] = ()
     context: Mapping[str, str] = field(default_factory=dict)
     terms: Mapping[str, Terms] | None = field(default=None, repr=False)
+    follows: tuple[str, ...] | None = field(default=None, repr=False)
+    """The marks of the last records that its writer could see. None in the first release's."""
+    binding: Binding | None = None
+    results: tuple[CheckResult, ...] = ()
+    settles: tuple[Settlement, ...] = ()
+    reopened: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self._name(self.number)
+
+    @property
+    def name_before(self) -> str:
+        return self._name(self.number - 1)
+
+    @cached_property
+    def mark(self) -> str:
+        """Tells it from the record that another branch wrote under the same name."""
+        said = [self.sequence, self.to, self.actor, timestamp(self.time), self.reason, self.report]
+        said += [self.hash, self.follows, [each.exit_status for each in self.results]]
+        return f"{self.name}@{digest(canonical_json(said))[-10:]}"
 
     def path(self, place: Place) -> str:
-        name = self.number if self.action is Action.MOVE else f"{self.action}-{self.number}"
-        return f"{place.events}/{self.subject}/{name}.json"
+        return f"{place.events}/{self.name}.json"
 
     def to_bytes(self) -> bytes:
         content = jsonable(self) | {"sequence": self.sequence, "terms": jsonable(self.terms)}
-        return write_record({k: v for k, v in content.items() if v or k == "reason"})
+        content = {key: value for key, value in content.items() if value or key == "reason"}
+        return write_record(content | ({} if self.follows is None else {"follows": self.follows}))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Event":
@@ -75,7 +160,20 @@ class Event:
             waived=tuple(record.get("waived", ())),
             context=record.get("context", {}),
             terms=terms or None,
+            follows=tuple(record["follows"]) if "follows" in record else None,
+            binding=Binding.from_json(record["binding"]) if "binding" in record else None,
+            results=tuple(
+                CheckResult(each["criterion"], each["command"], each["exitStatus"], each["output"])
+                for each in record.get("results", ())
+            ),
+            settles=tuple(
+                Settlement(e["subject"], e["records"]) for e in record.get("settles", ())
+            ),
+            reopened=tuple(record.get("reopened", ())),
         )
+
+    def _name(self, number: int) -> str:
+        return f"{self.subject}/{'' if self.action is Action.MOVE else f'{self.action}-'}{number}"
 
 
 def read_events(tree: Tree, place: Place) -> tuple[list[Event], list[Finding]]:
@@ -91,128 +189,3 @@ def read_events(tree: Tree, place: Place) -> tuple[list[Event], list[Finding]]:
         except Unreadable as fault:
             faults.append(fault.finding(path))
     return sorted(events, key=lambda e: (e.sequence, e.time, e.subject, e.action)), faults
-
-
-@dataclass(slots=True)
-class Standing:
-    """Where one subject stands."""
-
-    moves: list[Event] = field(default_factory=list)
-    reports: list[tuple[Event, Report]] = field(default_factory=list)
-    waiver: Event | None = None
-    attempts: list[str] = field(default_factory=list)
-    """The learning loop's id for each time that a task was started."""
-    in_attempt: bool = False
-    counted_from: int = 0
-    """The reports before this one are from before the last rework."""
-    terms: Terms | None = None
-    """Those under which it last moved."""
-
-    @property
-    def status(self) -> Status:
-        return self.moves[-1].to if self.moves else Status.DRAFT
-
-    @property
-    def previous(self) -> Status:
-        return self.moves[-1].from_ if self.moves else Status.DRAFT
-
-    def has_been(self, status: Status) -> bool:
-        return any(move.to is status for move in self.moves)
-
-    def next_number(self, action: Action) -> int:
-        counts = {Action.MOVE: len(self.moves), Action.REPORT: len(self.reports)}
-        return counts.get(action, int(self.waiver is not None)) + 1
-
-    def report(self, kind: ReportKind, terms: Terms) -> Report | None:
-        """The last of this attempt. A review of a task that has since been amended is void."""
-        for event, report in reversed(self.reports[self.counted_from :]):
-            if report.kind is kind:
-                return report if kind is ReportKind.TASK or event.hash == terms.hash else None
-        return None
-
-
-class Progress:
-    def __init__(self, mission: str) -> None:
-        self.mission = mission
-        self.events: list[Event] = []
-        self.terms: Mapping[str, Terms] = {}
-        """The last that an event recorded."""
-        self.approved: Mapping[str, Terms] = {}
-        """Those that the PM last validated."""
-        self._standings: dict[str, Standing] = defaultdict(Standing)
-
-    def __getitem__(self, subject: str) -> Standing:
-        return self._standings[subject]
-
-    @property
-    def is_sealed(self) -> bool:
-        return self[self.mission].status in SEALED
-
-    def actors(self, terms: Mapping[str, Terms], subject: str, role: Role) -> tuple[str, ...]:
-        if role is Role.HUMAN_PM and self.approved:
-            # Otherwise an amendment could name the very person who approves it.
-            return self.approved[self.mission].cast.get(role, ())
-        holders = {Role.ASSIGNEE: subject, Role.QA_AGENT: subject}
-        holder = terms[subject].parent if role is Role.SIGNATORY else holders.get(role)
-        found = terms.get(holder or self.mission)
-        return found.cast.get(role, ()) if found else ()
-
-    def is_as_approved(self, terms: Mapping[str, Terms], subject: str) -> bool:
-        """Whether a subject, and the castings above it, are as the PM last validated them."""
-        above = (self.mission, terms[subject].parent or self.mission)
-        return self.approved.get(subject) == terms[subject] and all(
-            name in terms and name in self.approved and self.approved[name].cast == terms[name].cast
-            for name in above
-        )
-
-    def breaches(self, terms: Mapping[str, Terms]) -> Iterator[tuple[str, str]]:
-        """Each subject that may not have these terms, with the reason."""
-        if self.is_sealed:
-            names = sorted(terms.keys() | self.terms.keys())
-            changed = [name for name in names if terms.get(name) != self.terms.get(name)]
-            # An edit of one document can move another's terms. Name the one that was edited.
-            edited = [n for n in changed if _hash(terms, n) != _hash(self.terms, n)]
-            for name in edited or changed:
-                yield name, f'"{name}" has changed since the contract was validated'
-            return
-        for name, standing in self._standings.items():
-            if (old := standing.terms) is None:
-                continue
-            new, is_closed = terms.get(name), standing.status in CLOSED
-            if new and new.kind is not old.kind:
-                yield name, f'"{name}" has moved as a {old.kind}, and cannot change kind'
-            elif is_closed and new and new.hash != old.hash:
-                yield name, f'"{name}" is {standing.status}, and no amendment can change it'
-            elif standing.has_been(Status.IN_PROGRESS) and (not new or new.parent != old.parent):
-                yield name, f'"{name}" has been started, so it cannot be dropped or moved'
-
-    def apply(self, event: Event, report: Report | None = None) -> None:
-        """Take in an event that the guards have let through."""
-        self.events.append(event)
-        self.terms = event.terms or self.terms
-        standing = self[event.subject]
-        for task in event.waived:
-            self[task].waiver = event
-        if report is not None:
-            standing.reports.append((event, report))
-        if event.action is not Action.MOVE:
-            return
-        standing.moves.append(event)
-        standing.terms = self.terms[event.subject]
-        if standing.terms.kind is Kind.CONTRACT and event.to is Status.VALIDATED:
-            self.approved = self.terms
-        if event.attempt:
-            standing.attempts.append(event.attempt)
-            standing.in_attempt = True
-        if event.to in ENDS_AN_ATTEMPT:
-            standing.in_attempt = False
-        if event.to is Status.REWORK:
-            standing.counted_from = len(standing.reports)
-
-
-def starts_attempt(kind: Kind, status: Status, to: Status) -> bool:
-    return kind is Kind.TASK and to is Status.IN_PROGRESS and status is not Status.PAUSED_ASK
-
-
-def _hash(terms: Mapping[str, Terms], name: str) -> str | None:
-    return terms[name].hash if name in terms else None

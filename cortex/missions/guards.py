@@ -1,28 +1,44 @@
 """What refuses an event. The doors ask before they write, and `validate` asks again after."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from cortex.documents.spelling import did_you_mean, listed
+from cortex.documents.spelling import did_you_mean, listed, quoted
 from cortex.learning.records import RESTORE
-from cortex.missions.documents import FILING, Report, ReportKind, Terms
-from cortex.missions.events import Action, Event, Progress, starts_attempt
-from cortex.missions.lifecycle import CLOSED, Kind, Role, Status, legal_moves, mover
+from cortex.missions.conflicts import conflict
+from cortex.missions.documents import (
+    FILING,
+    Report,
+    ReportKind,
+    Terms,
+    checks_of,
+    outputs_of,
+    wording,
+)
+from cortex.missions.events import Action, Event
+from cortex.missions.lifecycle import CHECKABLE, CLOSED, Kind, Role, Status, legal_moves, movers
+from cortex.missions.progress import Progress, below, children, starts_attempt
+from cortex.missions.proof import Obstacle, promises, signature_gaps
 from cortex.problems import Refusal
-
-Obstacle = tuple[str, str]
-"""What stands in the way, and how to clear it."""
 
 _WORK = frozenset(
     {Status.IN_PROGRESS, Status.DELIVERED, Status.QA_IN_PROGRESS, Status.VERDICT_READY}
     | {Status.SIGNED, Status.REWORK, Status.COMPLETED}
 )
-_SIGNABLE = ("PASS", "RESERVE")
 
 
 class Guards:
     """The rules about one subject, as the mission stands."""
 
-    def __init__(self, progress: Progress, terms: Mapping[str, Terms], subject: str) -> None:
+    def __init__(
+        self,
+        progress: Progress,
+        terms: Mapping[str, Terms],
+        subject: str,
+        on_disk: Callable[[Status], Iterable[Obstacle]] = lambda _: (),
+        is_strict: bool = True,
+    ) -> None:
+        """`on_disk` adds what the files say. The first release's records are not strict."""
+        self._on_disk, self._is_strict = on_disk, is_strict
         self._progress, self._all, self._id = progress, terms, subject
         self._terms, self._standing = terms[subject], progress[subject]
         self._status = self._standing.status
@@ -33,7 +49,7 @@ class Guards:
         return legal_moves(self._terms.kind, self._status, self._standing.previous)
 
     def movers(self, to: Status) -> tuple[str, ...]:
-        return self._progress.actors(self._all, self._id, mover(self._terms.kind, self._status, to))
+        return self._actors(movers(self._terms.kind, self._status, to))
 
     def illegal(self, to: str) -> Refusal:
         legal = [status.value for status in self.legal]
@@ -45,17 +61,21 @@ class Guards:
     def check_move(self, to: Status, actor: str, reason: str) -> None:
         if to not in self.legal:
             raise self.illegal(to)
-        role = mover(self._terms.kind, self._status, to)
-        self._require(role, actor, f"move {self._name} to {to}")
+        self._require(
+            movers(self._terms.kind, self._status, to), actor, f"move {self._name} to {to}"
+        )
         self._refuse(f"{self._name} cannot move to {to} yet", self.obstacles(to, reason))
 
     def check_report(self, report: Report, actor: str) -> None:
-        self._require_task("has reports")
+        if report.kind is ReportKind.CLOSING:
+            self._check_closing(report)
+        else:
+            self._require_task(f"has a {report.kind} report")
         role, statuses = FILING[report.kind]
-        self._require(role, actor, f"file a {report.kind} report on {self._name}")
+        self._require([role], actor, f"file a {report.kind} report on {self._name}")
         if self._status not in statuses:
             message = f"{self._name} is {self._status}, and takes no {report.kind} report"
-            hint = f"File it while the task is {' or '.join(statuses)}."
+            hint = f"File it while it is {' or '.join(statuses)}."
             raise Refusal("move-blocked", 409, message, hint)
         self._refuse(f"{self._name} takes no report yet", self.idle_above())
         known = self._terms.criteria
@@ -65,9 +85,25 @@ class Guards:
                 hint = f"Its criteria are: {', '.join(known)}." if known else "It has none."
                 raise Refusal("invalid-value", 422, message, hint)
 
+    def check_run(self) -> None:
+        """Anyone may run a task's checks, since the result is not theirs to say."""
+        self._require_task("has checks")
+        if self._status not in CHECKABLE:
+            message = f"{self._name} is {self._status}, and takes no check"
+            raise Refusal(
+                "move-blocked", 409, message, "Run it between its start and its signature."
+            )
+        self._refuse(f"{self._name} takes no check yet", self.idle_above())
+        if self._progress.approved.get(self._id) != self._terms:
+            message = f"the PM has not validated the checks of {self._name}"
+            raise Refusal("move-blocked", 409, message, "Have the contract validated first.")
+
+    def check_leader(self, actor: str, deed: str) -> None:
+        self._require([Role.LEADER], actor, f"{deed} {self._name}")
+
     def check_waiver(self, actor: str, reason: str) -> None:
         self._require_task("can be waived")
-        self._require(Role.LEADER, actor, f"waive {self._name}")
+        self.check_leader(actor, "waive")
         if self._status is not Status.FAILED or self._standing.waiver:
             state = "already waived" if self._standing.waiver else self._status
             hint = "A waiver is given once, to a FAILED task."
@@ -83,6 +119,7 @@ class Guards:
         return tuple(n for n, each in standings if each.status is Status.FAILED and not each.waiver)
 
     def obstacles(self, to: Status, reason: str = "") -> Iterator[Obstacle]:
+        yield from self._contested([self._id])
         if self._status is Status.PAUSED_ASK:
             return
         if to in _WORK:
@@ -93,8 +130,13 @@ class Guards:
             yield from self._unfinished(reason)
         if to in (Status.DELIVERED, Status.SIGNED):
             yield from self._undelivered()
-        if to in (Status.VERDICT_READY, Status.SIGNED):
-            yield from self._unreviewed(signing=to is Status.SIGNED)
+        if to is Status.VERDICT_READY and not self._standing.report(ReportKind.QA, self._terms):
+            hint = f"The QA agent files it with: cortex mission report {self._id}"
+            yield "this attempt has no QA report on the task as it is", hint
+        if to is Status.SIGNED:
+            yield from signature_gaps(self._progress, self._all, self._id, self._is_strict)
+        if to in (Status.DELIVERED, Status.SIGNED):
+            yield from self._on_disk(to)
 
     def idle_above(self, to: Status | None = None) -> Iterator[Obstacle]:
         """Work needs the levels above it in progress, but outlasts an amendment that spares it."""
@@ -112,19 +154,24 @@ class Guards:
                 yield cause, "Have the PM validate the amendment first."
 
     def _awaited(self) -> Iterator[Obstacle]:
+        yield from self._contested(self._terms.after)
         for name in self._terms.after:
             other = self._progress[name]
-            if not (other.has_been(Status.COMPLETED) or self._is_settled(name)):
+            if not (other.is_accomplished or other.waiver):
                 cause = f'it waits for "{name}", which is {other.status}'
                 yield cause, "Finish that first, or drop the dependency through an amendment."
 
     def _unfinished(self, reason: str) -> Iterator[Obstacle]:
-        for name in self._children():
-            if (status := self._progress[name].status) not in CLOSED:
-                yield f'"{name}" is {status}', "Close each of them first."
+        own = self._children()
+        yield from self._contested(below(self._all, self._id))
+        unclosed = [name for name in own if self._progress[name].status not in CLOSED]
+        for name in unclosed:
+            yield f'"{name}" is {self._progress[name].status}', "Close each of them first."
         if (failed := self.waivable(Status.COMPLETED)) and not reason.strip():
             cause = f"no waiver covers the failure of {listed(failed)}"
             yield cause, "To waive it, say why with --reason."
+        if self._is_strict and not unclosed and not reason.strip():
+            yield from self._unaccounted()
 
     def _undelivered(self) -> Iterator[Obstacle]:
         hint = f"The assignee files it with: cortex mission report {self._id}"
@@ -135,40 +182,51 @@ class Guards:
             hint = 'The report needs {item: TEXT, done: true} under "dod" for each.'
             yield f"the task report does not cover the DOD: {items}", hint
 
-    def _unreviewed(self, signing: bool) -> Iterator[Obstacle]:
-        rework = "The leader can send it to REWORK."
-        if (report := self._standing.report(ReportKind.QA, self._terms)) is None:
-            hint = f"The QA agent files it with: cortex mission report {self._id}"
-            yield "this attempt has no QA report on the task as it is", rework if signing else hint
-        elif not signing:
-            return
-        elif report.verdict not in _SIGNABLE:
-            yield f"the QA verdict is {report.verdict}, not PASS or RESERVE", rework
-        elif unproven := report.unproven(self._terms.criteria):
-            yield f"the QA report has no passed evidence for {', '.join(unproven)}", rework
-        elif not any(each.passed for each in report.evidence):
-            yield "the QA report has no passed evidence", rework
+    def _contested(self, names: Iterable[str]) -> Iterator[Obstacle]:
+        hint = f"The leader settles it with: cortex mission reconcile {self._progress.mission}"
+        for name in names if self._is_strict else ():
+            if found := conflict(self._progress, self._all, name):
+                yield found.message, hint
 
-    def _is_settled(self, task: str) -> bool:
-        return self._progress[task].status is Status.SIGNED or bool(self._progress[task].waiver)
+    def _unaccounted(self) -> Iterator[Obstacle]:
+        hint = (
+            f'File a report with "kind: closing", "outputsDelivered" and "dod" on {self._id}. '
+            "To go without, say why with --reason."
+        )
+        for each in (p for p in promises(self._progress, self._all, self._id) if not p.kept_by):
+            what = "output" if each.kind == "output" else "DOD item"
+            yield f"nothing accounts for the {what} {quoted(each.name)}", hint
+
+    def _check_closing(self, report: Report) -> None:
+        if self._terms.kind is Kind.TASK:
+            message = f"only an ODM or a contract has a closing report, and this is {self._name}"
+            raise Refusal("invalid-value", 422, message, 'Use "kind: task" or "kind: qa".')
+        if document := self._progress.document(self._all, self._id):
+            known = outputs_of(document)
+            for name in (n for n in report.outputs if wording(n) not in map(wording, known)):
+                hint = f"It promises: {', '.join(known)}." if known else "It promises none."
+                raise Refusal("invalid-value", 422, f'{self._name} has no output "{name}"', hint)
 
     def _children(self) -> list[str]:
-        return sorted(name for name, each in self._all.items() if each.parent == self._id)
+        return children(self._all, self._id)
 
     def _require_task(self, what: str) -> None:
         if self._terms.kind is not Kind.TASK:
             message = f"only a task {what}, and this is {self._name}"
             raise Refusal("invalid-value", 422, message, "Name one of its tasks.")
 
-    def _require(self, role: Role, actor: str, deed: str) -> None:
-        actors = self._progress.actors(self._all, self._id, role)
-        if actor not in actors:
-            message = f'only the {role} may {deed}, and "{actor}" is not'
+    def _require(self, roles: Sequence[Role], actor: str, deed: str) -> None:
+        if actor not in (actors := self._actors(roles)):
+            message = f'only the {" or the ".join(roles)} may {deed}, and "{actor}" is not'
             hint = did_you_mean(actor, actors, f"That is {' or '.join(actors) or 'nobody'}.")
-            raise Refusal("wrong-actor", 403, message, hint, role=role.value, actors=list(actors))
-        if role is Role.QA_AGENT and actor == self._deliverer():
+            raise Refusal("wrong-actor", 403, message, hint, role=roles[0].value, actors=[*actors])
+        if Role.QA_AGENT in roles and actor == self._deliverer():
             message = f'"{actor}" delivered this work, and cannot review it'
             raise Refusal("wrong-actor", 403, message, "Amend the task to name another qaAgent.")
+
+    def _actors(self, roles: Sequence[Role]) -> tuple[str, ...]:
+        cast = (self._progress.actors(self._all, self._id, role) for role in roles)
+        return tuple(dict.fromkeys(actor for actors in cast for actor in actors))
 
     def _deliverer(self) -> str | None:
         moves = (m for m in reversed(self._standing.moves) if m.from_ is Status.IN_PROGRESS)
@@ -188,11 +246,15 @@ def check_event(progress: Progress, event: Event, report: Report | None = None) 
     if event.number != (expected := standing.next_number(event.action)):
         message = f'{event.action} {expected} of "{event.subject}" should come before this record'
         raise Refusal("record-missing", 409, message, "Restore that record from git.")
-    for _, cause in progress.breaches(event.terms) if event.terms else ():
-        raise Refusal("contract-changed", 409, cause, RESTORE)
+    settled = () if progress.is_sealed else [each.subject for each in event.settles]
+    for name, cause in progress.breaches(event.terms) if event.terms else ():
+        if name not in settled:
+            raise Refusal("contract-changed", 409, cause, RESTORE)
     if event.subject not in terms or terms[event.subject].hash != event.hash:
         raise _altered("is not about the document that the mission had then")
-    guards = Guards(progress, terms, event.subject)
+    # Otherwise a record could pass for an old one, and so skip the newer guards.
+    is_strict = any(each.follows is not None for each in (event, *standing.moves[-1:]))
+    guards = Guards(progress, terms, event.subject, is_strict=is_strict)
     waived: tuple[str, ...] = ()
     starts = False
     if event.action is Action.MOVE:
@@ -201,6 +263,15 @@ def check_event(progress: Progress, event: Event, report: Report | None = None) 
         starts = starts_attempt(terms[event.subject].kind, standing.status, event.to)
     elif report is not None:
         guards.check_report(report, event.actor)
+    elif event.action is Action.CHECK:
+        guards.check_run()
+        task, run = progress.document(terms, event.subject), event.results
+        if task and checks_of(task) != {each.criterion: each.command for each in run}:
+            raise _altered("is not of the checks that the task has")
+    elif event.action is Action.RECONCILE:
+        guards.check_leader(event.actor, "reconcile")
+        if not all(name in terms and progress[name].is_accomplished for name in event.reopened):
+            raise _altered("reopens what was not signed or completed")
     else:
         guards.check_waiver(event.actor, event.reason)
         waived = (event.subject,)

@@ -1,22 +1,30 @@
 """`Workspace.learning`: the learning loop on a workspace's event records."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from cortex.catalogue.projects import PROJECTS
 from cortex.context.context import Context, current_request
 from cortex.context.projects import project_ids, project_to_read, project_to_write
+from cortex.context.search import search_method
 from cortex.documents.forms import Submission
 from cortex.layout import portable
-from cortex.learning.facts import CordisValidationError, Criterion, read_request
+from cortex.learning.facts import CordisValidationError, Criterion, Outcome, read_request
 from cortex.learning.loop import feedback, preflight
 from cortex.learning.records import Origin, Records, load_records
 from cortex.learning.views import overview
+from cortex.missions.track_record import Collected, Suggestion, collect, suggestions
 from cortex.model.terms import is_id
+from cortex.notes.linked import cautions
+from cortex.notes.store import NoteStore
 from cortex.pins.instance import instances_pinning
 from cortex.problems import Finding
 from cortex.releases.ledger import RELEASES
 from cortex.releases.levels import order
+from cortex.search.likeness import Likeness
+from cortex.sources.remotes import open_remote
 from cortex.storage.plan import Write
 from cortex.storage.tree import Tree
 
@@ -81,6 +89,30 @@ class Learning:
         wanted = None if project is None else project_to_read(self._context, project)
         return load_records(self._context.working_tree(PROJECTS), wanted).ledger.status()
 
+    def suggest(self, id: str | None = None) -> list[Suggestion]:
+        """For one bloc or for all, the edit that would add the lessons that keep coming back."""
+        if id is not None:
+            self._context.state().catalogue.get(id)
+        return _suggestions(self._context, load_records(self._context.working_tree(PROJECTS)), id)
+
+    def collect(
+        self, source: str | Path, *, project: str | None = None, dry_run: bool = False
+    ) -> Collected:
+        """Add a consumer's committed outcomes to the track records of the blocs that it installed.
+
+        `source` is `URL_OR_PATH[#REF]`; a relative path starts from the workspace.
+        """
+        context = self._context
+        with (
+            open_remote(str(source), context.root) as remote,
+            context.transaction(dry_run) as apply,
+        ):
+            project, creation = project_to_write(context, project)
+            result = collect(context, project, remote)
+            context.check_new_files(result.plan)
+            apply(plan := (*creation, *result.plan) if result.plan else ())
+        return replace(result, plan=plan)
+
 
 def record_problems(context: Context, project: str | None) -> list[Finding]:
     folder = "" if project is None else f"{PROJECTS}/{project}/"
@@ -89,15 +121,35 @@ def record_problems(context: Context, project: str | None) -> list[Finding]:
 
 
 def plan_preflight(
-    context: Context, tree: Tree, records: Records, request: Mapping[str, Any], origin: Origin
+    context: Context,
+    tree: Tree,
+    records: Records,
+    request: Mapping[str, Any],
+    origin: Origin,
+    findings: Sequence[str] = (),
 ) -> tuple[Write, dict[str, Any]]:
+    """`findings` are those of the last review of the same task."""
     about = dict(request["task"])
     if "id" in about:
         records.require_sound(about["id"])
     if "strategy_id" in about:
         about["strategy_id"] = _versioned(context, tree, origin.project, about["strategy_id"])
-    task, result = preflight(records.ledger, {**request, "task": about}, context.clock())
-    return records.opened(task, origin, current_request().to_json()), result
+    notes, likeness = NoteStore(context, origin.project), _likeness(context)
+    task, result = preflight(
+        records.ledger,
+        {**request, "task": about},
+        context.clock(),
+        likeness,
+        notes.retired_lessons(),
+    )
+    state = result["state"]
+    told = " ".join(each["lesson"] or "" for each in state["relevant_memory"])
+    state["qa_findings"] = [text for text in dict.fromkeys(findings) if text not in told]
+    # The notes stay out of the record, since a note can be deleted and a record cannot.
+    advice = {key: result[key] for key in ("state", "prediction", "strategy", "escalation")}
+    write = records.opened(task, origin, current_request().to_json(), advice)
+    state["relevant_notes"] = cautions(notes, task.goal, task.files, likeness)
+    return write, result
 
 
 def plan_feedback(
@@ -107,8 +159,24 @@ def plan_feedback(
     criteria: Sequence[Criterion] | None = None,
 ) -> tuple[Write, dict[str, Any]]:
     records.require_sound(request["task_id"])
-    event, result = feedback(records.ledger, request, context.clock(), criteria)
+    event, result = feedback(records.ledger, request, context.clock(), criteria, _likeness(context))
+    bloc = records.ledger.tasks[event.task_id].strategy_id.partition("@")[0]
+    is_setback = event.lesson and event.outcome is not Outcome.SUCCESS
+    result["suggestions"] = [
+        {"id": each.id, "lessons": [recurring.lesson for recurring in each.lessons]}
+        for each in (_suggestions(context, records, bloc) if is_setback else ())
+    ]
     return records.closed(event, current_request().to_json()), result
+
+
+def _likeness(context: Context) -> Likeness:
+    return Likeness(lambda: search_method(context).embedder)
+
+
+def _suggestions(context: Context, records: Records, only: str | None) -> list[Suggestion]:
+    stores = (NoteStore(context, project) for project in project_ids(context))
+    retired = {each for store in stores for each in store.retired_lessons()}
+    return suggestions(context, records, _likeness(context), retired, only)
 
 
 def _versioned(context: Context, tree: Tree, project: str, strategy: str) -> str:

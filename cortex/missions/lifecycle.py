@@ -94,6 +94,17 @@ SEALED = frozenset({S.VALIDATED, S.IN_PROGRESS, S.COMPLETED})
 ENDS_AN_ATTEMPT = frozenset({S.SIGNED, S.REWORK, S.FAILED})
 DETOURS = frozenset({S.AMENDED, S.CANCELLED, S.ARCHIVED, S.PAUSED_ASK, S.FAILED})
 """Moves that stay open most of the time, and so are nobody's next job."""
+PREPARATION = {
+    Kind.CONTRACT: {S.DRAFT: S.SUBMITTED, S.AMENDED: S.SUBMITTED, S.VALIDATED: S.IN_PROGRESS},
+    Kind.ODM: {
+        S.DRAFT: S.VALIDATED,
+        S.VALIDATED: S.READY_TO_DISPATCH,
+        S.READY_TO_DISPATCH: S.IN_PROGRESS,
+    },
+    Kind.TASK: {S.DRAFT: S.PENDING, S.PENDING: S.READY},
+}
+"""The leader's moves that lead up to the work."""
+CHECKABLE = (S.IN_PROGRESS, S.DELIVERED, S.QA_IN_PROGRESS, S.VERDICT_READY)
 
 
 def legal_moves(kind: Kind, status: Status, previous: Status) -> tuple[Status, ...]:
@@ -103,9 +114,11 @@ def legal_moves(kind: Kind, status: Status, previous: Status) -> tuple[Status, .
     return _STEPS[kind].get(status, ())
 
 
-def mover(kind: Kind, status: Status, to: Status) -> Role:
+def movers(kind: Kind, status: Status, to: Status) -> tuple[Role, ...]:
+    if to is S.PAUSED_ASK:
+        return Role.LEADER, Role.ASSIGNEE
     # Lifting a pause is not the move that first led to that status.
-    return Role.LEADER if status is S.PAUSED_ASK else _MOVERS.get((kind, to), Role.LEADER)
+    return (Role.LEADER if status is S.PAUSED_ASK else _MOVERS.get((kind, to), Role.LEADER),)
 
 
 @dataclass(frozen=True, slots=True, order=True)

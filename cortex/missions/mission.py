@@ -1,20 +1,25 @@
 """One mission as a tree holds it: its documents, its replayed events and its problems."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from cortex.documents.spelling import did_you_mean, listed
-from cortex.missions.documents import Paper, Report, Subject, Terms, read_paper, read_terms
-from cortex.missions.events import Action, Event, Progress, read_events
-from cortex.missions.guards import Guards, check_event
+from cortex.missions.conflicts import Conflict, conflicts
+from cortex.missions.delivery import file_obstacles
+from cortex.missions.documents import Paper, Subject, Terms, read_paper, read_terms
+from cortex.missions.events import Event, read_events
+from cortex.missions.guards import Guards
 from cortex.missions.lifecycle import Kind, Place, Status, places
+from cortex.missions.progress import Progress
+from cortex.missions.replay import replay
 from cortex.model.terms import is_id
-from cortex.problems import Finding, Refusal, error, in_order
+from cortex.problems import Finding, Refusal, error, in_order, warning
+from cortex.storage.repository import Repository
 from cortex.storage.tree import Tree
 
 DEFAULT_PRIORITY = "P2"
-_UNDO = "No door would have written this record. Delete it, and the later ones beside it."
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class Mission:
     """What is wrong in a document or a record."""
     edits: tuple[Finding, ...]
     """The documents that have changed when they may not."""
+    checkout: Repository | None
+    """Where the delivered files are. Without it, the guards read the records alone."""
 
     @property
     def id(self) -> str:
@@ -35,16 +42,37 @@ class Mission:
 
     @property
     def problems(self) -> tuple[Finding, ...]:
-        return in_order((*self.faults, *self.edits))
+        return in_order((*self.faults, *self.edits, *map(self._warning, self.conflicts)))
+
+    @property
+    def is_sound(self) -> bool:
+        """A conflict holds up only the work that it is about."""
+        return not (self.faults or self.edits)
+
+    @cached_property
+    def conflicts(self) -> list[Conflict]:
+        return [] if self.faults else conflicts(self.progress, self.terms)
 
     @cached_property
     def parents(self) -> Mapping[str, Subject]:
         return {child: each for each in self.subjects.values() for child in each.children}
 
+    @cached_property
+    def histories(self) -> Mapping[str, list[Event]]:
+        """The records that concern each subject, oldest first."""
+        found = defaultdict(list)
+        for event in self.progress.events:
+            for name in {event.subject, *event.reopened, *event.waived}:
+                found[name].append(event)
+        return found
+
     def children(self, subject: Subject) -> list[Subject]:
         found = (self.subjects[name] for name in subject.children if name in self.subjects)
         below = Kind.ODM if subject.kind is Kind.CONTRACT else Kind.TASK
         return [each for each in found if each.kind is below]
+
+    def levels(self, task: Subject) -> list[Subject]:
+        return [task, self.parents[task.id], self.subjects[self.id]]
 
     def in_order(self) -> Iterator[Subject]:
         """The contract, then each ODM followed by its tasks."""
@@ -60,35 +88,51 @@ class Mission:
         return str((odm.paper.values if odm else {}).get("priority", DEFAULT_PRIORITY))
 
     def guards(self, subject: str) -> Guards:
-        return Guards(self.progress, self.terms, subject)
+        if self.checkout is None:
+            return Guards(self.progress, self.terms, subject)
+        about = self.checkout, subject, self.progress[subject], self.terms[subject]
+        return Guards(self.progress, self.terms, subject, partial(file_obstacles, *about))
 
-    def require_sound(self, to: Status | None = None) -> None:
-        """Nothing moves in a mission with problems, but an amendment may take up an edit."""
-        amends = to is Status.AMENDED and self.progress.is_sealed
-        for problem in self.faults if amends else self.problems:
+    def require_sound(self, allow_edits: bool = False) -> None:
+        """Nothing moves in a mission with errors, but some steps take up an edit."""
+        for problem in in_order((*self.faults, *(() if allow_edits else self.edits))):
             message = f"{problem.path}:{problem.line}: {problem.message}"
             raise Refusal(problem.code, 409, message, problem.hint)
 
+    def _warning(self, conflict: Conflict) -> Finding:
+        path = self.subjects.get(conflict.subject, self.subjects[self.id]).paper.path
+        hint = f"The leader settles it with: cortex mission reconcile {self.id} --as ACTOR"
+        if conflict.reopens:
+            is_task = self.terms[conflict.subject].kind is Kind.TASK
+            hint += (
+                ". That reopens it" + f", unless given --keep {conflict.subject}" * is_task + "."
+            )
+        return warning("mission-conflict", conflict.message, path, 1, hint)
 
-def load_mission(tree: Tree, place: Place) -> Mission:
+
+def load_mission(tree: Tree, place: Place, checkout: Repository | None = None) -> Mission:
     tree.prefetch([*tree.under(place.documents), *tree.under(place.events)])
+    events, unread = read_events(tree, place)
+    old = {t.hash for e in events if e.follows is None and e.terms for t in e.terms.values()}
     subjects = [
-        Subject(name, kind, read_paper(tree, place.document(kind, name), kind))
+        Subject(name, kind, read_paper(tree, place.document(kind, name), kind, old))
         for kind, name in place.subjects(tree)
     ]
     if not any(each.kind is Kind.CONTRACT for each in subjects):
         subjects.insert(0, _missing_contract(place))
     faults = [fault for each in subjects for fault in each.paper.faults]
     terms, faults = ({}, faults) if faults else read_terms(subjects)
-    progress, refused = _replay(tree, place)
     by_id = {each.id: each for each in reversed(subjects)}
+    progress, refused = replay(tree, place, by_id, events, unread)
     edits = tuple(_edits(progress, terms, by_id)) if terms else ()
     if terms and progress.is_sealed:
         terms = dict(progress.terms)
-    return Mission(place, by_id, terms, progress, in_order((*faults, *refused)), edits)
+    return Mission(place, by_id, terms, progress, in_order((*faults, *refused)), edits, checkout)
 
 
-def find_subject(tree: Tree, project: str, reference: str) -> tuple[Mission, Subject]:
+def find_subject(
+    tree: Tree, project: str, reference: str, checkout: Repository | None = None
+) -> tuple[Mission, Subject]:
     """What `ID` or `MISSION/ID` names. A mission's own id always means its contract."""
     qualifier, _, name = reference.rpartition("/")
     if is_id(owner := qualifier or name) and tree.under(Place(project, owner).documents):
@@ -105,53 +149,16 @@ def find_subject(tree: Tree, project: str, reference: str) -> tuple[Mission, Sub
         message = f'the project "{project}" has no mission, ODM or task "{reference}"'
         hint = did_you_mean(name, set().union(*ids.values()), 'See "cortex mission board".')
         raise Refusal("unknown-subject", 404, message, hint)
-    mission = load_mission(tree, holders[0])
+    mission = load_mission(tree, holders[0], checkout)
     return mission, mission.subjects[name]
-
-
-def _replay(tree: Tree, place: Place) -> tuple[Progress, list[Finding]]:
-    """A record that would have been refused has no effect, nor have its subject's later ones."""
-    events, faults = read_events(tree, place)
-    unreadable = {fault.path.rpartition("/")[0] for fault in faults}
-    progress = Progress(place.mission)
-    stopped: set[str] = set()
-    for event in events:
-        if event.subject in stopped:
-            continue
-        report, found = _filed_report(tree, place, event)
-        try:
-            if not found:
-                check_event(progress, event, report)
-                progress.apply(event, report)
-                continue
-        except Refusal as refusal:
-            hint = refusal.hint if refusal.code.startswith("record-") else _UNDO
-            # Once one record is out, those that rest on it fail too, and say nothing new.
-            follows = faults and refusal.code in ("move-blocked", "record-altered")
-            if not follows and f"{place.events}/{event.subject}" not in unreadable:
-                found = [error(refusal.code, refusal.message, event.path(place), 1, hint)]
-        faults += found
-        stopped.add(event.subject)
-    return progress, faults
-
-
-def _filed_report(tree: Tree, place: Place, event: Event) -> tuple[Report | None, list[Finding]]:
-    if event.action is not Action.REPORT:
-        return None, []
-    path = place.report(event.subject, event.number)
-    hint = "Restore it from git. To correct a report, file a new one."
-    if path not in tree.entries:
-        return None, [error("record-missing", "this report was filed, and is gone", path, 1, hint)]
-    paper = read_paper(tree, path, "report")
-    if paper.hash != event.report:
-        return None, [error("record-altered", "this is not the report as filed", path, 1, hint)]
-    return Report(paper), []
 
 
 def _edits(
     progress: Progress, terms: Mapping[str, Terms], subjects: Mapping[str, Subject]
 ) -> Iterator[Finding]:
     hint = "Undo the edit."
+    if not progress.is_sealed:
+        hint += f" If a merge brought it: cortex mission reconcile {progress.mission} --as ACTOR"
     if progress[progress.mission].status in (Status.VALIDATED, Status.IN_PROGRESS):
         hint = f"Undo the edit, or amend: cortex mission move {progress.mission} AMENDED"
     for name, cause in progress.breaches(terms):

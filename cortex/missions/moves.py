@@ -1,10 +1,10 @@
-"""Turns a move, a report or a waiver into one event, and the notes and learning that go with it."""
+"""Turns an actor's deed into its events, and the notes and learning that go with them."""
 
 import contextlib
 import itertools
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from cortex.catalogue.projects import PROJECTS
 from cortex.context.context import Context, current_request
@@ -13,100 +13,34 @@ from cortex.context.projects import project_to_write
 from cortex.documents.forms import Form, refusal_of
 from cortex.documents.text import composed
 from cortex.documents.vocabulary import choose
-from cortex.jsonable import jsonable
-from cortex.learning.facts import Evidence, Outcome
 from cortex.learning.records import Origin, load_records
+from cortex.missions import attempts
+from cortex.missions.casting import Atoms
+from cortex.missions.conflicts import Conflict, to_reopen
+from cortex.missions.delivery import bind, check_delivery, own_files, uncommitted
 from cortex.missions.documents import (
     Paper,
     Report,
     ReportKind,
     Subject,
+    checks_of,
     criteria_of,
     paper_bytes,
     read_paper,
+    stray_checks,
 )
-from cortex.missions.events import Action, Event, starts_attempt
+from cortex.missions.events import Action, Binding, CheckResult, Event, Settlement
 from cortex.missions.guards import check_event
 from cortex.missions.learning_loop import plan_feedback, plan_preflight
-from cortex.missions.lifecycle import ENDS_AN_ATTEMPT, Kind, Status
+from cortex.missions.lifecycle import CLOSED, ENDS_AN_ATTEMPT, PREPARATION, Kind, Status
 from cortex.missions.mission import Mission, find_subject
+from cortex.missions.progress import below, starts_attempt
 from cortex.missions.views import move_variables
-from cortex.problems import Refusal
+from cortex.problems import Finding, Refusal
 from cortex.storage.plan import Plan, Write
 from cortex.storage.tree import MemoryTree
 
 _MAX_REASON = 10_000
-
-
-def preflight_request(mission: Mission, task: Subject, attempt: str) -> dict[str, Any]:
-    values = task.paper.values
-    levels = (task, mission.parents[task.id], mission.subjects[mission.id])
-    domains = (level.paper.values.get("domain") for level in levels)
-    about = {
-        "id": attempt,
-        "goal": task.summary,
-        "project_id": mission.place.project,
-        "domain": next(filter(None, domains), None),
-        "strategy_id": values.get("strategy"),
-        "stakes": values.get("stakes"),
-    }
-    return {
-        "task": {key: value for key, value in about.items() if value},
-        "acceptance_evidence": jsonable(criteria_of(task)),
-        **{key: values[key] for key in ("complexity", "unknowns") if key in values},
-    }
-
-
-def feedback_request(move: Event, attempt: str, review: Report | None) -> dict[str, Any]:
-    """For the move that ends an attempt. `review` is that attempt's QA report, if it has one."""
-    evidence = review.evidence if review else []
-    failed = [each.summary for each in evidence if not each.passed]
-    if move.to is Status.SIGNED:
-        outcome = Outcome.PARTIAL if failed else Outcome.SUCCESS
-    else:
-        outcome = Outcome.FAILURE
-        if not failed:
-            why = move.reason or f"{move.actor} moved it to {move.to}"
-            evidence.append(Evidence("validation", why, passed=False))
-    lesson = review.paper.values.get("lesson") if review else None
-    findings = failed or (review.remarks("blockingIssues") if review else [])
-    return {
-        "task_id": attempt,
-        "outcome": outcome,
-        "evidence": jsonable(evidence),
-        "lesson": lesson or move.reason or "; ".join(findings),
-    }
-
-
-def risk_notes(mission: Mission, task: Subject, report: Report) -> Iterator[dict[str, Any]]:
-    """A draft for each risk that no earlier report of the task has given."""
-    earlier = (each.paper.values for _, each in mission.progress[task.id].reports)
-    known = [risk for values in earlier for risk in values.get("risks", ())]
-    for risk in report.paper.values.get("risks", ()):
-        if risk not in known:
-            known.append(risk)
-            yield _note("risk", mission, task, risk["summary"], risk.get("files", []))
-
-
-def reserve_note(mission: Mission, task: Subject, review: Report) -> dict[str, Any]:
-    """It is on the files that were delivered, so that whoever works on them next is told."""
-    points = [
-        review.paper.values.get("summary"),
-        *review.remarks("blockingIssues"),
-        *(each.summary for each in review.evidence if not each.passed),
-        *review.remarks("recommendations"),
-    ]
-    opening = f"{mission.id}/{task.id} was signed with a reserve: {task.summary}"
-    listed = "\n".join(f"- {point}" for point in dict.fromkeys(points) if point)
-    delivery = mission.progress[task.id].report(ReportKind.TASK, mission.terms[task.id])
-    content = f"{opening}\n\n{listed}".strip()
-    return _note("reserve", mission, task, content, delivery.files if delivery else [])
-
-
-def _note(
-    kind: str, mission: Mission, task: Subject, content: str, files: list[str]
-) -> dict[str, Any]:
-    return {"kind": kind, "content": content, "files": files, "tags": [mission.id, task.id]}
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,12 +59,54 @@ class MissionChange:
     feedback: Mapping[str, Any] | None = None
     notes: tuple[str, ...] = ()
     """The ids of the risk or reserve notes that it made."""
+    problems: tuple[Finding, ...] = ()
+    """Warnings about the atoms that the mission names."""
 
     @classmethod
-    def of(cls, mission: Mission, subject: Subject, plan: Plan, **more: Any) -> "MissionChange":
+    def of(cls, mission: Mission, subject: Subject, plan: Plan, **more: Any) -> Self:
         status, place = mission.progress[subject.id].status, mission.place
         where = (place.project, place.mission, status, subject.paper.path)
         return cls(subject.id, subject.kind, *where, plan, **more)
+
+
+@dataclass(frozen=True, slots=True)
+class Dispatch(MissionChange):
+    moves: tuple[Event, ...] = ()
+    waiting: tuple[str, ...] = ()
+    """Why it went no further."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reconciliation(MissionChange):
+    settled: tuple[Conflict, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class CheckRun(MissionChange):
+    commands: Mapping[str, str] = field(default_factory=dict)
+    """By criterion."""
+    passed: bool | None = None
+    """None in a dry run, which runs nothing."""
+
+
+@dataclass(frozen=True, slots=True)
+class DueChecks:
+    """What is about to be run, and on what."""
+
+    commands: Mapping[str, str]
+    binding: Binding
+    attempt: tuple[str, int]
+    """The task's hash, and its number of reworks."""
+
+
+def named_atom_warnings(
+    context: Context, project: str, subjects: Sequence[Subject]
+) -> tuple[Finding, ...]:
+    """An error among them is refused. No replay asks this, since the catalogue moves on."""
+    found = [*stray_checks(subjects), *Atoms(context, project).findings(subjects)]
+    if errors := [each for each in found if each.is_error]:
+        raise refusal_of(errors)
+    return tuple(found)
 
 
 def actor_name(text: str) -> str:
@@ -165,32 +141,58 @@ class Act:
     ) -> None:
         self._context, self._project = context, project
         self._tree = context.working_tree(PROJECTS)
-        self._mission, self._subject = find_subject(self._tree, project, reference)
+        self._mission, self._subject = find_subject(
+            self._tree, project, reference, context.repository
+        )
         self._standing = self._mission.progress[self._subject.id]
         self._actor, self._reason = actor, reason
         self._steps, self._apply = list(steps), apply
+        self._events: list[Event] = []
         self._results: dict[str, Any] = {}
 
     def move(self, target: str) -> MissionChange:
         mission, subject = self._mission, self._subject
         name = choose(target, list(Status), {"canceled": Status.CANCELLED})
-        to = Status(name) if name else None
-        mission.require_sound(to if subject.kind is Kind.CONTRACT else None)
-        guards = mission.guards(subject.id)
-        if to is None:
-            raise guards.illegal(f'"{target}"')
-        guards.check_move(to, self._actor, self._reason)
-        variables = move_variables(mission, subject, to, self._actor)
-        enforce(self._context, "mission.move", variables, self._project)
-        event = self._event(Action.MOVE, to=to, waived=guards.waivable(to))
+        amends = name == Status.AMENDED and subject.kind is Kind.CONTRACT
+        mission.require_sound(allow_edits=amends and mission.progress.is_sealed)
+        if name is None:
+            raise mission.guards(subject.id).illegal(f'"{target}"')
+        event = self._move(subject, to := Status(name))
         if starts_attempt(subject.kind, event.from_, to):
             event = replace(event, attempt=self._open_attempt())
         elif to in ENDS_AN_ATTEMPT and self._standing.in_attempt:
             self._close_attempt(event)
+        if to in (Status.DELIVERED, Status.SIGNED):
+            event = replace(event, binding=bind(self._context.repository, self._delivered()))
         return self._record(event)
 
+    def dispatch(self) -> Dispatch:
+        """The subject, what is above it and what is below it, each as far as it can go."""
+        mission, subject, progress = self._mission, self._subject, self._mission.progress
+        mission.require_sound()
+        mission.guards(subject.id).check_leader(self._actor, "dispatch")
+        if self._standing.status in CLOSED:
+            message = f'"{subject.id}" is {self._standing.status}, and has no work to dispatch'
+            raise Refusal("move-blocked", 409, message)
+        family = {subject.id, *below(mission.terms, subject.id)}
+        family |= {mission.id, mission.parents.get(subject.id, subject).id}
+        waiting = []
+        for each in (each for each in mission.in_order() if each.id in family):
+            if progress[mission.parents.get(each.id, each).id].status not in CLOSED:
+                waiting += self._prepare(each)
+            if (status := progress[mission.id].status) is not Status.IN_PROGRESS:
+                pm = " or ".join(mission.guards(mission.id).movers(Status.VALIDATED))
+                waiting.append(f'the contract is {status}, and "{pm}" has not validated it')
+                break
+        if waiting and not self._events:
+            message = f'"{subject.id}" cannot be dispatched yet: {"; ".join(waiting)}'
+            hint = f"See: cortex mission board {mission.id}"
+            raise Refusal("move-blocked", 409, message, hint, causes=waiting)
+        made = {"moves": tuple(self._events), "waiting": tuple(waiting), **self._results}
+        return Dispatch.of(mission, subject, self._write(), **made)
+
     def report(self, form: Form) -> MissionChange:
-        mission, subject = self._mission, self._subject
+        mission, subject, git = self._mission, self._subject, self._context.repository
         mission.require_sound()
         path = mission.place.report(subject.id, self._standing.next_number(Action.REPORT))
         data = paper_bytes(Paper(path, form.values, form.body))
@@ -198,55 +200,151 @@ class Act:
         if report.paper.faults:
             raise refusal_of(report.paper.faults)
         mission.guards(subject.id).check_report(report, self._actor)
+        paths, profile = [], None
+        if subject.kind is Kind.TASK:
+            levels = mission.levels(subject)
+            if report.kind is ReportKind.TASK:
+                check_delivery(git, report, levels)
+            paths = own_files(git, report) if report.kind is ReportKind.TASK else self._delivered()
+            profile = Atoms(self._context, self._project).profile_of(self._actor, levels)
         self._steps.append(Write(path, data))
-        self._note(list(risk_notes(mission, subject, report)))
-        return self._record(self._event(Action.REPORT, report=report.paper.hash), report)
+        self._note(list(attempts.risk_notes(mission, subject, report)))
+        about = {"report": report.paper.hash, "binding": bind(git, paths, profile)}
+        return self._record(self._event(subject, Action.REPORT, **about), report)
+
+    def due_checks(self) -> DueChecks:
+        commands, git = self._commands(), self._context.repository
+        binding = bind(git, [*self._delivered(), *uncommitted(git)])
+        return DueChecks(commands, binding, (self._subject.paper.hash, self._standing.reworks))
+
+    def check(self, due: DueChecks, results: Sequence[CheckResult]) -> CheckRun:
+        """Files the results. With none, it only says what would be run."""
+        mission, subject, commands = self._mission, self._subject, self._commands()
+        if not results:
+            return CheckRun.of(mission, subject, (), commands=commands)
+        if due.attempt != (subject.paper.hash, self._standing.reworks):
+            message = f'"{subject.id}" was amended or sent back while its checks ran'
+            raise Refusal("move-blocked", 409, message, "Run them again.")
+        event = self._event(subject, Action.CHECK, binding=due.binding, results=tuple(results))
+        self._stage(event)
+        about = {"event": event, "commands": commands, "passed": all(r.passed for r in results)}
+        return CheckRun.of(mission, subject, self._write(), **about)
 
     def waive(self) -> MissionChange:
         self._mission.require_sound()
         self._mission.guards(self._subject.id).check_waiver(self._actor, self._reason)
-        return self._record(self._event(Action.WAIVER, waived=(self._subject.id,)))
+        return self._record(self._event(self._subject, Action.WAIVER, waived=(self._subject.id,)))
 
-    def _event(self, action: Action, **more: Any) -> Event:
+    def reconcile(self, keep: Collection[str]) -> Reconciliation:
+        mission, progress, terms = self._mission, self._mission.progress, self._mission.terms
+        mission.require_sound(allow_edits=not progress.is_sealed)
+        contract = mission.subjects[mission.id]
+        mission.guards(mission.id).check_leader(self._actor, "reconcile")
+        # An edit that crossed a signature leaves no record by which to tell that a merge did it.
+        edits = (
+            Conflict(name, cause, progress[name].is_accomplished and name in terms)
+            for name, cause in progress.breaches(terms)
+        )
+        found = tuple({each.subject: each for each in (*mission.conflicts, *edits)}.values())
+        tasks = [e.subject for e in found if e.reopens and terms[e.subject].kind is Kind.TASK]
+        for name in (name for name in keep if name not in tasks):
+            hint = f"It can keep: {', '.join(tasks)}." if tasks else "Leave --keep out."
+            raise Refusal("invalid-value", 422, f'no signature of "{name}" is in doubt', hint)
+        if not found:
+            return Reconciliation.of(mission, contract, ())
+        settles = tuple(Settlement(e.subject, progress[e.subject].counts.total()) for e in found)
+        reopened = to_reopen(progress, terms, found, keep)
+        self._stage(
+            event := self._event(contract, Action.RECONCILE, settles=settles, reopened=reopened)
+        )
+        return Reconciliation.of(mission, contract, self._write(), event=event, settled=found)
+
+    def _move(self, subject: Subject, to: Status) -> Event:
+        mission, guards = self._mission, self._mission.guards(subject.id)
+        guards.check_move(to, self._actor, self._reason)
+        variables = move_variables(mission, subject, to, self._actor)
+        enforce(self._context, "mission.move", variables, self._project)
+        if subject.kind is Kind.CONTRACT and to in (Status.SUBMITTED, Status.VALIDATED):
+            # What is closed cannot be amended, so it must not be what holds an amendment up.
+            open_ = [s for s in mission.in_order() if mission.progress[s.id].status not in CLOSED]
+            self._results["problems"] = named_atom_warnings(self._context, self._project, open_)
+        return self._event(subject, Action.MOVE, to=to, waived=guards.waivable(to))
+
+    def _prepare(self, subject: Subject) -> list[str]:
+        """Gives what stopped it short, if anything did."""
+        standing = self._mission.progress[subject.id]
+        while to := PREPARATION[subject.kind].get(standing.status):
+            if causes := [c for c, _ in self._mission.guards(subject.id).obstacles(to)]:
+                return [f'"{subject.id}" stays {standing.status}: {cause}' for cause in causes]
+            self._stage(self._move(subject, to))
+        return []
+
+    def _commands(self) -> dict[str, str]:
+        self._mission.require_sound()
+        self._mission.guards(self._subject.id).check_run()
+        if not (commands := checks_of(self._subject)):
+            hint = 'Give a criterion a "check", through an amendment.'
+            raise Refusal(
+                "no-check", 422, f'no criterion of "{self._subject.id}" has a check', hint
+            )
+        return commands
+
+    def _event(self, subject: Subject, action: Action, **more: Any) -> Event:
         progress, terms = self._mission.progress, self._mission.terms
+        standing = progress[subject.id]
         event = Event(
             action=action,
             mission=self._mission.id,
-            subject=self._subject.id,
-            number=self._standing.next_number(action),
-            sequence=progress.events[-1].sequence + 1 if progress.events else 1,
-            from_=self._standing.status,
-            to=self._standing.status,
+            subject=subject.id,
+            number=standing.next_number(action),
+            sequence=progress.sequence + 1,
+            from_=standing.status,
+            to=standing.status,
             actor=self._actor,
             time=self._context.clock(),
             reason=self._reason,
-            hash=terms[self._subject.id].hash,
+            hash=terms[subject.id].hash,
             context=current_request().to_json(),
             terms=None if terms == progress.terms else terms,
+            follows=tuple(sorted(progress.heads)),
         )
         return replace(event, **more)
 
-    def _record(self, event: Event, report: Report | None = None) -> MissionChange:
-        mission = self._mission
+    def _stage(self, event: Event, report: Report | None = None) -> None:
         # The replay's own check, so that no door can write what `validate` would reject.
-        check_event(mission.progress, event, report)
-        plan = (Write(event.path(mission.place), event.to_bytes()), *self._steps)
+        check_event(self._mission.progress, event, report)
+        self._mission.progress.apply(event, report)
+        self._events.append(event)
+
+    def _write(self) -> Plan:
+        records = (Write(e.path(self._mission.place), e.to_bytes()) for e in self._events)
+        plan = (*records, *self._steps)
         self._context.check_new_files(plan)
         self._apply(plan)
-        mission.progress.apply(event, report)
-        return MissionChange.of(mission, self._subject, plan, event=event, **self._results)
+        return plan
 
-    def _review(self) -> Report | None:
-        return self._standing.report(ReportKind.QA, self._mission.terms[self._subject.id])
+    def _record(self, event: Event, report: Report | None = None) -> MissionChange:
+        self._stage(event, report)
+        return MissionChange.of(
+            self._mission, self._subject, self._write(), event=event, **self._results
+        )
+
+    def _report(self, kind: ReportKind) -> Report | None:
+        return self._standing.report(kind, self._mission.terms[self._subject.id])
+
+    def _delivered(self, *keys: str) -> list[str]:
+        return own_files(self._context.repository, self._report(ReportKind.TASK), *keys)
 
     def _open_attempt(self) -> str:
-        records, task = load_records(self._tree), f"{self._mission.id}/{self._subject.id}"
+        mission, subject = self._mission, self._subject
+        records, task = load_records(self._tree), f"{mission.id}/{subject.id}"
         numbers = itertools.count(len(self._standing.attempts) + 1)
         names = (f"{self._project}/{task}/{number}" for number in numbers)
         attempt = next(name for name in names if name not in records.origins)
-        request = preflight_request(self._mission, self._subject, attempt)
+        request = attempts.preflight_request(mission, subject, attempt)
+        findings, origin = attempts.last_findings(mission, subject), Origin(self._project, task)
         write, self._results["preflight"] = plan_preflight(
-            self._context, self._tree, records, request, Origin(self._project, task)
+            self._context, self._tree, records, request, origin, findings
         )
         self._steps.append(write)
         return attempt
@@ -256,14 +354,15 @@ class Act:
         if attempt not in records.origins:
             message = f'the preflight of the attempt "{attempt}" is missing or damaged'
             raise Refusal("record-missing", 409, message, 'Run "cortex validate" to find it.')
-        review = self._review()
-        request = feedback_request(move, attempt, review)
+        request = attempts.feedback_request(self._mission, self._subject, move)
         write, self._results["feedback"] = plan_feedback(
             self._context, records, request, criteria_of(self._subject)
         )
         self._steps.append(write)
+        review = self._report(ReportKind.QA)
         if move.to is Status.SIGNED and review and review.verdict == "RESERVE":
-            self._note([reserve_note(self._mission, self._subject, review)])
+            files = self._delivered("filesCreated", "filesModified")
+            self._note([attempts.reserve_note(self._mission, self._subject, review, files)])
 
     def _note(self, drafts: list[dict[str, Any]]) -> None:
         if not drafts:

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from cortex.cache.facts import Paths, cached_by_group
 from cortex.learning.records import record_path
 from cortex.learning.views import overview
-from cortex.missions.documents import Subject
+from cortex.missions.documents import ReportKind, Subject
+from cortex.missions.events import Action
 from cortex.missions.lifecycle import CLOSED, Kind, Place, Status, places
 from cortex.missions.mission import Mission, load_mission
 from cortex.problems import Finding, error
@@ -29,6 +30,8 @@ class Card:
     """The ODMs that an ODM waits for, or the tasks that feed a task."""
     waived: bool
     path: str
+    verdict: str | None
+    """QA's, on the present attempt."""
 
     @property
     def reference(self) -> str:
@@ -38,6 +41,7 @@ class Card:
 def card(mission: Mission, subject: Subject) -> Card:
     standing, terms = mission.progress[subject.id], mission.terms.get(subject.id)
     parent = mission.parents.get(subject.id)
+    review = standing.report(ReportKind.QA, terms) if terms else None
     return Card(
         id=subject.id,
         kind=subject.kind,
@@ -51,6 +55,7 @@ def card(mission: Mission, subject: Subject) -> Card:
         dependencies=terms.after if terms else (),
         waived=standing.waiver is not None,
         path=subject.paper.path,
+        verdict=review.verdict if review else None,
     )
 
 
@@ -82,7 +87,8 @@ class Outline(NamedTuple):
 
 def outline(mission: Mission) -> Outline:
     standings = {name: mission.progress[name] for name in mission.subjects}
-    filed = {report.paper.path for each in standings.values() for _, report in each.reports}
+    filings = (event for event in mission.progress.events if event.action is Action.REPORT)
+    filed = {mission.place.report(event.subject, event.number) for event in filings}
     return Outline(
         mission.place,
         [card(mission, subject) for subject in mission.in_order()],

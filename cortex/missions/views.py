@@ -1,16 +1,23 @@
 """What is shown of missions: one subject in full, the board, and each actor's next work."""
 
-from collections.abc import Callable, Iterable, Mapping
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from cortex.missions.documents import ReportKind, Subject
-from cortex.missions.events import Event
-from cortex.missions.lifecycle import DETOURS, Kind, Role, Status, mover
+from cortex.documents.records import read_record
+from cortex.learning.facts import Feedback, Outcome, Task
+from cortex.learning.records import record_path
+from cortex.missions.conflicts import Conflict
+from cortex.missions.delivery import changed_since_check, changed_since_review
+from cortex.missions.documents import ReportKind, Subject, checks_of
+from cortex.missions.events import Binding, Event
+from cortex.missions.lifecycle import CHECKABLE, DETOURS, Kind, Role, Status, movers
 from cortex.missions.mission import Mission
 from cortex.missions.overview import Card, Outline, card, open_subjects, outline, outlines, parts
-from cortex.problems import Finding
+from cortex.missions.proof import Promise, Proof, promises, proofs
+from cortex.problems import Finding, Unreadable
 from cortex.storage.tree import Tree
 
 _REPORT_BEFORE = {Status.DELIVERED: ReportKind.TASK, Status.VERDICT_READY: ReportKind.QA}
@@ -42,6 +49,17 @@ class FiledReport:
     """False once a rework, an amendment or a later report has set it aside."""
     path: str
     fields: Mapping[str, Any]
+    binding: Binding | None
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    id: str
+    chance: float
+    preflight: Mapping[str, Any] | None
+    """The advice that it was given, without the notes. The first release kept none."""
+    outcome: Outcome | None
+    lesson: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +78,23 @@ class SubjectView(Card):
     attempts: tuple[str, ...]
     """The learning loop's task id for each start."""
     problems: tuple[Finding, ...]
+    criteria: tuple[Proof, ...]
+    promises: tuple[Promise, ...]
+    changed_files: tuple[str, ...]
+    """Of an open task, the delivered files that have changed since its review or its checks."""
+    learning: tuple[Attempt, ...]
+    history: tuple[Event, ...]
+    """All its records, oldest first."""
+    conflicts: tuple[Conflict, ...]
+
+    def moves_of(self, actor: str) -> list[Option]:
+        return [option for option in self.moves if actor in option.actors]
+
+
+@dataclass(frozen=True, slots=True)
+class FinalReport(MissionSummary):
+    parts: tuple[SubjectView, ...]
+    """The contract, then each ODM followed by its tasks."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +103,8 @@ class Job(Card):
     """The moves that the actor can make now."""
     report: ReportKind | None
     """The report that the actor must file first."""
+    check: bool
+    """Whether its checks have yet to pass on the work as it is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,9 +152,18 @@ def _board(missions: Iterable[Outline]) -> Board:
     return Board(tuple(summaries), tuple(odms), tuple(tasks))
 
 
-def subject_view(mission: Mission, subject: Subject) -> SubjectView:
-    standing, terms = mission.progress[subject.id], mission.terms.get(subject.id)
-    decisions = mission.progress[mission.id].moves
+def final_report(tree: Tree, mission: Mission) -> FinalReport:
+    (whole,) = board_of([mission]).missions
+    views = tuple(subject_view(tree, mission, subject) for subject in mission.in_order())
+    return FinalReport(
+        **parts(whole), tasks=whole.tasks, signed=whole.signed, problems=whole.problems, parts=views
+    )
+
+
+def subject_view(tree: Tree, mission: Mission, subject: Subject) -> SubjectView:
+    progress, name = mission.progress, subject.id
+    standing, terms = progress[name], mission.terms.get(name)
+    decisions, is_task = progress[mission.id].moves, subject.kind is Kind.TASK
     return SubjectView(
         **parts(card(mission, subject)),
         hash=subject.paper.hash,
@@ -127,7 +173,9 @@ def subject_view(mission: Mission, subject: Subject) -> SubjectView:
         moves=tuple(_options(mission, subject)),
         audit=tuple(standing.moves),
         interventions=tuple(
-            each for each in decisions if mover(Kind.CONTRACT, each.from_, each.to) is Role.HUMAN_PM
+            each
+            for each in decisions
+            if Role.HUMAN_PM in movers(Kind.CONTRACT, each.from_, each.to)
         ),
         reports=tuple(
             FiledReport(
@@ -138,25 +186,54 @@ def subject_view(mission: Mission, subject: Subject) -> SubjectView:
                 terms is not None and standing.report(report.kind, terms) is report,
                 report.paper.path,
                 report.paper.values,
+                event.binding,
             )
             for event, report in standing.reports
         ),
         waiver=standing.waiver,
         attempts=tuple(standing.attempts),
         problems=mission.problems,
+        criteria=tuple(proofs(progress, mission.terms, name) if terms and is_task else ()),
+        promises=tuple(promises(progress, mission.terms, name) if terms and not is_task else ()),
+        changed_files=tuple(
+            dict.fromkeys(path for each in _changed(mission, name) for path in each)
+        ),
+        learning=tuple(_attempts(tree, mission, name)),
+        history=tuple(mission.histories.get(name, ())),
+        conflicts=tuple(each for each in mission.conflicts if name in (each.subject, mission.id)),
     )
+
+
+def _changed(mission: Mission, name: str) -> tuple[list[str], list[str]]:
+    """The files that have changed since the review, and since the checks."""
+    standing, git = mission.progress[name], mission.checkout
+    if git is None or name not in mission.terms or standing.status not in CHECKABLE:
+        return [], []
+    about = git, standing, mission.terms[name]
+    return changed_since_review(*about), changed_since_check(*about)
+
+
+def _attempts(tree: Tree, mission: Mission, name: str) -> Iterator[Attempt]:
+    """One whose records are damaged is left out, and `validate` names it."""
+    for attempt in mission.progress[name].attempts:
+        paths = (record_path(mission.place.project, attempt, k) for k in ("preflight", "feedback"))
+        with contextlib.suppress(Unreadable, LookupError, TypeError, ValueError):
+            start, end = (read_record(tree.read(p)) if p in tree.entries else {} for p in paths)
+            chance = Task.from_json(start["task"]).expected_success_probability
+            event = Feedback.from_json(end["event"]) if end else None
+            ending = (event.outcome, event.lesson) if event else (None, None)
+            yield Attempt(attempt, chance, start.get("advice"), *ending)
 
 
 def move_variables(mission: Mission, subject: Subject, to: Status, actor: str) -> dict[str, Any]:
     """A move, as a `mission.move` rule sees it."""
     brief, standing = card(mission, subject), mission.progress[subject.id]
-    review = standing.report(ReportKind.QA, mission.terms[subject.id])
     computed = ("id", "kind", "project", "mission", "parent", "status", "summary", "priority")
     seen = {
         **subject.paper.values,
         **{name: getattr(brief, name) for name in computed},
         "attempts": len(standing.attempts),
-        "verdict": review.verdict if review else None,
+        "verdict": brief.verdict,
     }
     return {"subject": seen, "to": to, "actor": actor}
 
@@ -166,7 +243,7 @@ def next_jobs(
 ) -> list[Job]:
     """What would take the work forward and is this actor's to do now, the most urgent first."""
     jobs = []
-    for mission in (each for each in missions if not each.problems):
+    for mission in (each for each in missions if each.is_sound):
         for subject in open_subjects(mission):
             guards = mission.guards(subject.id)
             moves, report = [], None
@@ -176,9 +253,28 @@ def next_jobs(
                     moves += [to] if is_allowed(mission, subject, to) else []
                 elif not any(guards.idle_above()):
                     report = _REPORT_BEFORE.get(to)
-            if moves or report:
-                jobs.append(Job(**parts(card(mission, subject)), moves=(*moves,), report=report))
+            is_reviewed_again, check = _proof_due(mission, subject, actor)
+            report = ReportKind.QA if is_reviewed_again else report
+            if moves or report or check:
+                brief = parts(card(mission, subject))
+                jobs.append(Job(**brief, moves=(*moves,), report=report, check=check))
     return sorted(jobs, key=lambda job: job.priority)
+
+
+def _proof_due(mission: Mission, task: Subject, actor: str) -> tuple[bool, bool]:
+    """Whether this actor has a review to do again, and checks to run."""
+    standing, terms = mission.progress[task.id], mission.terms[task.id]
+    role = Role.ASSIGNEE if standing.status is Status.IN_PROGRESS else Role.QA_AGENT
+    is_theirs = standing.status in CHECKABLE and actor in terms.cast.get(role, ())
+    if not is_theirs or any(mission.guards(task.id).idle_above()):
+        return False, False
+    since_review, since_check = _changed(mission, task.id)
+    run = standing.check(terms)
+    is_void = standing.status is Status.VERDICT_READY and not standing.report(ReportKind.QA, terms)
+    # A check that fails is the assignee's to mend, and QA's only to report.
+    is_failing = run and role is Role.ASSIGNEE and not all(each.passed for each in run.results)
+    is_due = run is None or since_check or is_failing
+    return bool(since_review or is_void), bool(is_due and checks_of(task))
 
 
 def _options(mission: Mission, subject: Subject) -> list[Option]:

@@ -28,7 +28,7 @@ def follow(page, repo):
 
 def test_the_walk_through_runs_from_draft_to_completed_with_a_rework(repo):
     printed = follow("missions.md", repo)
-    assert re.findall(r"chance +([0-9.]+)\n", printed) == ["0.5", "0.248"]
+    assert re.findall(r"chance +([0-9.]+) \(", printed) == ["0.5", "0.333"]
     shown = repo.json("mission", "show", "quick-search")
     assert shown["status"] == "COMPLETED"
     assert shown["audit"][0].keys() >= {"from", "to", "actor", "time", "reason", "hash"}

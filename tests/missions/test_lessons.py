@@ -107,6 +107,7 @@ def test_a_preflight_has_the_default_stakes_whatever_the_priority(team):
 
 def test_a_reserve_is_noted_on_the_files_that_were_delivered(team):
     team.launch().move("add-index", "IN_PROGRESS", actor="dev")
+    team.repo.write({"db/42.sql": "", "db/schema.sql": ""})
     files = delivery(filesCreated=["db/42.sql"], filesModified=["db/schema.sql", "db/42.sql"])
     team.missions.report("add-index", files, actor="dev")
     team.move("add-index", "DELIVERED", actor="dev")

@@ -1,5 +1,6 @@
 """Predict how a task will go, and learn from how it went."""
 
+import os
 from pathlib import Path
 
 import click
@@ -8,11 +9,18 @@ from cortex.cli.options import (
     dry_run_option,
     file_option,
     format_option,
+    from_start,
     open_workspace,
     project_option,
 )
 from cortex.cli.render.findings import finding_lines
-from cortex.cli.render.missions import feedback_lines, preflight_lines, status_lines
+from cortex.cli.render.missions import (
+    collected_lines,
+    feedback_lines,
+    preflight_lines,
+    status_lines,
+    suggestion_lines,
+)
 from cortex.cli.terminal import notice, print_json, show_lines
 
 _NOTHING_WRITTEN = "This was a dry run: no record was written."
@@ -91,3 +99,52 @@ def status(project: str | None, form: str) -> None:
         print_json(result)
     else:
         show_lines(status_lines(result))
+
+
+@command.command()
+@click.argument("identifier", metavar="[BLOC]", required=False)
+@click.option("--apply", is_flag=True, help="Make the edits in the working tree, for review.")
+@format_option()
+def suggest(identifier: str | None, apply: bool, form: str) -> None:
+    """Offer the lessons that keep coming back for a bloc, as an edit to it.
+
+    \b
+    Example:
+      cortex learn suggest upgrade-in-place --apply
+    """
+    found = (workspace := open_workspace()).learning.suggest(identifier)
+    made = [
+        workspace.propose(each.id, each.text, old=each.old, content_hash=each.content_hash)
+        for each in (found if apply else ())
+    ]
+    if form == "json":
+        return print_json({"suggestions": found, "proposals": made})
+    if not found:
+        return notice("No bloc has a recurring lesson that it does not state.")
+    show_lines(suggestion_lines(found))
+    return notice('See "cortex diff", then commit.' if apply else "To make the edits, add --apply.")
+
+
+@command.command()
+@click.argument("source", metavar="URL_OR_PATH")
+@project_option
+@dry_run_option
+@format_option()
+def collect(source: str, project: str | None, dry_run: bool, form: str) -> None:
+    """Add a consumer's outcomes to the track records of this catalogue's blocs.
+
+    Run it in the catalogue. It takes the outcomes and lessons that the consumer has committed for
+    the blocs that it installed from here. Goals, files and evidence stay there.
+
+    \b
+    Example:
+      cortex learn collect ../storefront
+    """
+    where = from_start(source).resolve() if os.path.exists(from_start(source)) else source
+    result = open_workspace().learning.collect(where, project=project, dry_run=dry_run)
+    if form == "json":
+        print_json(result)
+    else:
+        show_lines(collected_lines(result))
+    if dry_run:
+        notice(_NOTHING_WRITTEN)

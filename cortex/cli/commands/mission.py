@@ -1,6 +1,7 @@
 """Run missions: contracts, work orders and tasks that are signed on evidence."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -14,7 +15,9 @@ from cortex.cli.options import (
 )
 from cortex.cli.render import missions as render
 from cortex.cli.render.findings import finding_lines, plan_lines
-from cortex.cli.terminal import notice, print_json, show_lines
+from cortex.cli.render.mission_summary import summary_lines, summary_markdown
+from cortex.cli.terminal import notice, print_json, show_lines, show_text, working
+from cortex.missions.checks import TIME_LIMIT
 from cortex.missions.moves import MissionChange
 
 
@@ -31,6 +34,7 @@ def _print(change: MissionChange, dry_run: bool, form: str) -> None:
     if form == "json":
         print_json(change)
     else:
+        show_lines(finding_lines(change.problems), err=True)
         show_lines(plan_lines(change.plan) if dry_run else render.change_lines(change))
 
 
@@ -66,7 +70,7 @@ def create(submission: Path | bytes, project: str | None, dry_run: bool, form: s
 @click.argument("reference", metavar="ID")
 @click.argument("status")
 @_actor_option
-@click.option("--reason", default="", help="Why. Completing an ODM with one waives failed tasks.")
+@click.option("--reason", default="", help="Why. On COMPLETED, it waives what is still lacking.")
 @_write_options
 def move(
     reference: str,
@@ -92,7 +96,102 @@ def move(
 
 
 @command.command()
+@click.argument("reference", metavar="ID")
+@_actor_option
+@_write_options
+def dispatch(reference: str, actor: str, project: str | None, dry_run: bool, form: str) -> None:
+    """Make all of the leader's moves that ready the work.
+
+    A draft is submitted. Once the PM has validated it, the contract and its ODMs are started and
+    their tasks made READY. For an ODM or a task, only what that one needs is moved.
+
+    \b
+    Example:
+      cortex mission dispatch quick-search --as lead
+    """
+    done = open_workspace().missions.dispatch(
+        reference, actor=actor, project=project, dry_run=dry_run
+    )
+    if form == "json":
+        return print_json(done)
+    show_lines(finding_lines(done.problems), err=True)
+    return show_lines([*render.dispatch_lines(done), *plan_lines(done.plan if dry_run else ())])
+
+
+@command.command()
 @click.argument("reference", metavar="TASK")
+@click.option("--as", "actor", default="cortex", metavar="ACTOR", help="Who runs them.")
+@click.option(
+    "--timeout",
+    default=TIME_LIMIT,
+    metavar="SECONDS",
+    show_default=True,
+    help="The limit for each.",
+)
+@_write_options
+def check(reference: str, form: str, **options: Any) -> None:
+    """Run the checks of a task's criteria, and file the results as evidence.
+
+    Each is a shell command that the PM validated with the contract, and runs with your rights.
+    "--dry-run" only shows them. It exits with 1 if one fails.
+
+    \b
+    Example:
+      cortex mission check add-index --timeout 60
+    """
+    with working("Running the checks"):
+        run = open_workspace().missions.check(reference, **options)
+    if form == "json":
+        print_json(run)
+    else:
+        show_lines(render.check_lines(run))
+    click.get_current_context().exit(1 if run.passed is False else 0)
+
+
+@command.command()
+@click.argument("mission")
+@_actor_option
+@click.option("--keep", metavar="TASK", multiple=True, help="Let this task's signature stand.")
+@click.option("--reason", default="", help="Why it is settled so.")
+@_write_options
+def reconcile(mission: str, form: str, **options: Any) -> None:
+    """Settle what merged branches disagree on, as the leader.
+
+    It adds one record and deletes none. A task whose signature no longer holds goes to REWORK.
+
+    \b
+    Example:
+      cortex mission reconcile quick-search --as lead --keep add-index
+    """
+    done = open_workspace().missions.reconcile(mission, **options)
+    if form == "json":
+        return print_json(done)
+    plan = done.plan if options["dry_run"] else ()
+    return show_lines([*render.reconciliation_lines(done), *plan_lines(plan)])
+
+
+@command.command()
+@click.argument("reference", metavar="ID")
+@project_option
+@format_option("markdown")
+def summary(reference: str, project: str | None, form: str) -> None:
+    """Give a mission's final report: what was promised, delivered, proven and waived.
+
+    \b
+    Example:
+      cortex mission summary quick-search --format markdown
+    """
+    report = open_workspace().missions.summary(reference, project=project)
+    if form == "json":
+        return print_json(report)
+    show_lines(finding_lines(report.problems), err=True)
+    if form == "markdown":
+        return show_text(summary_markdown(report))
+    return show_lines(summary_lines(report))
+
+
+@command.command()
+@click.argument("reference", metavar="ID")
 @file_option
 @_actor_option
 @_write_options
@@ -105,6 +204,8 @@ def report(
     form: str,
 ) -> None:
     """File a CR (completion report): the assignee's, or the QA agent's.
+
+    On an ODM or a contract it is the leader's closing report, which accounts for what was promised.
 
     \b
     Example:
@@ -141,7 +242,7 @@ def waive(
 @project_option
 @format_option()
 def show(reference: str, project: str | None, form: str) -> None:
-    """Show a status, the legal moves, the audit trail and the PM's interventions.
+    """Show a status, the proof so far, the legal moves and the audit trail.
 
     \b
     Example:

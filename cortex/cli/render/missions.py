@@ -7,13 +7,17 @@ from cortex.cli.render.findings import finding_lines
 from cortex.cli.terminal import one_line, styled, table
 from cortex.documents.spelling import counted
 from cortex.jsonable import timestamp
-from cortex.missions.events import Action, Event
+from cortex.missions.events import Action, Binding, Event
 from cortex.missions.lifecycle import Kind, Status
-from cortex.missions.moves import MissionChange
+from cortex.missions.moves import CheckRun, Dispatch, MissionChange, Reconciliation
 from cortex.missions.overview import Card
+from cortex.missions.proof import Proof, State
+from cortex.missions.track_record import Collected, Suggestion
 from cortex.missions.views import Board, Job, MissionSummary, SubjectView
 
 _TALLY = ("uses", "successes", "partials", "failures", "calibration_error")
+_OUTPUT_LINES = 10
+_STATES = {State.MET: "green", State.FAILED: "red", State.UNPROVEN: "yellow"}
 
 _COLOURS = {
     **dict.fromkeys((Status.SIGNED, Status.COMPLETED), "green"),
@@ -21,7 +25,7 @@ _COLOURS = {
     **dict.fromkeys((Status.REWORK, Status.PAUSED_ASK, Status.AMENDED), "yellow"),
     **dict.fromkeys((Status.DRAFT, Status.CANCELLED, Status.ARCHIVED), "dim"),
 }
-_DETAILS = ("assignee", "qaAgent", "qaMethod", "strategy", "acceptanceCriteria", "dod")
+_DETAILS = ("assignee", "qaAgent", "qaMethod", "strategy", "dod")
 
 
 def preflight_lines(result: Mapping[str, Any]) -> Iterator[str]:
@@ -29,13 +33,18 @@ def preflight_lines(result: Mapping[str, Any]) -> Iterator[str]:
     tally = prediction["strategy_evidence"]
     record = f"{counted(tally['uses'], 'use')}, {counted(tally['failures'], 'failure')}"
     rows = [
-        ("chance", str(prediction["expected_success_probability"])),
+        ("chance", f"{prediction['expected_success_probability']} ({_basis(prediction)})"),
         ("risk", str(prediction["risk_score"])),
         ("strategy", f"{strategy['id']}: {strategy['status']} ({record})"),
         *((key, advice) for key in ("avoid", "prefer") for advice in strategy[key]),
         *(
             ("earlier", f"{each['outcome']}: {each['lesson'] or each['goal']}")
             for each in state["relevant_memory"]
+        ),
+        *(("QA found", finding) for finding in state["qa_findings"]),
+        *(
+            ("beware" if note["kind"] == "risk" else "lesson", _caution(note))
+            for note in state["relevant_notes"]
         ),
         *(
             ("pattern", f"{each['statement']} (confidence {each['confidence']})")
@@ -52,6 +61,18 @@ def preflight_lines(result: Mapping[str, Any]) -> Iterator[str]:
         yield styled("  Ask an advisor before you start.", "yellow")
 
 
+def _basis(prediction: Mapping[str, Any]) -> str:
+    own, borrowed = prediction["sample_size"], prediction["borrowed_sample_size"]
+    basis = f"from {counted(own, 'outcome')}" if own else "no outcome yet"
+    return f"{basis}; other strategies have {borrowed:,}" if borrowed else basis
+
+
+def _caution(note: Mapping[str, Any]) -> str:
+    is_stale = note["freshness"] not in (None, "current")
+    about = ", ".join([*note["files"], *[note["freshness"]] * is_stale])
+    return one_line(note["content"], 300) + (f" ({about})" if about else "")
+
+
 def feedback_lines(result: Mapping[str, Any]) -> Iterator[str]:
     event, effect = result["event"], result["next_preflight_effect"]
     cause = "" if event["attribution"] == "unknown" else f", attributed to {event['attribution']}"
@@ -61,6 +82,8 @@ def feedback_lines(result: Mapping[str, Any]) -> Iterator[str]:
     yield f"  {one_line(strategy['id'])}: {strategy['status']}, chance {chances}"
     for pattern in result["state_updates"]["world_patterns"]:
         yield f"  pattern: {one_line(pattern['statement'])} (confidence {pattern['confidence']})"
+    for each in result["suggestions"]:
+        yield f"  A lesson keeps coming back. See: cortex learn suggest {each['id']}"
 
 
 def status_lines(status: Mapping[str, Any]) -> Iterator[str]:
@@ -68,9 +91,12 @@ def status_lines(status: Mapping[str, Any]) -> Iterator[str]:
     closed = f"{status['feedback_count']:,} with feedback"
     yield f"{counted(tasks, 'task')}, {closed}, {counted(patterns, 'world pattern')}"
     if status["strategies"]:
-        titles = ("STRATEGY", *(key.replace("_", " ").upper() for key in _TALLY))
+        titles = ("STRATEGY", "CHANCE", *(key.replace("_", " ").upper() for key in _TALLY))
         rows = [
-            [one_line(name), *(str(tally[key]) for key in _TALLY)]
+            [
+                one_line(name),
+                *(str(tally[key]) for key in ("expected_success_probability", *_TALLY)),
+            ]
             for name, tally in status["strategies"].items()
         ]
         yield ""
@@ -78,6 +104,23 @@ def status_lines(status: Mapping[str, Any]) -> Iterator[str]:
     if status["recent_failures"]:
         yield from ("", styled("Newest failures", "bold"))
         yield from table([_failure(event) for event in status["recent_failures"]], "  ")
+
+
+def suggestion_lines(suggestions: Iterable[Suggestion]) -> Iterator[str]:
+    for each in suggestions:
+        yield f"{styled(each.id, 'bold')}  {each.path}"
+        for recurring in each.lessons:
+            met = f"({counted(recurring.attempts, 'attempt')}, at {', '.join(recurring.versions)})"
+            yield f"  {styled(f'+ {one_line(recurring.lesson)}', 'green')}  {styled(met, 'dim')}"
+
+
+def collected_lines(result: Collected) -> Iterator[str]:
+    yield from table([(name, counted(n, "outcome")) for name, n in result.outcomes.items()])
+    there = f"; {result.known:,} here already" if result.known else ""
+    total = counted(sum(result.outcomes.values()), "outcome")
+    yield f"Collected {total} from {result.consumer}{there}"
+    if not (result.outcomes or result.known):
+        yield "It has committed none for a bloc that it installed from this catalogue."
 
 
 def _failure(event: Mapping[str, Any]) -> list[str]:
@@ -97,10 +140,59 @@ def change_lines(change: MissionChange) -> Iterator[str]:
         yield f"{name}  {event.from_} → {_status(event.to)}"
     elif event.action is Action.REPORT:
         yield f"Filed report {event.number} on {name}, which stays {_status(change.status)}"
+        if event.binding and (event.binding.files or event.binding.profile):
+            yield f"  bound to {binding_text(event.binding)}"
     yield from (f"Waived {task}" for task in event.waived)
     yield from preflight_lines(change.preflight) if change.preflight else ()
     yield from feedback_lines(change.feedback) if change.feedback else ()
     yield from (f"Stored the note {note}" for note in change.notes)
+
+
+def binding_text(binding: Binding | None) -> str:
+    if binding is None:
+        return ""
+    commit = binding.commit and f"commit {binding.commit[:7]}"
+    files = binding.files and counted(len(binding.files), "file")
+    return ", ".join(str(each) for each in (commit, files, binding.profile) if each)
+
+
+def dispatch_lines(done: Dispatch) -> Iterator[str]:
+    first = {move.subject: move.from_ for move in reversed(done.moves)}
+    last = {move.subject: move.to for move in done.moves}
+    yield from table([(styled(n, "bold"), f"{first[n]} → {_status(to)}") for n, to in last.items()])
+    yield from (styled(f"Waiting: {cause}.", "yellow") for cause in done.waiting)
+    if not done.moves:
+        yield f"{done.id} has been dispatched already."
+
+
+def check_lines(run: CheckRun) -> Iterator[str]:
+    if run.event is None:
+        yield from (f"Would check {name}: {command}" for name, command in run.commands.items())
+        return
+    for result in run.event.results:
+        verdict = styled("passed", "green") if result.passed else styled(result.ending, "red")
+        yield f"{styled(result.criterion, 'bold')}  {verdict}  {styled(one_line(result.command), 'dim')}"
+        if not result.passed:
+            yield from (f"  {line}" for line in result.output.splitlines()[-_OUTPUT_LINES:])
+    yield f"Filed check {run.event.number} on {styled(run.id, 'bold')}"
+
+
+def reconciliation_lines(done: Reconciliation) -> Iterator[str]:
+    if done.event is None:
+        yield f"{done.id} has nothing to reconcile."
+        return
+    yield from (f"Settled: {each.message}" for each in done.settled)
+    yield from (f"Reopened {styled(name, 'bold')}" for name in done.event.reopened)
+
+
+def proof_text(proof: Proof) -> str:
+    """What its state rests on."""
+    said = [each.summary for each in proof.evidence]
+    if proof.check:
+        said.insert(
+            0, f"{proof.check} {proof.result.ending if proof.result else 'has not been run'}"
+        )
+    return "; ".join(said)
 
 
 def subject_lines(view: SubjectView) -> Iterator[str]:
@@ -112,12 +204,26 @@ def subject_lines(view: SubjectView) -> Iterator[str]:
     yield from table([(styled(name, "dim"), one_line(text)) for name, text in rows if text], "  ")
     sections: dict[str, Sequence[Sequence[str]]] = {
         "ODMs" if view.kind is Kind.CONTRACT else "Tasks": list(map(_row, view.children)),
+        "Criteria": [
+            (each.id, styled(each.state, _STATES[each.state]), each.description, proof_text(each))
+            for each in view.criteria
+        ],
+        "Promises": [
+            (each.kind, each.name, f"by {each.kept_by}" if each.kept_by else "not accounted for")
+            for each in view.promises
+        ],
         "Moves": [
             (each.to, " or ".join(each.actors), styled("; ".join(each.blocked_by), "yellow"))
             for each in view.moves
         ],
         "Reports": [
-            (timestamp(r.time), r.actor, r.kind, r.verdict or "", "" if r.counts else "(set aside)")
+            (
+                timestamp(r.time),
+                r.actor,
+                r.kind,
+                r.verdict or "",
+                binding_text(r.binding) if r.counts else "(set aside)",
+            )
             for r in view.reports
         ],
         "Audit": list(map(_move, view.audit)),
@@ -159,8 +265,11 @@ def board_lines(board: Board) -> Iterator[str]:
 def job_lines(jobs: Sequence[Job]) -> Iterator[str]:
     rows, name = [], _namer(jobs)
     for job in jobs:
-        deed = f"file the {job.report} report" if job.report else f"→ {' or '.join(job.moves)}"
-        rows.append((job.priority, name(job), _state(job), deed, one_line(job.summary)))
+        deeds = ["run its checks"] * job.check + [f"file the {job.report} report"] * bool(
+            job.report
+        )
+        deeds += [f"→ {' or '.join(job.moves)}"] * bool(job.moves)
+        rows.append((job.priority, name(job), _state(job), ", ".join(deeds), one_line(job.summary)))
     return table(rows)
 
 
@@ -181,7 +290,8 @@ def _status(status: Status) -> str:
 
 
 def _state(card: Card) -> str:
-    return _status(card.status) + (" (waived)" if card.waived else "")
+    verdict = f" ({card.verdict})" if card.status is Status.VERDICT_READY and card.verdict else ""
+    return _status(card.status) + (" (waived)" if card.waived else verdict)
 
 
 def _row(card: Card, indent: str = "") -> list[str]:
@@ -203,7 +313,4 @@ def _details(view: SubjectView) -> Iterator[tuple[str, str]]:
     for key in _DETAILS:
         value = view.fields.get(key, [])
         for number, entry in enumerate(value if isinstance(value, list) else [value], 1):
-            if key == "acceptanceCriteria":
-                parts = entry if isinstance(entry, dict) else {"description": entry}
-                entry = f"{parts.get('id', f'criterion-{number}')}: {parts['description']}"
             yield key if number == 1 else "", entry

@@ -1,0 +1,68 @@
+"""Where the histories of two branches truly disagree, and what settles that."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+from cortex.missions.documents import Terms
+from cortex.missions.events import Action
+from cortex.missions.lifecycle import CLOSED, Kind, Status
+from cortex.missions.progress import Progress, children
+from cortex.missions.proof import signature_gaps
+
+
+@dataclass(frozen=True, slots=True)
+class Conflict:
+    subject: str
+    message: str
+    reopens: bool = False
+    """Whether it was signed or completed on grounds that no longer hold."""
+
+
+def conflict(progress: Progress, terms: Mapping[str, Terms], name: str) -> Conflict | None:
+    standing = progress[name]
+    if found := _undermined(progress, terms, name):
+        return found
+    for event, cause in standing.set_aside:
+        deed = f"move to {event.to}" if event.action is Action.MOVE else event.action
+        return Conflict(name, f'{event.actor}\'s {deed} of "{name}" has no effect: {cause}')
+    return None
+
+
+def _undermined(progress: Progress, terms: Mapping[str, Terms], name: str) -> Conflict | None:
+    standing = progress[name]
+    # Work that was cancelled or has failed rests on no terms.
+    has_stake = standing.is_accomplished or standing.status not in CLOSED
+    if has_stake and progress.mismatch(terms, name) and progress.came_by_merge(terms, name):
+        done = standing.status if standing.is_accomplished else "started"
+        change = "amended" if name in terms else "dropped"
+        message = f'"{name}" was {done} on one branch, and {change} on another'
+        return Conflict(name, message, standing.is_accomplished and name in terms)
+    if name not in terms:
+        return None
+    if standing.status is Status.SIGNED and standing.proofs > standing.proofs_seen:
+        for cause, _ in signature_gaps(progress, terms, name):
+            return Conflict(
+                name, f'"{name}" was SIGNED on one branch, and on another {cause}', True
+            )
+    if standing.status is Status.COMPLETED:
+        for child in (c for c in children(terms, name) if progress[c].status not in CLOSED):
+            message = f'"{name}" was COMPLETED on one branch, and "{child}" is open on another'
+            return Conflict(name, message, True)
+    return None
+
+
+def conflicts(progress: Progress, terms: Mapping[str, Terms]) -> list[Conflict]:
+    return list(filter(None, (conflict(progress, terms, n) for n in sorted(progress.standings))))
+
+
+def to_reopen(
+    progress: Progress, terms: Mapping[str, Terms], found: Iterable[Conflict], kept: Collection[str]
+) -> tuple[str, ...]:
+    """With a task goes whatever was completed above it. In a cancelled ODM nothing reopens."""
+    reopened: dict[str, None] = {}
+    for name in (each.subject for each in found if each.reopens and each.subject not in kept):
+        line = [n for n in dict.fromkeys((name, terms[name].parent, progress.mission)) if n]
+        odms = (progress[n] for n in line if terms[n].kind is Kind.ODM)
+        if all(odm.is_accomplished or odm.status not in CLOSED for odm in odms):
+            reopened |= dict.fromkeys(n for n in line if progress[n].is_accomplished)
+    return tuple(reopened)
