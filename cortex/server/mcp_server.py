@@ -26,6 +26,7 @@ from cortex.problems import Refusal
 from cortex.server.calls import Caller
 from cortex.server.gate import caller_of, too_large
 from cortex.server.hub import Hub
+from cortex.server.lean import lean
 from cortex.server.operation import Effect, Operation
 from cortex.server.operations import SETS
 from cortex.server.resources import Paging, Request, Resources
@@ -137,7 +138,9 @@ class Tools:
         if operation.effect.writes and request.request is None and isinstance(result, dict):
             # The agent may be at work in another worktree than the one that started this server.
             result = {**result, "workspace": str(self._hub.workspace.root)}
-        return types.CallToolResult(content=[_text(result)], structured_content=result)
+        # An empty list of tools in an atom means something, so the catalogue is given whole.
+        text = result if operation in SETS["catalogue"] else lean(result)
+        return types.CallToolResult(content=[_text(text)], structured_content=result)
 
     async def set_level(
         self, request: Request, params: types.SetLevelRequestParams

@@ -10,6 +10,8 @@ import sys
 import httpx2
 from mcp import Client, StdioServerParameters
 
+from cortex.server.lean import lean
+
 MISSION = {
     "id": "quick",
     "cadrage": {"summary": "Make search <b>quick</b>."},
@@ -60,7 +62,7 @@ def stdio(repo, *arguments, **options):
 async def call(client, tool, /, **arguments):
     result = await client.call_tool(tool, arguments)
     assert not result.is_error, result.content[0].text
-    assert json.loads(result.content[0].text) == result.structured_content
+    assert json.loads(result.content[0].text) in (whole := result.structured_content, lean(whole))
     return result.structured_content
 
 

@@ -50,6 +50,7 @@ async def knowledge(use):
     assert (await use("cortex_file_notes", repo="b", files=["db/a.py"]))["db/a.py"][0][
         "id"
     ] == note["id"]
+    assert (await use("cortex_note_review", id=note["id"], holds=False))["note"]["deprecated"]
     memory = await use("cortex_memory_store", content="Moved retries.", branch="retry")
     assert (await use("cortex_memory_search", query="retries", branch="other"))["fellBack"]
     context = (await use("cortex_memory_delete", id=memory["id"]))["event"]["context"]
@@ -96,8 +97,9 @@ async def catalogue(use):
 
 async def missions(use):
     await use("cortex_mission_create", mission=MISSION)
-    for subject, to, actor in OPENING:
+    for subject, to, actor in OPENING[:2]:
         await use("cortex_mission_move", id=subject, to=to, actor=actor)
+    await use("cortex_mission_dispatch", id="quick", actor="lead")
     assert [job["id"] for job in (await use("cortex_mission_next", actor="dev"))["results"]] == [
         "index"
     ]
@@ -282,3 +284,21 @@ def test_without_the_extra_the_install_line_is_given(team, command):
     done = subprocess.run([sys.executable, "-c", script, *command], capture_output=True, text=True)
     assert done.returncode == 1
     assert 'pip install ".[agents]"' in done.stderr
+
+
+async def test_the_text_of_notes_is_lean_and_the_structured_result_is_whole(team):
+    texts = [
+        f"The queue {name} is flushed before each deploy, or jobs are lost." for name in "abcd"
+    ]
+    for text in texts:
+        team.write({"queue.py": ""}).workspace.knowledge.store(text, files=["queue.py"])
+    team.write({"queue.py": "changed"})
+    async with stdio(team) as client:
+        result = await client.call_tool("cortex_knowledge_search", {"query": "queue"})
+        nothing = await client.call_tool("cortex_file_notes", {"files": ["a.py"]})
+    text, whole = result.content[0].text, result.structured_content
+    assert len(text) < len(json.dumps(whole)) / 2
+    hits = json.loads(text)["results"]
+    assert {(h["content"], h["freshness"]) for h in hits} == {(t, "changed") for t in texts}
+    assert whole["results"][0].keys() >= {"salience", "tier", "path", "associations", "tags"}
+    assert json.loads(nothing.content[0].text) == {"a.py": []}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Annotated
 
+from cortex.memory.freshness import NOTES_A_FILE
 from cortex.server import shapes
 from cortex.server.calls import Call, search_notes
 from cortex.server.operation import Effect, Limit, Name, Offset, about, operation
@@ -55,7 +56,7 @@ def cortex_knowledge_search(
     limit: Limit = 5,
     offset: Offset = 0,
 ) -> object:
-    """Search the team's fixes and decisions by meaning, before you edit and after an error.
+    """Search the team's fixes, lessons and decisions, before you edit and after an error.
 
     It does not search code. Heed a result's warning.
     """
@@ -70,13 +71,16 @@ def cortex_memory_store(
     content: str,
     branch: Name | None = None,
     tags: Sequence[str] = (),
+    supersedes: Name | None = None,
     project_id: Name | None = None,
     agent_id: Name | None = None,
 ) -> object:
     """Remember what was done and what is next, for a later session."""
     branch = branch or (call.session.branch if call.session else None)
     project = call.project(project_id)
-    return call.workspace.memory.store(content, branch=branch, tags=list(tags), project=project)
+    return call.workspace.memory.store(
+        content, branch=branch, tags=list(tags), supersedes=supersedes, project=project
+    )
 
 
 @operation("GET /memory/search", shapes.Hits, Effect.SEARCHES)
@@ -89,7 +93,7 @@ def cortex_memory_search(
     limit: Limit = 10,
     offset: Offset = 0,
 ) -> object:
-    """Recall earlier sessions by meaning. A branch with nothing falls back to the project."""
+    """Recall earlier sessions by meaning. The branch's own notes are favoured."""
     scope = {"branch": branch, "agent_id": agent_id, "project": call.project(project_id)}
     return search_notes(call, call.workspace.memory, query, limit, offset, **scope)
 
@@ -101,9 +105,19 @@ def cortex_memory_delete(call: Call, id: Name, project_id: Name | None = None) -
 
 
 @operation("GET /file-notes", shapes.NotesByPath)
-def cortex_file_notes(call: Call, files: Sequence[Name], repo: Repo = None) -> object:
-    """Get up to three notes about each file, keyed by path. Use it before editing them."""
-    return call.workspace.file_notes(*files, project=call.project(_project_of(call, repo)))
+def cortex_file_notes(
+    call: Call, files: Sequence[Name], repo: Repo = None, limit: Limit = NOTES_A_FILE
+) -> object:
+    """Get the notes about each file, risks first, keyed by path. Use it before editing them."""
+    most, project = min(limit, shapes.LARGEST_PAGE), call.project(_project_of(call, repo))
+    return call.workspace.memory.about(*files, limit=most, project=project)
+
+
+@operation("POST /notes/{id}/review", shapes.Identified, Effect.ADDS)
+def cortex_note_review(call: Call, id: Name, holds: bool, project_id: Name | None = None) -> object:
+    """Confirm or retire a note whose freshness is changed or gone, once you have checked it."""
+    memory = call.workspace.memory
+    return (memory.confirm if holds else memory.retire)(id, project=call.project(project_id))
 
 
 @operation("POST /sessions", shapes.Session, Effect.ADDS, actor="agent_id")

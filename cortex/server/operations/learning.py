@@ -17,12 +17,14 @@ def cortex_learning_preflight(
     complexity: Annotated[float | None, about("0 to 1")] = None,
     unknowns: Sequence[str] | None = None,
     acceptance_evidence: Annotated[list[Json] | None, about("[{id, description}]")] = None,
+    files: Sequence[Name] | None = None,
     project_id: Name | None = None,
 ) -> object:
     """Before a task outside a mission: get its chance of success and what earlier tries taught."""
     request = _given(
         task=task, complexity=complexity, unknowns=unknowns, acceptance_evidence=acceptance_evidence
     )
+    request |= _given(files=files)
     project = project_id if "project_id" in task else call.project(project_id)
     return call.workspace.learning.preflight(request, project=project)
 

@@ -24,7 +24,8 @@ _MISSION = about(
 _REPORT = about(
     "{kind: task, summary, filesCreated, filesModified, dod: [{item, done}], "
     "risks: [{summary, files}]} or {kind: qa, verdict: PASS|FAIL|RESERVE|NOT_OBSERVABLE, "
-    "evidence: [{kind, summary, passed, acceptanceId}]}"
+    "evidence: [{kind, summary, passed, acceptanceId}], blockingIssues} or, on an ODM or a "
+    "contract, {kind: closing, outputsDelivered: [id], dod}"
 )
 _KINDS = about(", ".join(kind for kind in Kind if kind[0].isupper()))
 _STAMPED = frozenset(map(fold, ("agentId", "sessionId", "createdAt")))
@@ -69,6 +70,16 @@ def cortex_mission_move(
     """Move to another status. Starting a task returns a preflight: read it before you work."""
     return call.workspace.missions.move(
         id, to, actor=call.required_actor(), reason=reason, project=call.project(project_id)
+    )
+
+
+@operation("POST /missions/{id:path}/dispatch", shapes.Subject, Effect.ADDS, actor="actor")
+def cortex_mission_dispatch(
+    call: Call, id: Reference, actor: Name | None = None, project_id: Name | None = None
+) -> object:
+    """As the leader, make every move that readies the work. The PM must still validate."""
+    return call.workspace.missions.dispatch(
+        id, actor=call.required_actor(), project=call.project(project_id)
     )
 
 
