@@ -229,6 +229,9 @@ STORIES: dict[str, list[Job]] = {
             memory associate note-1 note-5
             memory reclassify note-2 ARCHIVE --reason Old
             memory walk note-1
+            memory stale
+            memory confirm note-1 --file cortex.yml
+            memory retire note-6
             memory reflect
             memory sweep
             memory delete note-3
@@ -252,15 +255,21 @@ STORIES: dict[str, list[Job]] = {
             mission board
             mission show large/stubborn
             mission next --as dev
+            mission summary large --format markdown
+            mission reconcile large --as lead
             mission move large/waiting IN_PROGRESS --as dev
         """),
         Job("mission report large/waiting --file - --as dev", given=DELIVERY),
         Job("mission move large/waiting FAILED --as lead"),
         Job("mission waive large/waiting --as lead --reason Needless"),
         Job("mission create --file -", given=mission("one-more", ["first"])),
+        Job("mission dispatch one-more --as lead"),
+        Job("mission check large/stubborn", status=1),
         Job("learn preflight --file -", given={"task": {"id": "one-more", "goal": "Be quick"}}),
         Job("learn feedback --file -", given=_OUTCOME),
         Job("learn status"),
+        Job("learn suggest"),
+        Job("learn collect ."),
     ],
 }
 

@@ -76,6 +76,7 @@ odmPlan:
         summary: Index the names.
         assignee: dev
         qaAgent: tester
+        acceptanceCriteria: [{{description: It builds, check: exit 0}}]
         dod: [The migration is reversible]
       - id: add-cache
         summary: Keep the answers.
@@ -162,6 +163,7 @@ memory list
 memory show busy
 memory walk busy
 memory reflect
+memory stale
 memory export
 knowledge list
 knowledge export
@@ -170,7 +172,9 @@ mission list
 mission show add-index
 mission board
 mission next --as dev
+mission summary add-index --format markdown
 learn status
+learn suggest
 session list
 snapshot list
 token list
@@ -198,6 +202,8 @@ memory sweep
 memory store Remember
 memory import inbox/notes.jsonl
 memory claim a
+memory confirm a --file cortex.yml
+memory retire retries
 memory associate a b --type CAUSAL
 memory reclassify a ARCHIVE --reason Old
 memory delete b
@@ -206,10 +212,14 @@ knowledge deprecate busy
 session start builder
 session heartbeat builder
 session end builder --summary Done
+mission check add-index
+mission reconcile live-search --as lead
 mission report add-index --file inbox/report.yml --as dev
 mission move add-index FAILED --as lead --reason Slow
 mission waive add-index --as lead --reason Needless
 mission create --file inbox/mission.yml
+mission dispatch quick-search --as lead
+learn collect .
 learn preflight --file inbox/task.yml
 learn feedback --file inbox/outcome.yml
 project create shop

@@ -55,9 +55,12 @@ memory search broken scales
 memory list
 memory show D1:3
 memory claim D1:3
+memory stale
+memory confirm D1:3 --file AGENTS.md
 memory associate D1:3 NOTE
 memory walk D1:3
 memory reclassify D1:3 ARCHIVE --reason Over
+memory retire D1:3
 memory reflect
 memory sweep
 memory export ../notes.jsonl
@@ -77,15 +80,25 @@ mission list
 mission board
 mission show stack
 mission next --as packer
+mission summary first-frost
+mission reconcile first-frost --as lead
 mission move lock IN_PROGRESS --as packer
 mission report lock --file ../beside/delivery.report.yml --as packer
 mission move lock FAILED --as lead --reason Jammed
 mission waive lock --as lead --reason Jammed
+mission create --file ../checked.yml
+mission dispatch thaw --as lead
+mission move thaw VALIDATED --as owner
+mission dispatch thaw --as lead
+mission move thaw/stack IN_PROGRESS --as packer
+mission check thaw/stack
 project create yard
 mission create --file ../beside/mission.yml --project yard
 learn preflight --file ../preflight.yml --project yard
 learn feedback --file ../feedback.yml
 learn status
+learn suggest
+learn collect ../team --project yard
 project list
 project show yard
 project pause yard
@@ -120,6 +133,9 @@ def _walk(context, path):
 def tour(repo, names=("",), run=ask):
     for name in ("preflight.yml", "feedback.yml"):
         repo.write({f"../{name}": repo.read(f"../beside/{name}").replace("prune-1", "prune-2")})
+    plan = repo.read("../beside/mission.yml").replace("first-frost", "thaw")
+    repo.write({"../checked.yml": plan.replace("leans}", "leans, check: exit 0}")})
+    repo.write({"store/plan.txt": "Four rows of ten.\n"})
     note = ask(repo, "notes store/cold.txt")["store/cold.txt"][-1]["id"]
     answers = {}
     for line in _TOUR.replace("NOTE", note).strip().splitlines():

@@ -18,6 +18,7 @@ def _calls(repo):
     found = yield "cortex_knowledge_search", {"query": "cold store"}
     yield "show_walk", {"id": found["deeper"].rpartition("/")[2]}
     yield "show_note", {"id": note}
+    yield "cortex_note_review", {"id": note, "holds": True}
     yield "cortex_memory_search", {"query": "scales"}
     yield "cortex_file_notes", {"files": ["store/"]}
     session = (yield "cortex_session_start", {"agentId": "grader"})["session_id"]
@@ -39,6 +40,7 @@ def _calls(repo):
     yield "cortex_atom_propose", {"id": "pick", "old": "Lift", "text": "Cup, lift"}
     mission = yaml.safe_load(repo.read("../beside/mission.yml").replace("first-frost", "thaw"))
     yield "cortex_mission_create", {"mission": mission}
+    yield "cortex_mission_dispatch", {"id": "thaw", "actor": "lead"}
     yield "cortex_mission_next", {"actor": "packer"}
     task = {"id": "first-frost/lock", "actor": "packer"}
     yield "cortex_mission_show", {"id": task["id"]}

@@ -98,6 +98,11 @@ python:
       agent_id: null, supersedes: null, project: null, dry_run: false}
     gives: notes.Stored
   cortex.Workspace.learning: {}
+  cortex.Workspace.learning.collect:
+    order: [source]
+    needs: [source]
+    takes: {project: null, dry_run: false}
+    gives: missions.Collected
   cortex.Workspace.learning.feedback:
     order: [request]
     needs: [request]
@@ -108,6 +113,10 @@ python:
     takes: {project: null, dry_run: false}
   cortex.Workspace.learning.status:
     takes: {project: null}
+  cortex.Workspace.learning.suggest:
+    order: [id]
+    takes: {id: null}
+    gives: missions.Suggestion
   cortex.Workspace.list:
     takes: {type: null, famille: null, tag: optional, status: null, profile: null}
     gives: context.AtomSummary
@@ -116,6 +125,10 @@ python:
     takes: {id: null, since: null, all: false, scope: null, project: null}
     gives: workspace.LogEntry
   cortex.Workspace.memory: {}
+  cortex.Workspace.memory.about:
+    order: ['*']
+    takes: {limit: 3, project: null}
+    gives: memory.FileNote
   cortex.Workspace.memory.associate:
     order: [a, b, type, strength]
     needs: [a, b]
@@ -125,6 +138,11 @@ python:
     order: [id]
     needs: [id]
     takes: {project: null, dry_run: false}
+    gives: notes.Recorded
+  cortex.Workspace.memory.confirm:
+    order: [id]
+    needs: [id]
+    takes: {files: optional, project: null, dry_run: false}
     gives: notes.Recorded
   cortex.Workspace.memory.delete:
     order: [id]
@@ -152,6 +170,11 @@ python:
     order: [scope]
     takes: {scope: all, days: 7, limit: 10, project: null}
     gives: notes.Reflection
+  cortex.Workspace.memory.retire:
+    order: [id]
+    needs: [id]
+    takes: {reason: null, project: null, dry_run: false}
+    gives: notes.Recorded
   cortex.Workspace.memory.search:
     order: [query, limit]
     needs: [query]
@@ -164,11 +187,14 @@ python:
     needs: [id]
     takes: {project: null}
     gives: memory.NoteView
+  cortex.Workspace.memory.stale:
+    takes: {project: null}
+    gives: notes.StaleNote
   cortex.Workspace.memory.store:
     order: [content]
     needs: [content]
     takes: {kind: null, title: null, tier: null, agent_id: null, session_id: null, branch: null, tags: optional,
-      files: optional, metadata: null, fields: null, project: null, dry_run: false}
+      files: optional, metadata: null, fields: null, supersedes: null, project: null, dry_run: false}
     gives: notes.Stored
   cortex.Workspace.memory.sweep:
     takes: {project: null, dry_run: false}
@@ -184,11 +210,21 @@ python:
   cortex.Workspace.missions.board:
     takes: {mission: null, project: null}
     gives: missions.Board
+  cortex.Workspace.missions.check:
+    order: [reference]
+    needs: [reference]
+    takes: {actor: cortex, timeout: 600.0, project: null, dry_run: false}
+    gives: missions.CheckRun
   cortex.Workspace.missions.create:
     order: [mission]
     needs: [mission]
     takes: {project: null, dry_run: false}
     gives: missions.MissionChange
+  cortex.Workspace.missions.dispatch:
+    order: [reference]
+    needs: [reference, actor]
+    takes: {project: null, dry_run: false}
+    gives: missions.Dispatch
   cortex.Workspace.missions.list:
     takes: {project: null}
     gives: missions.MissionSummary
@@ -202,6 +238,11 @@ python:
     needs: [actor]
     takes: {project: null}
     gives: missions.Job
+  cortex.Workspace.missions.reconcile:
+    order: [mission]
+    needs: [mission, actor]
+    takes: {keep: optional, reason: '', project: null, dry_run: false}
+    gives: missions.Reconciliation
   cortex.Workspace.missions.report:
     order: [reference, report]
     needs: [reference, report, actor]
@@ -212,6 +253,11 @@ python:
     needs: [reference]
     takes: {project: null}
     gives: missions.SubjectView
+  cortex.Workspace.missions.summary:
+    order: [reference]
+    needs: [reference]
+    takes: {project: null}
+    gives: missions.FinalReport
   cortex.Workspace.missions.waive:
     order: [reference]
     needs: [reference, actor, reason]
@@ -519,6 +565,12 @@ commands:
       --format: [text, json]
     gives: cortex-knowledge-store
   cortex learn: {}
+  cortex learn collect:
+    needs: [argument 1]
+    takes: {argument 1: value, --project: value, --dry-run: flag, --format: value}
+    choices:
+      --format: [text, json]
+    gives: cortex-learn-collect
   cortex learn feedback:
     needs: [--file, -f]
     takes: {--file: value, -f: value, --project: value, --dry-run: flag, --format: value}
@@ -536,6 +588,11 @@ commands:
     choices:
       --format: [text, json]
     gives: cortex-learn-status
+  cortex learn suggest:
+    takes: {argument 1: value, --apply: flag, --format: value}
+    choices:
+      --format: [text, json]
+    gives: cortex-learn-suggest
   cortex list:
     takes: {--type: value, --famille: value, --family: value, --tag: values, --status: value, --profile: value,
       --format: value}
@@ -565,6 +622,13 @@ commands:
     choices:
       --format: [text, json]
     gives: cortex-memory-claim
+  cortex memory confirm:
+    needs: [argument 1]
+    takes: {argument 1: value, --file: values, --files: values, --agent: value, --agent-id: value,
+      --project: value, --dry-run: flag, --format: value}
+    choices:
+      --format: [text, json]
+    gives: cortex-memory-confirm
   cortex memory delete:
     needs: [argument 1]
     takes: {argument 1: value, --agent: value, --agent-id: value, --project: value, --dry-run: flag,
@@ -602,6 +666,13 @@ commands:
     choices:
       --format: [text, json]
     gives: cortex-memory-reflect
+  cortex memory retire:
+    needs: [argument 1]
+    takes: {argument 1: value, --reason: value, --agent: value, --agent-id: value, --project: value,
+      --dry-run: flag, --format: value}
+    choices:
+      --format: [text, json]
+    gives: cortex-memory-retire
   cortex memory search:
     needs: [argument 1]
     takes: {argument 1: values, --limit: value, --kind: value, --tier: value, --agent: value, --agent-id: value,
@@ -616,11 +687,17 @@ commands:
     choices:
       --format: [text, json]
     gives: cortex-memory-show
+  cortex memory stale:
+    takes: {--project: value, --format: value}
+    choices:
+      --format: [text, json]
+    gives: cortex-memory-stale
   cortex memory store:
     needs: [argument 1]
     takes: {argument 1: value, --kind: value, --title: value, --tier: value, --agent: value, --agent-id: value,
       --session: value, --session-id: value, --branch: value, --tag: values, --tags: values, --file: values,
-      --files: values, --field: values, --meta: values, --project: value, --dry-run: flag, --format: value}
+      --files: values, --field: values, --meta: values, --supersedes: value, --project: value, --dry-run: flag,
+      --format: value}
     choices:
       --format: [text, json]
     gives: cortex-memory-store
@@ -641,12 +718,24 @@ commands:
     choices:
       --format: [text, json]
     gives: cortex-mission-board
+  cortex mission check:
+    needs: [argument 1]
+    takes: {argument 1: value, --as: value, --timeout: value, --project: value, --dry-run: flag, --format: value}
+    choices:
+      --format: [text, json]
+    gives: cortex-mission-check
   cortex mission create:
     needs: [--file, -f]
     takes: {--file: value, -f: value, --project: value, --dry-run: flag, --format: value}
     choices:
       --format: [text, json]
     gives: cortex-mission-create
+  cortex mission dispatch:
+    needs: [argument 1, --as]
+    takes: {argument 1: value, --as: value, --project: value, --dry-run: flag, --format: value}
+    choices:
+      --format: [text, json]
+    gives: cortex-mission-dispatch
   cortex mission list:
     takes: {--project: value, --format: value}
     choices:
@@ -665,6 +754,13 @@ commands:
     choices:
       --format: [text, json]
     gives: cortex-mission-next
+  cortex mission reconcile:
+    needs: [argument 1, --as]
+    takes: {argument 1: value, --as: value, --keep: values, --reason: value, --project: value, --dry-run: flag,
+      --format: value}
+    choices:
+      --format: [text, json]
+    gives: cortex-mission-reconcile
   cortex mission report:
     needs: [argument 1, --file, -f, --as]
     takes: {argument 1: value, --file: value, -f: value, --as: value, --project: value, --dry-run: flag,
@@ -678,6 +774,12 @@ commands:
     choices:
       --format: [text, json]
     gives: cortex-mission-show
+  cortex mission summary:
+    needs: [argument 1]
+    takes: {argument 1: value, --project: value, --format: value}
+    choices:
+      --format: [text, json, markdown]
+    gives: cortex-mission-summary
   cortex mission waive:
     needs: [argument 1, --as, --reason]
     takes: {argument 1: value, --as: value, --reason: value, --project: value, --dry-run: flag, --format: value}
@@ -698,7 +800,7 @@ commands:
     gives: cortex-new
   cortex notes:
     needs: [argument 1]
-    takes: {argument 1: values, --project: value, --format: value}
+    takes: {argument 1: values, --limit: value, --project: value, --format: value}
     choices:
       --format: [text, json]
   cortex pollinate:
@@ -940,7 +1042,7 @@ mcp:
     gives: cortex_drift
   tool cortex_file_notes:
     needs: [files]
-    takes: {files: array, repo: string}
+    takes: {files: array, repo: string, limit: integer}
   tool cortex_knowledge_search:
     needs: [query]
     takes: {query: string, tags: array, category: string, hallType: string, asOf: string, projectId: string,
@@ -957,7 +1059,8 @@ mcp:
       outcome_score: number, project_id: string}
   tool cortex_learning_preflight:
     needs: [task]
-    takes: {task: object, complexity: number, unknowns: array, acceptance_evidence: array, project_id: string}
+    takes: {task: object, complexity: number, unknowns: array, acceptance_evidence: array, files: array,
+      project_id: string}
     gives: cortex_learning_preflight
   tool cortex_learning_status:
     takes: {project_id: string}
@@ -971,12 +1074,16 @@ mcp:
     gives: cortex_memory_search
   tool cortex_memory_store:
     needs: [content]
-    takes: {content: string, branch: string, tags: array, projectId: string, agentId: string}
+    takes: {content: string, branch: string, tags: array, supersedes: string, projectId: string, agentId: string}
     gives: cortex_memory_store
   tool cortex_mission_create:
     needs: [mission]
     takes: {mission: object, projectId: string}
     gives: cortex_mission_create
+  tool cortex_mission_dispatch:
+    needs: [id]
+    takes: {id: string, actor: string, projectId: string}
+    gives: cortex_mission_dispatch
   tool cortex_mission_move:
     needs: [id, to]
     takes: {id: string, to: string, actor: string, reason: string, projectId: string}
@@ -992,6 +1099,10 @@ mcp:
     needs: [id]
     takes: {id: string, projectId: string}
     gives: cortex_mission_show
+  tool cortex_note_review:
+    needs: [id, holds]
+    takes: {id: string, holds: boolean, projectId: string}
+    gives: cortex_note_review
   tool cortex_note_store:
     needs: [kind, content]
     takes: {kind: string, content: string, fields: object, files: array, actor: string, projectId: string}
@@ -1067,7 +1178,7 @@ rest:
     gives: cortex_drift
   GET /api/file-notes:
     needs: [files]
-    takes: {files: array, repo: string}
+    takes: {files: array, repo: string, limit: integer}
   GET /api/knowledge:
     takes: {projectId: string, limit: integer, offset: integer}
     gives: list_knowledge
@@ -1136,16 +1247,21 @@ rest:
       outcome_score: number, project_id: string}
   POST /api/learning/preflight:
     needs: [task]
-    takes: {task: object, complexity: number, unknowns: array, acceptance_evidence: array, project_id: string}
+    takes: {task: object, complexity: number, unknowns: array, acceptance_evidence: array, files: array,
+      project_id: string}
     gives: cortex_learning_preflight
   POST /api/memory:
     needs: [content]
-    takes: {content: string, branch: string, tags: array, projectId: string, agentId: string}
+    takes: {content: string, branch: string, tags: array, supersedes: string, projectId: string, agentId: string}
     gives: cortex_memory_store
   POST /api/missions:
     needs: [mission]
     takes: {mission: object, projectId: string}
     gives: cortex_mission_create
+  POST /api/missions/{id}/dispatch:
+    needs: [id]
+    takes: {id: string, actor: string, projectId: string}
+    gives: cortex_mission_dispatch
   POST /api/missions/{id}/moves:
     needs: [id, to]
     takes: {id: string, to: string, actor: string, reason: string, projectId: string}
@@ -1158,6 +1274,10 @@ rest:
     needs: [kind, content]
     takes: {kind: string, content: string, fields: object, files: array, actor: string, projectId: string}
     gives: cortex_note_store
+  POST /api/notes/{id}/review:
+    needs: [id, holds]
+    takes: {id: string, holds: boolean, projectId: string}
+    gives: cortex_note_review
   POST /api/recall/associations:
     needs: [memory_a, memory_b, type, strength]
     takes: {memory_a: string, memory_b: string, type: string, strength: number}
@@ -1208,21 +1328,22 @@ others:
         deprecated, deprecated-use, draft, duplicate-id, duplicate-key, duplicate-name, edit-conflict,
         extra-missing, famille-mismatch, field-changed, foreign-request, fork-healed, format-too-new,
         git-failed, governance-violation, header-not-first, hidden-text, hook-exists, host-limit,
-        ignored-key, ignored-record, illegal-move, internal-error, invalid-feedback, invalid-json,
-        invalid-name, invalid-rule, invalid-source, invalid-value, invalid-version, invalid-yaml,
-        level-raised, limit-exceeded, linked-file, loose-yaml, merge-conflict, metadata-changed, misplaced-key,
-        misplaced-note, misplaced-rule, missing-axis, missing-field, misspelt-key, model-changed,
-        move-blocked, name-changed, no-git, no-repository, not-initialised, not-installed, not-utf8,
-        nothing-to-install, obligation-changed, path-taken, pin-conflict, privilege-gained, project-inactive,
-        project-required, promotion-conflict, protected-edit, read-only-token, record-altered, record-missing,
-        release-fork, restriction-lost, routing-changed, rule-changed, rule-example-failed, secret,
-        session-closed, several-workspaces, shallow-clone, snapshot-exists, source-repaired, stray-marker,
-        system-error, target-required, task-closed, task-reused, token-required, type-changed, unclosed-block,
-        unclosed-header, uncommitted-changes, unfinished-merge, unknown-atom, unknown-code, unknown-famille,
-        unknown-key, unknown-note, unknown-path, unknown-project, unknown-ref, unknown-resource, unknown-session,
-        unknown-snapshot, unknown-subject, unknown-target, unknown-task, unknown-token, unknown-tool,
-        unknown-version, unreachable-source, unreadable-file, unsafe-link, unsafe-path, unused-change,
-        uses-left-out, wording-fixed, workspace-busy, wrong-actor, yaml-retyped, yaml-surprise]
+        ignored-key, ignored-record, illegal-move, internal-error, invalid-delivery, invalid-feedback,
+        invalid-json, invalid-name, invalid-rule, invalid-source, invalid-value, invalid-version,
+        invalid-yaml, level-raised, limit-exceeded, linked-file, loose-yaml, merge-conflict, metadata-changed,
+        misplaced-key, misplaced-note, misplaced-rule, missing-axis, missing-field, mission-conflict,
+        misspelt-key, model-changed, move-blocked, name-changed, no-check, no-git, no-repository,
+        not-initialised, not-installed, not-utf8, nothing-to-install, obligation-changed, out-of-scope,
+        path-taken, pin-conflict, privilege-gained, project-inactive, project-required, promotion-conflict,
+        protected-edit, read-only-token, record-altered, record-missing, release-fork, restriction-lost,
+        routing-changed, rule-changed, rule-example-failed, secret, session-closed, several-workspaces,
+        shallow-clone, snapshot-exists, source-repaired, stale-note, stray-marker, system-error, target-required,
+        task-closed, task-reused, token-required, type-changed, unclosed-block, unclosed-header, uncommitted-changes,
+        unfinished-merge, unknown-atom, unknown-code, unknown-famille, unknown-key, unknown-note,
+        unknown-path, unknown-project, unknown-ref, unknown-resource, unknown-session, unknown-snapshot,
+        unknown-subject, unknown-target, unknown-task, unknown-token, unknown-tool, unknown-version,
+        unreachable-source, unreadable-file, unsafe-link, unsafe-path, unused-change, uses-left-out,
+        wording-fixed, workspace-busy, wrong-actor, yaml-retyped, yaml-surprise]
   mkdocs plugin:
     takes: {workspace: ., path: catalogue, title: Catalogue}
   pre-commit hook cortex-validate: {}
@@ -1305,46 +1426,53 @@ results:
     instances.source, instances.source.commit, instances.source.folder, instances.source.ref, instances.source.url,
     instances.target, instances.version, kept, merged, plan, plan.action, plan.path, warnings]
   cortex-knowledge-deprecate: [event, event.action, event.id, event.note, event.time, event.validUntil,
-    id, note, note.agentId, note.associations, note.associations.content, note.associations.id, note.associations.strength,
-    note.associations.tier, note.associations.title, note.associations.type, note.associations.warning,
-    note.branch, note.category, note.claims, note.content, note.createdAt, note.deprecated, note.files,
-    note.hallType, note.id, note.kind, note.lastReferencedAt, note.metadata, note.path, note.project,
-    note.recalls, note.salience, note.sessionId, note.sweptTier, note.tags, note.tier, note.title,
-    note.validUntil, note.warning, plan, plan.action, plan.path]
+    id, note, note.agentId, note.associations, note.associations.content, note.associations.freshness,
+    note.associations.id, note.associations.strength, note.associations.tier, note.associations.title,
+    note.associations.type, note.associations.warning, note.branch, note.category, note.claims, note.conflicts,
+    note.content, note.createdAt, note.deprecated, note.files, note.freshness, note.hallType, note.id,
+    note.kind, note.lastReferencedAt, note.linkedFiles, note.linkedFiles.freshness, note.linkedFiles.now,
+    note.linkedFiles.path, note.metadata, note.path, note.project, note.recalls, note.salience, note.sessionId,
+    note.sweptTier, note.tags, note.tier, note.title, note.validUntil, note.warning, plan, plan.action,
+    plan.path]
   cortex-knowledge-export: [exported, path]
   cortex-knowledge-list: [problems, results, results.agentId, results.associations, results.associations.content,
-    results.associations.id, results.associations.strength, results.associations.tier, results.associations.title,
-    results.associations.type, results.associations.warning, results.branch, results.category, results.claims,
-    results.content, results.createdAt, results.deprecated, results.files, results.hallType, results.id,
-    results.kind, results.lastReferencedAt, results.metadata, results.path, results.project, results.recalls,
-    results.salience, results.scope, results.sessionId, results.status, results.subject, results.supersededBy,
-    results.sweptTier, results.tags, results.tier, results.title, results.validUntil, results.warning,
-    results.why]
-  cortex-knowledge-search: [fellBack, mode, notice, problems, results, results.agentId, results.associations,
-    results.associations.content, results.associations.id, results.associations.strength, results.associations.tier,
+    results.associations.freshness, results.associations.id, results.associations.strength, results.associations.tier,
     results.associations.title, results.associations.type, results.associations.warning, results.branch,
-    results.category, results.claims, results.content, results.createdAt, results.deprecated, results.files,
-    results.hallType, results.id, results.kind, results.lastReferencedAt, results.metadata, results.path,
-    results.project, results.recalls, results.salience, results.score, results.sessionId, results.supersededBy,
-    results.sweptTier, results.tags, results.tier, results.title, results.validUntil, results.warning]
+    results.category, results.claims, results.conflicts, results.content, results.createdAt, results.deprecated,
+    results.files, results.freshness, results.hallType, results.id, results.kind, results.lastReferencedAt,
+    results.linkedFiles, results.linkedFiles.freshness, results.linkedFiles.now, results.linkedFiles.path,
+    results.metadata, results.path, results.project, results.recalls, results.salience, results.scope,
+    results.sessionId, results.status, results.subject, results.supersededBy, results.sweptTier, results.tags,
+    results.tier, results.title, results.validUntil, results.warning, results.why]
+  cortex-knowledge-search: [fellBack, mode, notice, problems, results, results.agentId, results.associations,
+    results.associations.content, results.associations.freshness, results.associations.id, results.associations.strength,
+    results.associations.tier, results.associations.title, results.associations.type, results.associations.warning,
+    results.branch, results.category, results.claims, results.conflicts, results.content, results.createdAt,
+    results.deprecated, results.files, results.freshness, results.hallType, results.id, results.kind,
+    results.lastReferencedAt, results.linkedFiles, results.linkedFiles.freshness, results.linkedFiles.now,
+    results.linkedFiles.path, results.metadata, results.path, results.project, results.recalls, results.salience,
+    results.score, results.sessionId, results.supersededBy, results.sweptTier, results.tags, results.tier,
+    results.title, results.validUntil, results.warning]
   cortex-knowledge-store: [id, kind, notice, path, plan, plan.action, plan.path, problems, project,
-    tier, understood]
+    similar, tier, understood]
+  cortex-learn-collect: [consumer, known, outcomes, plan]
   cortex-learn-feedback: [event, event.at, event.attribution, event.attribution_source, event.difference,
     event.evidence, event.evidence.acceptance_id, event.evidence.kind, event.evidence.passed, event.evidence.summary,
-    event.expected_success_probability, event.id, event.lesson, event.outcome, event.outcome_score,
-    event.task_id, next_preflight_effect, next_preflight_effect.expected_success_probability, next_preflight_effect.strategy,
-    next_preflight_effect.strategy.avoid, next_preflight_effect.strategy.exploration_required, next_preflight_effect.strategy.id,
-    next_preflight_effect.strategy.prefer, next_preflight_effect.strategy.status, state_updates, state_updates.domain,
-    state_updates.domain.calibration_error, state_updates.domain.capability_uncertainty, state_updates.domain.failures,
-    state_updates.domain.partials, state_updates.domain.review_pressure, state_updates.domain.strategy_entropy,
-    state_updates.domain.successes, state_updates.domain.uses, state_updates.domain.world_uncertainty,
-    state_updates.strategy, state_updates.strategy.calibration_error, state_updates.strategy.failures,
-    state_updates.strategy.partials, state_updates.strategy.successes, state_updates.strategy.uses,
-    state_updates.world_patterns]
-  cortex-learn-preflight: [escalation, escalation.advisor_required, prediction, prediction.expected_success_probability,
-    prediction.risk_score, prediction.strategy_entropy, prediction.strategy_evidence, prediction.strategy_evidence.calibration_error,
-    prediction.strategy_evidence.failures, prediction.strategy_evidence.partials, prediction.strategy_evidence.successes,
-    prediction.strategy_evidence.uses, schema, state, state.capability_uncertainty, state.relevant_memory,
+    event.expected_success_probability, event.files, event.id, event.lesson, event.outcome, event.outcome_score,
+    event.restates, event.task_id, next_preflight_effect, next_preflight_effect.expected_success_probability,
+    next_preflight_effect.strategy, next_preflight_effect.strategy.avoid, next_preflight_effect.strategy.exploration_required,
+    next_preflight_effect.strategy.id, next_preflight_effect.strategy.prefer, next_preflight_effect.strategy.status,
+    state_updates, state_updates.domain, state_updates.domain.calibration_error, state_updates.domain.capability_uncertainty,
+    state_updates.domain.failures, state_updates.domain.partials, state_updates.domain.review_pressure,
+    state_updates.domain.strategy_entropy, state_updates.domain.successes, state_updates.domain.uses,
+    state_updates.domain.world_uncertainty, state_updates.strategy, state_updates.strategy.calibration_error,
+    state_updates.strategy.failures, state_updates.strategy.partials, state_updates.strategy.successes,
+    state_updates.strategy.uses, state_updates.world_patterns, suggestions]
+  cortex-learn-preflight: [escalation, escalation.advisor_required, prediction, prediction.borrowed_sample_size,
+    prediction.expected_success_probability, prediction.risk_score, prediction.sample_size, prediction.strategy_entropy,
+    prediction.strategy_evidence, prediction.strategy_evidence.calibration_error, prediction.strategy_evidence.failures,
+    prediction.strategy_evidence.partials, prediction.strategy_evidence.successes, prediction.strategy_evidence.uses,
+    schema, state, state.capability_uncertainty, state.qa_findings, state.relevant_memory, state.relevant_notes,
     state.relevant_world_patterns, strategy, strategy.avoid, strategy.exploration_required, strategy.id,
     strategy.prefer, strategy.status, task, task.domain, task.goal, task.id, task.project_id, task.stakes,
     task.strategy_id, verification, verification.acceptance_evidence, verification.acceptance_evidence.description,
@@ -1352,104 +1480,145 @@ results:
   cortex-learn-status: [domains, episode_count, feedback_count, recent_failures, recent_failures.at,
     recent_failures.attribution, recent_failures.attribution_source, recent_failures.difference, recent_failures.evidence,
     recent_failures.evidence.acceptance_id, recent_failures.evidence.kind, recent_failures.evidence.passed,
-    recent_failures.evidence.summary, recent_failures.expected_success_probability, recent_failures.id,
-    recent_failures.lesson, recent_failures.outcome, recent_failures.outcome_score, recent_failures.task_id,
-    strategies, task_count, world_pattern_count]
+    recent_failures.evidence.summary, recent_failures.expected_success_probability, recent_failures.files,
+    recent_failures.id, recent_failures.lesson, recent_failures.outcome, recent_failures.outcome_score,
+    recent_failures.restates, recent_failures.task_id, strategies, task_count, world_pattern_count]
+  cortex-learn-suggest: [proposals, suggestions]
   cortex-list: [blocType, contentHash, description, dialect, id, label, path, status, type, unreleased,
     versionSemver]
   cortex-log: [action, actor, bump, changedFields, hash, id, previous, project, reasons, reasons.field,
     reasons.level, reasons.message, reasons.rule, scope, summary, time, version]
   cortex-memory-associate: [event, event.action, event.id, event.note, event.other, event.strength,
     event.time, event.type, id, note, note.agentId, note.associations, note.associations.content,
-    note.associations.id, note.associations.strength, note.associations.tier, note.associations.title,
-    note.associations.type, note.associations.warning, note.branch, note.claims, note.content, note.createdAt,
-    note.deprecated, note.files, note.id, note.kind, note.lastReferencedAt, note.metadata, note.path,
-    note.project, note.recalls, note.salience, note.sessionId, note.sweptTier, note.tags, note.tier,
-    note.title, note.warning, plan, plan.action, plan.path]
+    note.associations.freshness, note.associations.id, note.associations.strength, note.associations.tier,
+    note.associations.title, note.associations.type, note.associations.warning, note.branch, note.claims,
+    note.conflicts, note.content, note.createdAt, note.deprecated, note.files, note.freshness, note.id,
+    note.kind, note.lastReferencedAt, note.linkedFiles, note.linkedFiles.freshness, note.linkedFiles.now,
+    note.linkedFiles.path, note.metadata, note.path, note.project, note.recalls, note.salience, note.sessionId,
+    note.sweptTier, note.tags, note.tier, note.title, note.warning, note.writtenAbout, note.writtenAbout.hash,
+    note.writtenAbout.path, plan, plan.action, plan.path]
   cortex-memory-claim: [event, event.action, event.id, event.note, event.time, id, note, note.agentId,
-    note.associations, note.branch, note.claims, note.content, note.createdAt, note.deprecated, note.files,
-    note.id, note.kind, note.lastReferencedAt, note.metadata, note.path, note.project, note.recalls,
-    note.salience, note.sessionId, note.sweptTier, note.tags, note.tier, note.title, note.warning,
-    plan, plan.action, plan.path]
+    note.associations, note.branch, note.claims, note.conflicts, note.content, note.createdAt, note.deprecated,
+    note.files, note.freshness, note.id, note.kind, note.lastReferencedAt, note.linkedFiles, note.metadata,
+    note.path, note.project, note.recalls, note.salience, note.sessionId, note.sweptTier, note.tags,
+    note.tier, note.title, note.warning, plan, plan.action, plan.path]
+  cortex-memory-confirm: [event, event.action, event.files, event.id, event.note, event.time, event.writtenAbout,
+    event.writtenAbout.hash, event.writtenAbout.path, id, note, note.agentId, note.associations, note.branch,
+    note.claims, note.conflicts, note.content, note.createdAt, note.deprecated, note.files, note.freshness,
+    note.id, note.kind, note.lastReferencedAt, note.linkedFiles, note.linkedFiles.freshness, note.linkedFiles.now,
+    note.linkedFiles.path, note.metadata, note.path, note.project, note.recalls, note.salience, note.sessionId,
+    note.sweptTier, note.tags, note.tier, note.title, note.warning, note.writtenAbout, note.writtenAbout.hash,
+    note.writtenAbout.path, plan, plan.action, plan.path]
   cortex-memory-delete: [event, event.action, event.createdAt, event.id, event.note, event.time, id,
     note, plan, plan.action, plan.path]
   cortex-memory-export: [exported, path]
   cortex-memory-import: [events, ids, imported, problems, project, skipped]
   cortex-memory-list: [problems, results, results.agentId, results.associations, results.associations.content,
-    results.associations.id, results.associations.strength, results.associations.tier, results.associations.title,
-    results.associations.type, results.associations.warning, results.branch, results.cause, results.claims,
-    results.content, results.correction, results.createdAt, results.deprecated, results.direction,
-    results.files, results.fromAgent, results.id, results.kind, results.lastReferencedAt, results.level,
-    results.metadata, results.occurrences, results.path, results.project, results.recalls, results.recovery,
-    results.salience, results.scope, results.sessionEnd, results.sessionId, results.severity, results.status,
-    results.subject, results.sweptTier, results.tags, results.tier, results.title, results.toAgent,
-    results.warning, results.why, results.workaround]
+    results.associations.freshness, results.associations.id, results.associations.strength, results.associations.tier,
+    results.associations.title, results.associations.type, results.associations.warning, results.branch,
+    results.cause, results.claims, results.conflicts, results.content, results.correction, results.createdAt,
+    results.deprecated, results.direction, results.files, results.freshness, results.fromAgent, results.id,
+    results.kind, results.lastReferencedAt, results.level, results.linkedFiles, results.linkedFiles.freshness,
+    results.linkedFiles.now, results.linkedFiles.path, results.metadata, results.occurrences, results.path,
+    results.project, results.recalls, results.recovery, results.salience, results.scope, results.sessionEnd,
+    results.sessionId, results.severity, results.status, results.subject, results.sweptTier, results.tags,
+    results.tier, results.title, results.toAgent, results.warning, results.why, results.workaround]
   cortex-memory-reclassify: [event, event.action, event.id, event.note, event.reason, event.tier,
-    event.time, id, note, note.agentId, note.associations, note.associations.content, note.associations.id,
-    note.associations.strength, note.associations.tier, note.associations.title, note.associations.type,
-    note.associations.warning, note.branch, note.claims, note.content, note.createdAt, note.deprecated,
-    note.files, note.id, note.kind, note.lastReferencedAt, note.metadata, note.path, note.project,
-    note.recalls, note.salience, note.sessionId, note.sweptTier, note.tags, note.tier, note.title,
-    note.warning, plan, plan.action, plan.path]
+    event.time, id, note, note.agentId, note.associations, note.associations.content, note.associations.freshness,
+    note.associations.id, note.associations.strength, note.associations.tier, note.associations.title,
+    note.associations.type, note.associations.warning, note.branch, note.claims, note.conflicts, note.content,
+    note.createdAt, note.deprecated, note.files, note.freshness, note.id, note.kind, note.lastReferencedAt,
+    note.linkedFiles, note.linkedFiles.freshness, note.linkedFiles.now, note.linkedFiles.path, note.metadata,
+    note.path, note.project, note.recalls, note.salience, note.sessionId, note.sweptTier, note.tags,
+    note.tier, note.title, note.warning, note.writtenAbout, note.writtenAbout.hash, note.writtenAbout.path,
+    plan, plan.action, plan.path]
   cortex-memory-reflect: [nearDuplicates, recent, recent.agentId, recent.associations, recent.associations.content,
-    recent.associations.id, recent.associations.strength, recent.associations.tier, recent.associations.title,
-    recent.associations.type, recent.associations.warning, recent.branch, recent.category, recent.claims,
-    recent.content, recent.createdAt, recent.deprecated, recent.direction, recent.files, recent.fromAgent,
-    recent.hallType, recent.id, recent.kind, recent.lastReferencedAt, recent.level, recent.metadata,
-    recent.path, recent.project, recent.recalls, recent.recovery, recent.salience, recent.sessionEnd,
-    recent.sessionId, recent.severity, recent.status, recent.subject, recent.supersededBy, recent.sweptTier,
-    recent.tags, recent.tier, recent.title, recent.toAgent, recent.validUntil, recent.warning, stale,
-    stale.agentId, stale.associations, stale.branch, stale.claims, stale.content, stale.createdAt,
-    stale.deprecated, stale.files, stale.id, stale.kind, stale.lastReferencedAt, stale.metadata, stale.path,
-    stale.project, stale.recalls, stale.salience, stale.sessionId, stale.sweptTier, stale.tags, stale.tier,
-    stale.title, stale.warning, totals, totals.nearDuplicates, totals.recent, totals.stale, totals.weaklyLinked,
-    weaklyLinked, weaklyLinked.agentId, weaklyLinked.associations, weaklyLinked.branch, weaklyLinked.claims,
-    weaklyLinked.content, weaklyLinked.createdAt, weaklyLinked.deprecated, weaklyLinked.direction,
-    weaklyLinked.files, weaklyLinked.fromAgent, weaklyLinked.id, weaklyLinked.kind, weaklyLinked.lastReferencedAt,
-    weaklyLinked.level, weaklyLinked.metadata, weaklyLinked.occurrences, weaklyLinked.path, weaklyLinked.project,
-    weaklyLinked.recalls, weaklyLinked.recovery, weaklyLinked.salience, weaklyLinked.sessionEnd, weaklyLinked.sessionId,
+    recent.associations.freshness, recent.associations.id, recent.associations.strength, recent.associations.tier,
+    recent.associations.title, recent.associations.type, recent.associations.warning, recent.branch,
+    recent.category, recent.claims, recent.conflicts, recent.content, recent.createdAt, recent.deprecated,
+    recent.direction, recent.files, recent.freshness, recent.fromAgent, recent.hallType, recent.id,
+    recent.kind, recent.lastReferencedAt, recent.level, recent.linkedFiles, recent.linkedFiles.freshness,
+    recent.linkedFiles.now, recent.linkedFiles.path, recent.metadata, recent.path, recent.project,
+    recent.recalls, recent.recovery, recent.salience, recent.sessionEnd, recent.sessionId, recent.severity,
+    recent.status, recent.subject, recent.supersededBy, recent.sweptTier, recent.tags, recent.tier,
+    recent.title, recent.toAgent, recent.validUntil, recent.warning, stale, stale.agentId, stale.associations,
+    stale.branch, stale.claims, stale.conflicts, stale.content, stale.createdAt, stale.deprecated,
+    stale.files, stale.freshness, stale.id, stale.kind, stale.lastReferencedAt, stale.linkedFiles,
+    stale.metadata, stale.path, stale.project, stale.recalls, stale.salience, stale.sessionId, stale.sweptTier,
+    stale.tags, stale.tier, stale.title, stale.warning, totals, totals.nearDuplicates, totals.recent,
+    totals.stale, totals.weaklyLinked, weaklyLinked, weaklyLinked.agentId, weaklyLinked.associations,
+    weaklyLinked.branch, weaklyLinked.claims, weaklyLinked.conflicts, weaklyLinked.content, weaklyLinked.createdAt,
+    weaklyLinked.deprecated, weaklyLinked.direction, weaklyLinked.files, weaklyLinked.freshness, weaklyLinked.fromAgent,
+    weaklyLinked.id, weaklyLinked.kind, weaklyLinked.lastReferencedAt, weaklyLinked.level, weaklyLinked.linkedFiles,
+    weaklyLinked.metadata, weaklyLinked.occurrences, weaklyLinked.path, weaklyLinked.project, weaklyLinked.recalls,
+    weaklyLinked.recovery, weaklyLinked.salience, weaklyLinked.sessionEnd, weaklyLinked.sessionId,
     weaklyLinked.severity, weaklyLinked.status, weaklyLinked.sweptTier, weaklyLinked.tags, weaklyLinked.tier,
     weaklyLinked.title, weaklyLinked.toAgent, weaklyLinked.warning, weaklyLinked.why]
+  cortex-memory-retire: [event, event.action, event.id, event.note, event.time, event.validUntil,
+    id, note, note.agentId, note.associations, note.associations.content, note.associations.freshness,
+    note.associations.id, note.associations.strength, note.associations.tier, note.associations.title,
+    note.associations.type, note.associations.warning, note.branch, note.claims, note.conflicts, note.content,
+    note.createdAt, note.deprecated, note.files, note.freshness, note.id, note.kind, note.lastReferencedAt,
+    note.linkedFiles, note.linkedFiles.freshness, note.linkedFiles.now, note.linkedFiles.path, note.metadata,
+    note.path, note.project, note.recalls, note.salience, note.sessionId, note.sweptTier, note.tags,
+    note.tier, note.title, note.validUntil, note.warning, note.writtenAbout, note.writtenAbout.hash,
+    note.writtenAbout.path, plan, plan.action, plan.path]
   cortex-memory-search: [fellBack, mode, notice, problems, results, results.agentId, results.associations,
-    results.associations.content, results.associations.id, results.associations.strength, results.associations.tier,
-    results.associations.title, results.associations.type, results.associations.warning, results.branch,
-    results.cause, results.claims, results.content, results.correction, results.createdAt, results.deprecated,
-    results.files, results.id, results.kind, results.lastReferencedAt, results.metadata, results.path,
-    results.project, results.recalls, results.salience, results.score, results.sessionId, results.status,
-    results.sweptTier, results.tags, results.tier, results.title, results.warning, results.workaround]
-  cortex-memory-show: [agentId, associations, branch, claims, content, createdAt, deprecated, files,
-    id, kind, lastReferencedAt, metadata, path, project, recalls, salience, sessionId, sweptTier,
-    tags, tier, title, warning]
-  cortex-memory-store: [id, kind, notice, path, plan, plan.action, plan.path, problems, project, tier,
-    understood]
+    results.associations.content, results.associations.freshness, results.associations.id, results.associations.strength,
+    results.associations.tier, results.associations.title, results.associations.type, results.associations.warning,
+    results.branch, results.cause, results.claims, results.conflicts, results.content, results.correction,
+    results.createdAt, results.deprecated, results.files, results.freshness, results.id, results.kind,
+    results.lastReferencedAt, results.linkedFiles, results.metadata, results.path, results.project,
+    results.recalls, results.salience, results.score, results.sessionId, results.status, results.sweptTier,
+    results.tags, results.tier, results.title, results.warning, results.workaround]
+  cortex-memory-show: [agentId, associations, branch, claims, conflicts, content, createdAt, deprecated,
+    files, freshness, id, kind, lastReferencedAt, linkedFiles, metadata, path, project, recalls, salience,
+    sessionId, sweptTier, tags, tier, title, warning]
+  cortex-memory-stale: [results]
+  cortex-memory-store: [id, kind, notice, path, plan, plan.action, plan.path, problems, project, similar,
+    tier, understood]
   cortex-memory-sweep: [demoted, demoted.after, demoted.before, demoted.id, demoted.salience, notes,
     promoted, promoted.after, promoted.before, promoted.id, promoted.salience, thresholds, thresholds.ACTIVE_CONTEXT,
     thresholds.ACTIVE_CONTEXT.demotion, thresholds.ACTIVE_CONTEXT.promotion, thresholds.ARCHIVE, thresholds.ARCHIVE.demotion,
     thresholds.ARCHIVE.promotion, thresholds.LONG_TERM, thresholds.LONG_TERM.demotion, thresholds.LONG_TERM.promotion]
   cortex-memory-walk: [problems, results, results.agentId, results.associations, results.branch, results.category,
-    results.claims, results.content, results.createdAt, results.deprecated, results.files, results.hallType,
-    results.id, results.kind, results.lastReferencedAt, results.metadata, results.path, results.project,
-    results.recalls, results.salience, results.score, results.sessionId, results.sweptTier, results.tags,
-    results.tier, results.title, results.via, results.warning]
+    results.claims, results.conflicts, results.content, results.createdAt, results.deprecated, results.files,
+    results.freshness, results.hallType, results.id, results.kind, results.lastReferencedAt, results.linkedFiles,
+    results.linkedFiles.freshness, results.linkedFiles.now, results.linkedFiles.path, results.metadata,
+    results.path, results.project, results.recalls, results.salience, results.score, results.sessionId,
+    results.sweptTier, results.tags, results.tier, results.title, results.via, results.warning]
   cortex-mission-board: [missions, missions.assignee, missions.dependencies, missions.id, missions.kind,
     missions.mission, missions.parent, missions.path, missions.priority, missions.problems, missions.project,
-    missions.signed, missions.status, missions.summary, missions.tasks, missions.waived, odms, odms.assignee,
-    odms.dependencies, odms.id, odms.kind, odms.mission, odms.parent, odms.path, odms.priority, odms.project,
-    odms.status, odms.summary, odms.waived, tasks, tasks.assignee, tasks.dependencies, tasks.id, tasks.kind,
-    tasks.mission, tasks.parent, tasks.path, tasks.priority, tasks.project, tasks.status, tasks.summary,
-    tasks.waived]
+    missions.signed, missions.status, missions.summary, missions.tasks, missions.verdict, missions.waived,
+    odms, odms.assignee, odms.dependencies, odms.id, odms.kind, odms.mission, odms.parent, odms.path,
+    odms.priority, odms.project, odms.status, odms.summary, odms.verdict, odms.waived, tasks, tasks.assignee,
+    tasks.dependencies, tasks.id, tasks.kind, tasks.mission, tasks.parent, tasks.path, tasks.priority,
+    tasks.project, tasks.status, tasks.summary, tasks.verdict, tasks.waived]
+  cortex-mission-check: [commands, commands.steady, event, event.action, event.actor, event.attempt,
+    event.binding, event.binding.commit, event.binding.files, event.binding.files.hash, event.binding.files.path,
+    event.binding.profile, event.context, event.from, event.hash, event.mission, event.number, event.reason,
+    event.reopened, event.report, event.results, event.results.command, event.results.criterion, event.results.exitStatus,
+    event.results.output, event.settles, event.subject, event.time, event.to, event.waived, feedback,
+    id, kind, mission, notes, passed, path, plan, plan.action, plan.path, preflight, problems, project,
+    status]
   cortex-mission-create: [event, feedback, id, kind, mission, notes, path, plan, plan.action, plan.path,
-    preflight, project, status]
+    preflight, problems, project, status]
+  cortex-mission-dispatch: [event, feedback, id, kind, mission, moves, moves.action, moves.actor,
+    moves.attempt, moves.binding, moves.context, moves.from, moves.hash, moves.mission, moves.number,
+    moves.reason, moves.reopened, moves.report, moves.results, moves.settles, moves.subject, moves.time,
+    moves.to, moves.waived, notes, path, plan, plan.action, plan.path, preflight, problems, project,
+    status, waiting]
   cortex-mission-list: [assignee, dependencies, id, kind, mission, parent, path, priority, problems,
-    project, signed, status, summary, tasks, waived]
-  cortex-mission-move: [event, event.action, event.actor, event.attempt, event.context, event.from,
-    event.hash, event.mission, event.number, event.reason, event.report, event.subject, event.time,
-    event.to, event.waived, feedback, feedback.event, feedback.event.at, feedback.event.attribution,
-    feedback.event.attribution_source, feedback.event.difference, feedback.event.evidence, feedback.event.evidence.kind,
-    feedback.event.evidence.passed, feedback.event.evidence.summary, feedback.event.expected_success_probability,
-    feedback.event.id, feedback.event.lesson, feedback.event.outcome, feedback.event.outcome_score,
-    feedback.event.task_id, feedback.next_preflight_effect, feedback.next_preflight_effect.expected_success_probability,
-    feedback.next_preflight_effect.strategy, feedback.next_preflight_effect.strategy.avoid, feedback.next_preflight_effect.strategy.exploration_required,
+    project, signed, status, summary, tasks, verdict, waived]
+  cortex-mission-move: [event, event.action, event.actor, event.attempt, event.binding, event.context,
+    event.from, event.hash, event.mission, event.number, event.reason, event.reopened, event.report,
+    event.results, event.settles, event.subject, event.time, event.to, event.waived, feedback, feedback.event,
+    feedback.event.at, feedback.event.attribution, feedback.event.attribution_source, feedback.event.difference,
+    feedback.event.evidence, feedback.event.evidence.kind, feedback.event.evidence.passed, feedback.event.evidence.summary,
+    feedback.event.expected_success_probability, feedback.event.files, feedback.event.id, feedback.event.lesson,
+    feedback.event.outcome, feedback.event.outcome_score, feedback.event.restates, feedback.event.task_id,
+    feedback.next_preflight_effect, feedback.next_preflight_effect.expected_success_probability, feedback.next_preflight_effect.strategy,
+    feedback.next_preflight_effect.strategy.avoid, feedback.next_preflight_effect.strategy.exploration_required,
     feedback.next_preflight_effect.strategy.id, feedback.next_preflight_effect.strategy.prefer, feedback.next_preflight_effect.strategy.status,
     feedback.state_updates, feedback.state_updates.domain, feedback.state_updates.domain.calibration_error,
     feedback.state_updates.domain.capability_uncertainty, feedback.state_updates.domain.failures,
@@ -1457,39 +1626,88 @@ results:
     feedback.state_updates.domain.successes, feedback.state_updates.domain.uses, feedback.state_updates.domain.world_uncertainty,
     feedback.state_updates.strategy, feedback.state_updates.strategy.calibration_error, feedback.state_updates.strategy.failures,
     feedback.state_updates.strategy.partials, feedback.state_updates.strategy.successes, feedback.state_updates.strategy.uses,
-    feedback.state_updates.world_patterns, id, kind, mission, notes, path, plan, plan.action, plan.path,
-    preflight, preflight.escalation, preflight.escalation.advisor_required, preflight.prediction,
-    preflight.prediction.expected_success_probability, preflight.prediction.risk_score, preflight.prediction.strategy_entropy,
+    feedback.state_updates.world_patterns, feedback.suggestions, id, kind, mission, notes, path, plan,
+    plan.action, plan.path, preflight, preflight.escalation, preflight.escalation.advisor_required,
+    preflight.prediction, preflight.prediction.borrowed_sample_size, preflight.prediction.expected_success_probability,
+    preflight.prediction.risk_score, preflight.prediction.sample_size, preflight.prediction.strategy_entropy,
     preflight.prediction.strategy_evidence, preflight.prediction.strategy_evidence.calibration_error,
     preflight.prediction.strategy_evidence.failures, preflight.prediction.strategy_evidence.partials,
     preflight.prediction.strategy_evidence.successes, preflight.prediction.strategy_evidence.uses,
-    preflight.schema, preflight.state, preflight.state.capability_uncertainty, preflight.state.relevant_memory,
-    preflight.state.relevant_memory.at, preflight.state.relevant_memory.attribution, preflight.state.relevant_memory.goal,
-    preflight.state.relevant_memory.id, preflight.state.relevant_memory.lesson, preflight.state.relevant_memory.outcome,
-    preflight.state.relevant_memory.strategy_id, preflight.state.relevant_memory.task_id, preflight.state.relevant_world_patterns,
-    preflight.strategy, preflight.strategy.avoid, preflight.strategy.exploration_required, preflight.strategy.id,
-    preflight.strategy.prefer, preflight.strategy.status, preflight.task, preflight.task.domain, preflight.task.goal,
-    preflight.task.id, preflight.task.project_id, preflight.task.stakes, preflight.task.strategy_id,
-    preflight.verification, preflight.verification.acceptance_evidence, preflight.verification.unknowns,
-    project, status]
-  cortex-mission-next: [assignee, dependencies, id, kind, mission, moves, parent, path, priority,
-    project, report, status, summary, waived]
-  cortex-mission-report: [event, event.action, event.actor, event.attempt, event.context, event.from,
-    event.hash, event.mission, event.number, event.reason, event.report, event.subject, event.time,
-    event.to, event.waived, feedback, id, kind, mission, notes, path, plan, plan.action, plan.path,
-    preflight, project, status]
-  cortex-mission-show: [assignee, attempts, audit, audit.action, audit.actor, audit.attempt, audit.context,
-    audit.from, audit.hash, audit.mission, audit.number, audit.reason, audit.report, audit.subject,
-    audit.time, audit.to, audit.waived, children, dependencies, fields, hash, id, interventions, interventions.action,
-    interventions.actor, interventions.attempt, interventions.context, interventions.from, interventions.hash,
-    interventions.mission, interventions.number, interventions.reason, interventions.report, interventions.subject,
-    interventions.time, interventions.to, interventions.waived, kind, markdown, mission, moves, parent,
-    path, priority, problems, project, reports, reports.actor, reports.counts, reports.fields, reports.kind,
-    reports.path, reports.time, reports.verdict, status, summary, waived, waiver]
-  cortex-mission-waive: [event, event.action, event.actor, event.attempt, event.context, event.from,
-    event.hash, event.mission, event.number, event.reason, event.report, event.subject, event.time,
-    event.to, event.waived, feedback, id, kind, mission, notes, path, plan, plan.action, plan.path,
-    preflight, project, status]
+    preflight.schema, preflight.state, preflight.state.capability_uncertainty, preflight.state.qa_findings,
+    preflight.state.relevant_memory, preflight.state.relevant_memory.at, preflight.state.relevant_memory.attribution,
+    preflight.state.relevant_memory.goal, preflight.state.relevant_memory.id, preflight.state.relevant_memory.lesson,
+    preflight.state.relevant_memory.outcome, preflight.state.relevant_memory.strategy_id, preflight.state.relevant_memory.task_id,
+    preflight.state.relevant_notes, preflight.state.relevant_notes.content, preflight.state.relevant_notes.files,
+    preflight.state.relevant_notes.freshness, preflight.state.relevant_notes.id, preflight.state.relevant_notes.kind,
+    preflight.state.relevant_world_patterns, preflight.strategy, preflight.strategy.avoid, preflight.strategy.exploration_required,
+    preflight.strategy.id, preflight.strategy.prefer, preflight.strategy.status, preflight.task, preflight.task.domain,
+    preflight.task.goal, preflight.task.id, preflight.task.project_id, preflight.task.stakes, preflight.task.strategy_id,
+    preflight.verification, preflight.verification.acceptance_evidence, preflight.verification.acceptance_evidence.description,
+    preflight.verification.acceptance_evidence.id, preflight.verification.acceptance_evidence.required,
+    preflight.verification.unknowns, problems, project, status]
+  cortex-mission-next: [assignee, check, dependencies, id, kind, mission, moves, parent, path, priority,
+    project, report, status, summary, verdict, waived]
+  cortex-mission-reconcile: [event, feedback, id, kind, mission, notes, path, plan, preflight, problems,
+    project, settled, status]
+  cortex-mission-report: [event, event.action, event.actor, event.attempt, event.binding, event.binding.commit,
+    event.binding.files, event.binding.files.hash, event.binding.files.path, event.binding.profile,
+    event.binding.profile.hash, event.binding.profile.id, event.binding.profile.unreleased, event.binding.profile.version,
+    event.context, event.from, event.hash, event.mission, event.number, event.reason, event.reopened,
+    event.report, event.results, event.settles, event.subject, event.time, event.to, event.waived,
+    feedback, id, kind, mission, notes, path, plan, plan.action, plan.path, preflight, problems, project,
+    status]
+  cortex-mission-show: [assignee, attempts, audit, audit.action, audit.actor, audit.attempt, audit.binding,
+    audit.context, audit.from, audit.hash, audit.mission, audit.number, audit.reason, audit.reopened,
+    audit.report, audit.results, audit.settles, audit.subject, audit.time, audit.to, audit.waived,
+    changedFiles, children, conflicts, criteria, criteria.check, criteria.description, criteria.evidence,
+    criteria.evidence.acceptance_id, criteria.evidence.kind, criteria.evidence.passed, criteria.evidence.summary,
+    criteria.id, criteria.result, criteria.state, dependencies, fields, hash, history, history.action,
+    history.actor, history.attempt, history.binding, history.context, history.from, history.hash,
+    history.mission, history.number, history.reason, history.reopened, history.report, history.results,
+    history.settles, history.subject, history.time, history.to, history.waived, id, interventions,
+    interventions.action, interventions.actor, interventions.attempt, interventions.binding, interventions.context,
+    interventions.from, interventions.hash, interventions.mission, interventions.number, interventions.reason,
+    interventions.reopened, interventions.report, interventions.results, interventions.settles, interventions.subject,
+    interventions.time, interventions.to, interventions.waived, kind, learning, learning.chance, learning.id,
+    learning.lesson, learning.outcome, learning.preflight, markdown, mission, moves, parent, path,
+    priority, problems, project, promises, reports, reports.actor, reports.binding, reports.counts,
+    reports.fields, reports.kind, reports.path, reports.time, reports.verdict, status, summary, verdict,
+    waived, waiver]
+  cortex-mission-summary: [assignee, dependencies, id, kind, mission, parent, parts, parts.assignee,
+    parts.attempts, parts.audit, parts.audit.action, parts.audit.actor, parts.audit.attempt, parts.audit.binding,
+    parts.audit.context, parts.audit.from, parts.audit.hash, parts.audit.mission, parts.audit.number,
+    parts.audit.reason, parts.audit.reopened, parts.audit.report, parts.audit.results, parts.audit.settles,
+    parts.audit.subject, parts.audit.time, parts.audit.to, parts.audit.waived, parts.changedFiles,
+    parts.children, parts.children.assignee, parts.children.dependencies, parts.children.id, parts.children.kind,
+    parts.children.mission, parts.children.parent, parts.children.path, parts.children.priority, parts.children.project,
+    parts.children.status, parts.children.summary, parts.children.verdict, parts.children.waived,
+    parts.conflicts, parts.criteria, parts.criteria.check, parts.criteria.description, parts.criteria.evidence,
+    parts.criteria.evidence.acceptance_id, parts.criteria.evidence.kind, parts.criteria.evidence.passed,
+    parts.criteria.evidence.summary, parts.criteria.id, parts.criteria.result, parts.criteria.state,
+    parts.dependencies, parts.fields, parts.hash, parts.history, parts.history.action, parts.history.actor,
+    parts.history.attempt, parts.history.binding, parts.history.context, parts.history.from, parts.history.hash,
+    parts.history.mission, parts.history.number, parts.history.reason, parts.history.reopened, parts.history.report,
+    parts.history.results, parts.history.settles, parts.history.subject, parts.history.time, parts.history.to,
+    parts.history.waived, parts.id, parts.interventions, parts.interventions.action, parts.interventions.actor,
+    parts.interventions.attempt, parts.interventions.binding, parts.interventions.context, parts.interventions.from,
+    parts.interventions.hash, parts.interventions.mission, parts.interventions.number, parts.interventions.reason,
+    parts.interventions.reopened, parts.interventions.report, parts.interventions.results, parts.interventions.settles,
+    parts.interventions.subject, parts.interventions.time, parts.interventions.to, parts.interventions.waived,
+    parts.kind, parts.learning, parts.learning.chance, parts.learning.id, parts.learning.lesson, parts.learning.outcome,
+    parts.learning.preflight, parts.markdown, parts.mission, parts.moves, parts.moves.actors, parts.moves.blockedBy,
+    parts.moves.to, parts.parent, parts.path, parts.priority, parts.problems, parts.project, parts.promises,
+    parts.reports, parts.reports.actor, parts.reports.binding, parts.reports.counts, parts.reports.fields,
+    parts.reports.kind, parts.reports.path, parts.reports.time, parts.reports.verdict, parts.status,
+    parts.summary, parts.verdict, parts.waived, parts.waiver, parts.waiver.action, parts.waiver.actor,
+    parts.waiver.attempt, parts.waiver.binding, parts.waiver.context, parts.waiver.from, parts.waiver.hash,
+    parts.waiver.mission, parts.waiver.number, parts.waiver.reason, parts.waiver.reopened, parts.waiver.report,
+    parts.waiver.results, parts.waiver.settles, parts.waiver.subject, parts.waiver.time, parts.waiver.to,
+    parts.waiver.waived, path, priority, problems, project, signed, status, summary, tasks, verdict,
+    waived]
+  cortex-mission-waive: [event, event.action, event.actor, event.attempt, event.binding, event.context,
+    event.from, event.hash, event.mission, event.number, event.reason, event.reopened, event.report,
+    event.results, event.settles, event.subject, event.time, event.to, event.waived, feedback, id,
+    kind, mission, notes, path, plan, plan.action, plan.path, preflight, problems, project, status]
   cortex-mv: [from, id, plan, plan.action, plan.path, to]
   cortex-new: [id, path, plan, plan.action, plan.path]
   cortex-pollinate: [notice, signals]
@@ -1507,26 +1725,42 @@ results:
   cortex-session-end: [id, session, session.agentId, session.branch, session.endedAt, session.ending,
     session.id, session.lastHeartbeatAt, session.mindType, session.project, session.startedAt, summary,
     summary.id, summary.kind, summary.notice, summary.path, summary.plan, summary.plan.action, summary.plan.path,
-    summary.problems, summary.project, summary.tier, summary.understood]
+    summary.problems, summary.project, summary.similar, summary.tier, summary.understood]
   cortex-session-heartbeat: [agentId, branch, endedAt, ending, id, lastHeartbeatAt, mindType, project,
     startedAt]
   cortex-session-list: [sessions, sessions.agentId, sessions.branch, sessions.endedAt, sessions.ending,
     sessions.id, sessions.lastHeartbeatAt, sessions.mindType, sessions.project, sessions.startedAt]
   cortex-session-start: [brief, brief.blockers, brief.blockers.agentId, brief.blockers.associations,
-    brief.blockers.branch, brief.blockers.claims, brief.blockers.content, brief.blockers.createdAt,
-    brief.blockers.deprecated, brief.blockers.files, brief.blockers.id, brief.blockers.kind, brief.blockers.lastReferencedAt,
+    brief.blockers.branch, brief.blockers.claims, brief.blockers.conflicts, brief.blockers.content,
+    brief.blockers.createdAt, brief.blockers.deprecated, brief.blockers.files, brief.blockers.freshness,
+    brief.blockers.id, brief.blockers.kind, brief.blockers.lastReferencedAt, brief.blockers.linkedFiles,
     brief.blockers.metadata, brief.blockers.path, brief.blockers.project, brief.blockers.recalls,
     brief.blockers.salience, brief.blockers.sessionId, brief.blockers.status, brief.blockers.sweptTier,
     brief.blockers.tags, brief.blockers.tier, brief.blockers.title, brief.blockers.warning, brief.blockers.workaround,
-    brief.identity, brief.identity.agentId, brief.identity.associations, brief.identity.branch, brief.identity.claims,
-    brief.identity.content, brief.identity.createdAt, brief.identity.deprecated, brief.identity.files,
-    brief.identity.id, brief.identity.kind, brief.identity.lastReferencedAt, brief.identity.metadata,
-    brief.identity.path, brief.identity.project, brief.identity.recalls, brief.identity.salience,
-    brief.identity.sessionId, brief.identity.sweptTier, brief.identity.tags, brief.identity.tier,
-    brief.identity.title, brief.identity.warning, brief.openBlockers, brief.project, brief.summaries,
-    brief.summaries.agentId, brief.summaries.associations, brief.summaries.branch, brief.summaries.claims,
-    brief.summaries.content, brief.summaries.createdAt, brief.summaries.deprecated, brief.summaries.files,
-    brief.summaries.id, brief.summaries.kind, brief.summaries.lastReferencedAt, brief.summaries.metadata,
+    brief.conventions, brief.conventions.agentId, brief.conventions.associations, brief.conventions.branch,
+    brief.conventions.claims, brief.conventions.conflicts, brief.conventions.content, brief.conventions.createdAt,
+    brief.conventions.deprecated, brief.conventions.files, brief.conventions.freshness, brief.conventions.id,
+    brief.conventions.kind, brief.conventions.lastReferencedAt, brief.conventions.linkedFiles, brief.conventions.metadata,
+    brief.conventions.path, brief.conventions.project, brief.conventions.recalls, brief.conventions.salience,
+    brief.conventions.scope, brief.conventions.sessionId, brief.conventions.sweptTier, brief.conventions.tags,
+    brief.conventions.tier, brief.conventions.title, brief.conventions.warning, brief.decisions, brief.decisions.agentId,
+    brief.decisions.associations, brief.decisions.branch, brief.decisions.claims, brief.decisions.conflicts,
+    brief.decisions.content, brief.decisions.createdAt, brief.decisions.deprecated, brief.decisions.files,
+    brief.decisions.freshness, brief.decisions.id, brief.decisions.kind, brief.decisions.lastReferencedAt,
+    brief.decisions.linkedFiles, brief.decisions.metadata, brief.decisions.path, brief.decisions.project,
+    brief.decisions.recalls, brief.decisions.salience, brief.decisions.sessionId, brief.decisions.status,
+    brief.decisions.sweptTier, brief.decisions.tags, brief.decisions.tier, brief.decisions.title,
+    brief.decisions.warning, brief.decisions.why, brief.identity, brief.identity.agentId, brief.identity.associations,
+    brief.identity.branch, brief.identity.claims, brief.identity.conflicts, brief.identity.content,
+    brief.identity.createdAt, brief.identity.deprecated, brief.identity.files, brief.identity.freshness,
+    brief.identity.id, brief.identity.kind, brief.identity.lastReferencedAt, brief.identity.linkedFiles,
+    brief.identity.metadata, brief.identity.path, brief.identity.project, brief.identity.recalls,
+    brief.identity.salience, brief.identity.sessionId, brief.identity.sweptTier, brief.identity.tags,
+    brief.identity.tier, brief.identity.title, brief.identity.warning, brief.openBlockers, brief.project,
+    brief.summaries, brief.summaries.agentId, brief.summaries.associations, brief.summaries.branch,
+    brief.summaries.claims, brief.summaries.conflicts, brief.summaries.content, brief.summaries.createdAt,
+    brief.summaries.deprecated, brief.summaries.files, brief.summaries.freshness, brief.summaries.id,
+    brief.summaries.kind, brief.summaries.lastReferencedAt, brief.summaries.linkedFiles, brief.summaries.metadata,
     brief.summaries.path, brief.summaries.project, brief.summaries.recalls, brief.summaries.salience,
     brief.summaries.sessionEnd, brief.summaries.sessionId, brief.summaries.sweptTier, brief.summaries.tags,
     brief.summaries.tier, brief.summaries.title, brief.summaries.warning, brief.thresholds, brief.thresholds.ACTIVE_CONTEXT,
@@ -1555,15 +1789,15 @@ results:
     drift.pinned, drift.project, drift.reasons, drift.reasons.field, drift.reasons.level, drift.reasons.message,
     drift.reasons.rule, drift.source, drift.state, drift.target, drift.warnings, notices, openWork,
     openWork.assignee, openWork.dependencies, openWork.id, openWork.kind, openWork.mission, openWork.parent,
-    openWork.path, openWork.priority, openWork.project, openWork.status, openWork.summary, openWork.waived,
-    problems, recentFailures, recentFailures.at, recentFailures.attribution, recentFailures.attribution_source,
+    openWork.path, openWork.priority, openWork.project, openWork.status, openWork.summary, openWork.verdict,
+    openWork.waived, problems, recentFailures, recentFailures.at, recentFailures.attribution, recentFailures.attribution_source,
     recentFailures.difference, recentFailures.evidence, recentFailures.evidence.acceptance_id, recentFailures.evidence.kind,
     recentFailures.evidence.passed, recentFailures.evidence.summary, recentFailures.expected_success_probability,
-    recentFailures.id, recentFailures.lesson, recentFailures.outcome, recentFailures.outcome_score,
-    recentFailures.task_id, unreleased, unreleased.action, unreleased.affects, unreleased.fields,
-    unreleased.from, unreleased.id, unreleased.level, unreleased.path, unreleased.projects, unreleased.projects.project,
-    unreleased.projects.version, unreleased.reasons, unreleased.reasons.field, unreleased.reasons.level,
-    unreleased.reasons.message, unreleased.reasons.rule, unreleased.to]
+    recentFailures.files, recentFailures.id, recentFailures.lesson, recentFailures.outcome, recentFailures.outcome_score,
+    recentFailures.restates, recentFailures.task_id, staleNotes, unreleased, unreleased.action, unreleased.affects,
+    unreleased.fields, unreleased.from, unreleased.id, unreleased.level, unreleased.path, unreleased.projects,
+    unreleased.projects.project, unreleased.projects.version, unreleased.reasons, unreleased.reasons.field,
+    unreleased.reasons.level, unreleased.reasons.message, unreleased.reasons.rule, unreleased.to]
   cortex-token-create: [actor, createdAt, id, mayWrite, token]
   cortex-token-list: [tokens, tokens.actor, tokens.createdAt, tokens.id, tokens.mayWrite]
   cortex-token-revoke: [revoked, revoked.actor, revoked.createdAt, revoked.id, revoked.mayWrite]
@@ -1590,10 +1824,12 @@ results:
   cortex_memory_search: [nextOffset, results, results.content, results.id, results.score]
   cortex_memory_store: [id]
   cortex_mission_create: [id, status]
+  cortex_mission_dispatch: [id, status]
   cortex_mission_move: [id, status]
   cortex_mission_next: [nextOffset, results, results.id]
   cortex_mission_report: [id, status]
   cortex_mission_show: [id, status]
+  cortex_note_review: [id]
   cortex_note_store: [id]
   cortex_powers: [nextOffset, powers]
   cortex_profile_get: [governance, governance.id, id, text]
@@ -1639,61 +1875,102 @@ results:
   learning.Evidence: [kind, summary, passed, acceptance_id, source_id]
   learning.Feedback: [id, at, task_id, outcome -> learning.Outcome, expected_success_probability,
     attribution -> learning.Attribution, attribution_source, evidence -> learning.Evidence, lesson,
-    difference]
+    files, restates, difference]
   learning.Outcome: [=success, =partial, =failure]
   learning.TrackRecord: [version, uses, successes, partials, failures]
   list_atoms: [nextOffset, results, results.id]
   list_knowledge: [nextOffset, results, results.id]
   list_projects: [nextOffset, results, results.id]
+  memory.Anchors: [note, hashes]
   memory.Association: [id, type -> memory.AssociationType, strength, title, content, tier -> memory.Tier,
-    warning]
+    warning, freshness -> memory.Freshness]
   memory.AssociationType: [=TEMPORAL, =CAUSAL, =THEMATIC, =EMOTIONAL, =PERSON]
   memory.Deed: [=claim, =associate, =reclassify, =deprecate, =delete, =restore]
   memory.Ending: [=explicit, =timeout, =crash]
   memory.Event: [project, id, time, action -> memory.Deed, note, details, notes]
+  memory.FileNote: [note -> memory.Note, salience, claims, recalls, last_referenced_at, swept_tier
+      -> memory.Tier, deprecated, warning, associations -> memory.Association, freshness -> memory.Freshness,
+    linked_files -> memory.LinkedFile, conflicts, not_shown, content, id]
+  memory.Freshness: [=current, =changed, =gone]
   memory.Gap: [promotion, demotion]
   memory.Kind: [=memory, =knowledge, =MemoryDecision, =MemoryErreur, =MemoryPattern, =MemoryFeedback,
     =MemoryBlocage, =MemoryBesoin, =MemoryProjectDecision, =MemoryProjectRisque, =MemoryProjectConvention,
     =MemoryProjectReserve, =MemoryContradiction, =NotePraxis, =CheckpointTrace, =MemoryResilienceSignal]
-  memory.Note: [project, path, fields, agent_id, branch, content, created_at, files, id, kind -> memory.Kind,
-    session_id, tags, tier -> memory.Tier, title, valid_from, valid_until]
+  memory.LinkedFile: [path, now, freshness -> memory.Freshness]
+  memory.Note: [project, path, fields, agent_id, anchors -> memory.Anchors, branch, content, created_at,
+    files, id, kind -> memory.Kind, passage, session_id, tags, tier -> memory.Tier, title, valid_from,
+    valid_until]
   memory.NoteHit: [note -> memory.Note, salience, claims, recalls, last_referenced_at, swept_tier
-      -> memory.Tier, deprecated, warning, associations -> memory.Association, score, content, id]
+      -> memory.Tier, deprecated, warning, associations -> memory.Association, freshness -> memory.Freshness,
+    linked_files -> memory.LinkedFile, conflicts, score, content, id]
   memory.NoteView: [note -> memory.Note, salience, claims, recalls, last_referenced_at, swept_tier
-      -> memory.Tier, deprecated, warning, associations -> memory.Association, content, id]
+      -> memory.Tier, deprecated, warning, associations -> memory.Association, freshness -> memory.Freshness,
+    linked_files -> memory.LinkedFile, conflicts, content, id]
   memory.Reached: [note -> memory.Note, salience, claims, recalls, last_referenced_at, swept_tier
-      -> memory.Tier, deprecated, warning, associations -> memory.Association, score, via, content,
-    id]
+      -> memory.Tier, deprecated, warning, associations -> memory.Association, freshness -> memory.Freshness,
+    linked_files -> memory.LinkedFile, conflicts, score, via, content, id]
   memory.Results: [problems, mode, notice, fell_back]
   memory.Session: [id, project, agent_id, mind_type, branch, started_at, last_heartbeat_at, ended_at,
     ending -> memory.Ending]
   memory.Setting: [tier -> memory.Tier, threshold, value]
   memory.Tier: [=IDENTITY_CORE, =ACTIVE_CONTEXT, =LONG_TERM, =ARCHIVE]
-  missions.Action: [=move, =report, =waiver]
+  missions.Action: [=move, =report, =waiver, =check, =reconcile]
+  missions.Attempt: [id, chance, preflight, outcome -> learning.Outcome, lesson]
+  missions.Binding: [commit, files -> missions.BoundFile, profile -> missions.BoundProfile]
   missions.Board: [missions -> missions.MissionSummary, odms -> missions.Card, tasks -> missions.Card]
+  missions.BoundFile: [path, hash]
+  missions.BoundProfile: [id, version, hash, unreleased]
   missions.Card: [id, kind -> missions.Kind, project, mission, parent, status -> missions.Status,
-    summary, priority, assignee, dependencies, waived, path, reference]
+    summary, priority, assignee, dependencies, waived, path, verdict, reference]
+  missions.CheckResult: [criterion, command, exit_status, output, ending, passed]
+  missions.CheckRun: [id, kind -> missions.Kind, project, mission, status -> missions.Status, path,
+    plan -> storage.Write storage.Delete, event -> missions.Event, preflight, feedback, notes, problems
+      -> problems.Finding, commands, passed]
+  missions.Collected: [consumer, outcomes, known, plan -> storage.Write storage.Delete]
+  missions.Conflict: [subject, message, reopens]
+  missions.Dispatch: [id, kind -> missions.Kind, project, mission, status -> missions.Status, path,
+    plan -> storage.Write storage.Delete, event -> missions.Event, preflight, feedback, notes, problems
+      -> problems.Finding, moves -> missions.Event, waiting]
   missions.Event: [action -> missions.Action, mission, subject, number, from_ -> missions.Status,
-    to -> missions.Status, actor, time, reason, hash, report, attempt, waived, context]
-  missions.FiledReport: [kind -> missions.ReportKind, actor, time, verdict, counts, path, fields]
+    to -> missions.Status, actor, time, reason, hash, report, attempt, waived, context, binding ->
+      missions.Binding, results -> missions.CheckResult, settles -> missions.Settlement, reopened,
+    mark, name, name_before]
+  missions.FiledReport: [kind -> missions.ReportKind, actor, time, verdict, counts, path, fields,
+    binding -> missions.Binding]
+  missions.FinalReport: [id, kind -> missions.Kind, project, mission, parent, status -> missions.Status,
+    summary, priority, assignee, dependencies, waived, path, verdict, tasks, signed, problems -> problems.Finding,
+    parts -> missions.SubjectView, reference]
   missions.Job: [id, kind -> missions.Kind, project, mission, parent, status -> missions.Status, summary,
-    priority, assignee, dependencies, waived, path, moves -> missions.Status, report -> missions.ReportKind,
-    reference]
+    priority, assignee, dependencies, waived, path, verdict, moves -> missions.Status, report -> missions.ReportKind,
+    check, reference]
   missions.Kind: [=contract, =odm, =task]
   missions.MissionChange: [id, kind -> missions.Kind, project, mission, status -> missions.Status,
-    path, plan -> storage.Write storage.Delete, event -> missions.Event, preflight, feedback, notes]
+    path, plan -> storage.Write storage.Delete, event -> missions.Event, preflight, feedback, notes,
+    problems -> problems.Finding]
   missions.MissionSummary: [id, kind -> missions.Kind, project, mission, parent, status -> missions.Status,
-    summary, priority, assignee, dependencies, waived, path, tasks, signed, problems -> problems.Finding,
+    summary, priority, assignee, dependencies, waived, path, verdict, tasks, signed, problems -> problems.Finding,
     reference]
   missions.Option: [to -> missions.Status, actors, blocked_by]
-  missions.ReportKind: [=task, =qa]
+  missions.Promise: [kind, name, kept_by]
+  missions.Proof: [id, description, check, state -> missions.State, evidence -> learning.Evidence,
+    result -> missions.CheckResult]
+  missions.Reconciliation: [id, kind -> missions.Kind, project, mission, status -> missions.Status,
+    path, plan -> storage.Write storage.Delete, event -> missions.Event, preflight, feedback, notes,
+    problems -> problems.Finding, settled -> missions.Conflict]
+  missions.Recurring: [lesson, attempts, versions]
+  missions.ReportKind: [=task, =qa, =closing]
+  missions.Settlement: [subject, records]
+  missions.State: [=met, =failed, =unproven]
   missions.Status: [=DRAFT, =SUBMITTED, =REFUSED, =VALIDATED, =READY_TO_DISPATCH, =PENDING, =READY,
     =IN_PROGRESS, =AMENDED, =PAUSED_ASK, =DELIVERED, =QA_IN_PROGRESS, =VERDICT_READY, =REWORK, =SIGNED,
     =FAILED, =COMPLETED, =CANCELLED, =ARCHIVED]
   missions.SubjectView: [id, kind -> missions.Kind, project, mission, parent, status -> missions.Status,
-    summary, priority, assignee, dependencies, waived, path, hash, fields, markdown, children -> missions.Card,
-    moves -> missions.Option, audit -> missions.Event, interventions -> missions.Event, reports ->
-      missions.FiledReport, waiver -> missions.Event, attempts, problems -> problems.Finding, reference]
+    summary, priority, assignee, dependencies, waived, path, verdict, hash, fields, markdown, children
+      -> missions.Card, moves -> missions.Option, audit -> missions.Event, interventions -> missions.Event,
+    reports -> missions.FiledReport, waiver -> missions.Event, attempts, problems -> problems.Finding,
+    criteria -> missions.Proof, promises -> missions.Promise, changed_files, learning -> missions.Attempt,
+    history -> missions.Event, conflicts -> missions.Conflict, reference]
+  missions.Suggestion: [id, path, lessons -> missions.Recurring, old, text, content_hash]
   model.AtomType: [=atom, =bloc, =profile, =governance, =taxonomy]
   model.BlocType: [=skill, =expertise, =methode, =tool, =scope]
   model.Loss: [atom, field, message, restriction]
@@ -1701,16 +1978,19 @@ results:
   model.Status: [=draft, =active, =deprecated]
   model.Weight: [=core, =support]
   notes.Brief: [project, identity -> memory.NoteView, summaries -> memory.NoteView, blockers -> memory.NoteView,
-    open_blockers, thresholds -> memory.Tier memory.Gap]
+    open_blockers, thresholds -> memory.Tier memory.Gap, conventions -> memory.NoteView, decisions
+      -> memory.NoteView]
   notes.Ended: [id, session -> memory.Session, summary -> notes.Stored]
   notes.Imported: [project, imported, skipped, events, ids, problems -> problems.Finding]
   notes.NearDuplicate: [a -> memory.NoteView, b -> memory.NoteView, similarity, size, others]
   notes.Recorded: [id, event -> memory.Event, note -> memory.NoteView, plan -> storage.Write storage.Delete]
   notes.Reflection: [stale -> memory.NoteView, recent -> memory.NoteView, weakly_linked -> memory.NoteView,
     near_duplicates -> notes.NearDuplicate, totals]
+  notes.Similar: [id, headline, similarity, may_contradict]
+  notes.StaleNote: [id, project, headline, freshness -> memory.Freshness, files -> memory.LinkedFile]
   notes.Started: [id, session -> memory.Session, brief -> notes.Brief, closed -> memory.Session]
   notes.Stored: [id, path, project, kind, tier -> memory.Tier, understood -> memory.Setting, notice,
-    plan -> storage.Write storage.Delete, problems -> problems.Finding]
+    plan -> storage.Write storage.Delete, problems -> problems.Finding, similar -> notes.Similar]
   notes.Sweep: [notes, promoted -> notes.TierMove, demoted -> notes.TierMove, thresholds -> memory.Tier
       memory.Gap]
   notes.TierMove: [id, before -> memory.Tier, after -> memory.Tier, salience]
@@ -1753,7 +2033,7 @@ results:
   versions.ProjectPin: [project, version]
   workspace.Attention: [atoms, problems -> problems.Finding, unreleased -> versions.Change, drift
       -> install.InstanceDrift, open_work -> missions.Card, recent_failures -> learning.Feedback,
-    notices]
+    notices, stale_notes -> notes.StaleNote]
   workspace.LogEntry: [time, id, action -> releases.Action, version, previous, bump -> releases.Level,
     changed_fields, hash, reasons -> releases.Reason, scope -> workspace.Scope, project, actor, summary]
   workspace.Scope: [=catalogue, =workspace, =memory]
