@@ -12,7 +12,8 @@ from cortex.search.embedder import Embedder
 from cortex.search.likeness import Likeness, gists
 
 _MOST_NAMED = 3
-_CANDIDATES = 10
+# Each is embedded anew, and one is the note itself.
+_CANDIDATES = 5
 # Sharing a file already says that two notes have one subject, so less is asked of their words.
 _NEAR, _NEAR_ON_A_FILE = 0.65, 0.5
 

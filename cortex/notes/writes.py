@@ -203,7 +203,7 @@ def store(
     problems = (*misspelt(note.fields, note.path), *_absent_files(note_store, note))
     # One session's summary is like the last, and replaces none.
     is_summary = "sessionEnd" in note.fields
-    similar = () if is_summary else similar_to(NoteStore(context, note.project), note, supersedes)
+    similar = () if is_summary else similar_to(note_store, note, supersedes)
     return Stored(*about, understood, _notice(note), tuple(steps), problems, similar)
 
 
