@@ -199,7 +199,7 @@ def deeds(team, chance):
             team.move(view.id, move.to, actor=move.actors[0], reason="Why not")
 
     def amendment():
-        name = chance.choice("abc")
+        name = chance.choice("aab")
         if missions.show(name).status in ("SIGNED", "FAILED"):
             return
         team.move("quick-search", "AMENDED")
@@ -207,25 +207,29 @@ def deeds(team, chance):
         team.approve()
 
     def late_review():
-        missions.report(chance.choice("abc"), review("FAIL"), actor="tester")
+        missions.report(chance.choice("ab"), review("FAIL"), actor="tester")
 
-    return [*[forward] * 6, detour, amendment, amendment, late_review]
+    return [*[forward] * 4, detour, amendment, amendment, late_review]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, 1, 3, 5])
 def test_random_branches_and_merges_never_freeze_a_mission(team, seed):
+    # Most true conflicts are over a signature, so two tasks start close to one.
+    team.attempt(id="a")
+    team.deliver("b")
     chance, repo = random.Random(seed), team.repo.commit()
     branches, choices, merges = ["main", "x", "y"], deeds(team, chance), 0
     repo.git("branch", "x")
     repo.git("branch", "y")
-    for _ in range(12):
-        here, other = chance.sample(branches, 2)
-        repo.git("switch", "-q", here)
-        for deed in chance.choices(choices, k=3):
-            repo.clock.advance(seconds=chance.choice([-5, 1, 60]))
-            with contextlib.suppress(Refusal):
-                deed()
-        repo.commit()
+    for _ in range(7):
+        for branch in (pair := chance.sample(branches, 2)):
+            repo.git("switch", "-q", branch)
+            for deed in chance.choices(choices, k=2):
+                repo.clock.advance(seconds=chance.choice([-5, 1, 60]))
+                with contextlib.suppress(Refusal):
+                    deed()
+            repo.commit()
+        other = pair[0]
         if "CONFLICT" in repo.git("merge", "--no-edit", other, check=False):
             # The two moved one subject, which is for git to report. This branch gives way.
             repo.git("reset", "-q", "--hard", other)

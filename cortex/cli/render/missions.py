@@ -171,7 +171,8 @@ def check_lines(run: CheckRun) -> Iterator[str]:
         return
     for result in run.event.results:
         verdict = styled("passed", "green") if result.passed else styled(result.ending, "red")
-        yield f"{styled(result.criterion, 'bold')}  {verdict}  {styled(one_line(result.command), 'dim')}"
+        command = styled(one_line(result.command), "dim")
+        yield f"{styled(result.criterion, 'bold')}  {verdict}  {command}"
         if not result.passed:
             yield from (f"  {line}" for line in result.output.splitlines()[-_OUTPUT_LINES:])
     yield f"Filed check {run.event.number} on {styled(run.id, 'bold')}"
