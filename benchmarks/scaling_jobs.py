@@ -142,6 +142,7 @@ STORIES: dict[str, list[Job]] = {
             yank agent-8@1.0.0
             mv agent-12 agents/moved/agent-12.md
             new profile newcomer
+            approve -m Wanted --base HEAD
         """),
         Job("bump", "every atom new", _unrelease),
     ],

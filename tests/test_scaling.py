@@ -19,9 +19,9 @@ def commands(group, prefix=""):
 
 def test_every_command_has_a_job():
     lines = [job.line.removeprefix("-C ../consumer ") for jobs in STORIES.values() for job in jobs]
-    assert [
-        name for name in commands(root) if not any(f"{x} ".startswith(name) for x in lines)
-    ] == []
+    missing = [n for n in commands(root) if not any(f"{x} ".startswith(n) for x in lines)]
+    # It needs a forge, and its work is that of `diff` and `validate --since`.
+    assert missing == ["ci "]
 
 
 def test_the_generated_workspace_has_its_sizes_and_no_problem(tmp_path):

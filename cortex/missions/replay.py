@@ -5,7 +5,7 @@ the guards in the state that its ancestors alone give, and then takes effect in 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from cortex.missions.documents import Report, Subject, read_paper
@@ -16,6 +16,9 @@ from cortex.missions.progress import Progress, Sight
 from cortex.problems import Finding, Refusal, error
 from cortex.storage.tree import Tree
 
+Witness = Callable[[Progress, Event], None]
+"""Is shown each record, with the state that its writer saw."""
+
 _UNDO = "No door would have written this record. Delete it, and the later ones beside it."
 
 
@@ -25,6 +28,7 @@ def replay(
     subjects: Mapping[str, Subject],
     events: Sequence[Event],
     unread: Sequence[Finding],
+    witness: Witness = lambda *_: None,
 ) -> tuple[Progress, list[Finding]]:
     """A record that would have been refused has no effect, nor have its subject's later ones."""
     faults = list(unread)
@@ -37,7 +41,7 @@ def replay(
         report, found = _filed_report(tree, place, event)
         try:
             if not found:
-                history.take(event, report)
+                history.take(event, report, witness)
                 continue
         except Refusal as refusal:
             hint = refusal.hint if refusal.code.startswith("record-") else _UNDO
@@ -82,7 +86,7 @@ class _History:
         self._tips: dict[int, Progress] = {}
         """The state at the end of each branch, so that its next record need not replay it."""
 
-    def take(self, event: Event, report: Report | None) -> None:
+    def take(self, event: Event, report: Report | None, witness: Witness) -> None:
         """Raises the Refusal that it deserves, if any."""
         own, past = 1 << len(self._taken), self._past(event)
         seen = self.whole if past.records == own - 1 else self._state(past.records)
@@ -93,6 +97,7 @@ class _History:
             if past.is_exact or refusal.code == "record-missing":
                 raise
             taken = _Taken(event, report, refusal.message)
+        witness(seen, event)
         self._taken.append(taken)
         self._pasts[event.name] = _Past(past.records | own, past.is_exact)
         taken.add_to(self.whole)

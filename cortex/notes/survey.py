@@ -2,12 +2,15 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from cortex.cache.facts import cached_by_file
 from cortex.catalogue.projects import DEFAULT_PROJECT, project_path
 from cortex.documents.records import canonical_json, digest
+from cortex.governance.rulebook import Rule
 from cortex.memory.events import event_paths, read_event
 from cortex.memory.files import duplicate_id, note_paths, read_note, read_notes
 from cortex.memory.note import Kind, Note, Tier
@@ -91,3 +94,36 @@ def _unread(tree: Tree, read: set[str]) -> Iterator[Finding]:
             message = f'there is no project "{project}", so this note is never found'
             hint = f"Run: cortex project create {project}"
             yield warning("misplaced-note", message, path, 1, hint)
+
+
+def denied_notes(
+    tree: Tree, paths: Container[str], rules_of: Callable[[str], Sequence[Rule]]
+) -> Iterator[Finding]:
+    """The notes and events at these paths that no door would have written.
+
+    `rules_of` gives a project's rules.
+    """
+    from cortex.governance.judge import judge
+
+    rules = cache(lambda project: [r for r in rules_of(project) if r.judges("memory.store")])
+    judged = [path for path in note_paths(tree) if rules(_project(path))]
+    forms = [(note.path, note) for note in read_notes(tree, [p for p in judged if p in paths])[0]]
+    if events := [p for p in event_paths(tree) if p in paths and rules(_project(p))]:
+        notes = {(note.project, note.id): note for note in read_notes(tree, judged)[0]}
+        forms += _as_changed(tree, events, notes)
+    for path, note in forms:
+        for violation in judge(rules(_project(path)), "memory.store", {"note": note}):
+            yield violation.finding(path)
+
+
+def _as_changed(
+    tree: Tree, events: Iterable[str], notes: Mapping[tuple[str, str], Note]
+) -> Iterator[tuple[str, Note]]:
+    """Each note as an event leaves it, where the event changes what a rule could see."""
+    for path in events:
+        with contextlib.suppress(Unreadable):
+            event = read_event(path, tree.read(path))
+            changed = {key: event.details[key] for key in ("tier", "files") if key in event.details}
+            note = notes.get((_project(path), event.note))
+            if note and changed and changed.get("tier") != Tier.ARCHIVE:
+                yield path, replace(note, fields={**note.fields, **changed})

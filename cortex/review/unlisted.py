@@ -22,10 +22,14 @@ def unlisted_changes(old: State, new: State, paths: Sequence[str]) -> Iterator[C
     # An export that the base has is a copy of releases, which were reviewed.
     exports = (path.removesuffix(EXPORT_RECORD) for path in old.tree.named(EXPORT_RECORD))
     trusted = tuple(folder for folder in exports if not is_in_host_folder(folder))
-    chosen = {path for path in installed if not (path.startswith(trusted) or path.endswith(EXPORT_RECORD))}
+    chosen = {
+        path for path in installed if not (path.startswith(trusted) or path.endswith(EXPORT_RECORD))
+    }
     chosen |= {path for path in paths if _is_at_home(path)}
     if chosen := {path for path in chosen if not new.settings.excludes(path)}:
-        before, after = ({o.path for o in state.catalogue.outlines.values()} for state in (old, new))
+        before, after = (
+            {o.path for o in state.catalogue.outlines.values()} for state in (old, new)
+        )
         chosen -= after | (before - new.tree.entries.keys())
     if chosen.isdisjoint(paths):
         return

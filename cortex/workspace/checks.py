@@ -6,7 +6,7 @@ Each check reads only through `state.tree`, so that it works on the index and on
 import contextlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from cortex.cache.facts import Paths, cached_by_file, cached_together
@@ -26,6 +26,7 @@ from cortex.storage.tree import Tree
 from cortex.versions.state import State
 
 if TYPE_CHECKING:
+    from cortex.governance.rulebook import Rule
     from cortex.pins.instance import Instance
 
 _NOTE_FILES = re.compile(r"projects/[^/]+/(?:notes/|events/_notes/|project\.md\Z)")
@@ -48,6 +49,30 @@ def further_findings(state: State) -> Iterator[Finding]:
         _check_silence,
     ):
         yield from check(state)
+
+
+def denied_records(earlier: Sequence[State], state: State) -> Iterator[Finding]:
+    """The moves and notes that are new since the last state, by the rules of the first."""
+    old, new = earlier[-1].tree, state.tree
+    paths = [p for p in new.under("projects") if _MISSION_FILES.match(p) or _NOTE_FILES.match(p)]
+    if not (paths and is_governed(earlier[0])):
+        return
+    blobs = new.blob_ids(path for path in paths if path in old.entries)
+    if not (paths := [p for p in paths if p not in blobs or blobs[p] != old.entries[p].blob]):
+        return
+    from cortex.context.rulebooks import read_rulebook
+    from cortex.missions.past_moves import denied_moves
+    from cortex.notes.survey import denied_notes
+
+    rulebook = read_rulebook(earlier[0].catalogue)
+
+    @cache
+    def rules_of(project: str) -> list["Rule"]:
+        # A fault in a rule is reported where it is.
+        return [rule for rule in rulebook.in_force(project) if not rule.fault]
+
+    yield from denied_moves(new, set(paths), rules_of)
+    yield from denied_notes(new, set(paths), rules_of)
 
 
 def _check_approvals(state: State) -> Iterable[Finding]:

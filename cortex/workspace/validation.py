@@ -17,7 +17,7 @@ from cortex.storage.git_trees import IndexTree
 from cortex.storage.plan import Plan, Write
 from cortex.storage.tree import AmendedTree
 from cortex.versions.state import State
-from cortex.workspace.checks import further_findings
+from cortex.workspace.checks import denied_records, further_findings
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +118,7 @@ def _since(
         *(finding for finding in changed if (finding.code, finding.path) not in named),
         *record_findings(earlier[-1], state),
         *rule_findings(earlier, state),
+        *state.settings.audible(denied_records(earlier, state)),
     ]
 
 

@@ -115,7 +115,7 @@ class Workspace:
         return Projects(self._context)
 
     def status(self, *, offline: bool = False) -> "Attention":
-        """Problems, unreleased changes, drift, open work and recent failures."""
+        """Problems, unreleased changes, drift, open work, stale notes and recent failures."""
         from cortex.workspace.status import attention
 
         return attention(self._context, offline)
@@ -379,7 +379,7 @@ class Workspace:
     def file_notes(
         self, *paths: str | Path, project: str | None = None
     ) -> "dict[str, builtins.list[NoteView]]":
-        """For each path, the newest three notes about it or about a folder above it."""
+        """For each path, three notes on it or on a folder above: risks first, then the nearest."""
         from cortex.notes.recall import file_notes
         from cortex.notes.store import NoteStore
 
@@ -409,14 +409,14 @@ class Workspace:
 
     @property
     def missions(self) -> "Missions":
-        """Contracts, ODMs and tasks: create, move, report, waive, show, list, board and next."""
+        """Contracts, ODMs and tasks: their moves, reports, checks and views."""
         from cortex.missions.service import Missions
 
         return Missions(self._context)
 
     @property
     def learning(self) -> "Learning":
-        """The learning loop on this workspace's records: preflight, feedback and status."""
+        """The learning loop on this workspace's records, and its blocs' track records."""
         from cortex.missions.learning_loop import Learning
 
         return Learning(self._context)

@@ -189,6 +189,8 @@ snapshot export first inbox/first.json
 init
 validate --fix
 new bloc fresh
+new profile fresher
+approve -m Wanted --base HEAD
 change fresh --level minor -m Fresh
 mv ship .claude/commands/send.md
 bump

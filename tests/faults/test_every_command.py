@@ -67,7 +67,7 @@ def test_no_command_is_left_untried():
 
     tried = [f"{command} " for command in READS + WRITES]
     left = [name for name in names(cortex) if not any(t.startswith(f"{name} ") for t in tried)]
-    assert left == ["mcp", "serve", "site serve"]
+    assert left == ["ci", "mcp", "serve", "site serve"]
 
 
 def test_a_full_disk(under):

@@ -56,3 +56,34 @@ def test_next_offers_nothing_in_a_project_that_takes_no_writes(team, close):
     assert offered(team.launch(), "dev") == [("IN_PROGRESS",)]
     getattr(team.repo.workspace.projects, close)("default")
     assert offered(team, "dev") == []
+
+
+def test_a_move_or_a_note_made_behind_a_rules_back_is_refused_later(git_team):
+    team, repo = git_team, git_team.repo
+    rules = rule("no-reserve", RESERVE, "mission.move") | rule(
+        "no-address", ADDRESS, "memory.store"
+    )
+    repo.write(rules).commit().git("switch", "-qc", "topic")
+    team.launch().attempt(review("RESERVE"))
+    assert repo.workspace.validate(since="main").problems == ()
+    repo.write(dict.fromkeys(rules)).commit()
+    move = team.sign().plan[0].path
+    repo.write(
+        rules
+        | {"projects/default/notes/a.md": "---\ncreatedAt: 2027-01-03\n---\nAsk a@example.com"}
+    )
+    found = [(each.code, each.path) for each in repo.workspace.validate(since="main").problems]
+    assert found == [
+        ("governance-violation", path) for path in (move, "projects/default/notes/a.md")
+    ]
+
+
+def test_an_event_that_gets_round_a_rule_on_notes_is_refused_later(repo):
+    rules = rule("no-long", 'note.tier == "LONG_TERM"', "memory.store")
+    note = repo.write(rules).workspace.memory.store("Retries moved.", tier="SCRATCH")
+    repo.commit().git("switch", "-qc", "topic")
+    repo.write(dict.fromkeys(rules)).commit().workspace.memory.reclassify(
+        note.id, "LONG_TERM", reason="Kept"
+    )
+    (problem,) = repo.write(rules).workspace.validate(since="main").problems
+    assert (problem.code, "/events/_notes/" in problem.path) == ("governance-violation", True)

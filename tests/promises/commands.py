@@ -7,7 +7,7 @@ from tests.promises.entries import entry, keys_of
 from tests.promises.fixture import ask
 
 # These print no JSON. `servers.py` starts the first two, and the others have tests of their own.
-_NOT_TOURED = {"mcp", "serve", "site serve", "hook"}
+_NOT_TOURED = {"mcp", "serve", "site serve", "hook", "ci"}
 # Their keys are ids and paths.
 _KEYED_BY_DATA = {"hash", "notes"}
 _TOUR = """
@@ -33,12 +33,14 @@ pollinate ../team --copies-only
 diverge ../team
 promote keep-the-ledger --from ../team --dry-run
 new skill graft
+new profile grafter
 change varieties --level major
 yank pick@1.0.0
 mv barrels .cursor/rules/cellar/barrels.mdc
 validate
 diff
 powers
+approve -m Wanted
 status
 bump
 drift

@@ -7,10 +7,16 @@ python:
       except: [Refusal]
   cortex.Refusal.code: {}
   cortex.Refusal.details: {}
+  cortex.Refusal.finding: {}
   cortex.Refusal.hint: {}
   cortex.Refusal.message: {}
   cortex.Refusal.status: {}
   cortex.Workspace: {}
+  cortex.Workspace.approve:
+    order: ['*']
+    needs: [message]
+    takes: {base: null, dry_run: false}
+    gives: authoring.NewApproval
   cortex.Workspace.bump:
     order: ['*']
     takes: {level: null, base: null, dry_run: false}
@@ -62,7 +68,7 @@ python:
   cortex.Workspace.hash:
     order: ['*']
   cortex.Workspace.init:
-    takes: {starter: false, ci: null, cortex_url: null, dry_run: false}
+    takes: {starter: false, ci: null, cortex_url: null, owner: null, dry_run: false}
     gives: authoring.Adoption
   cortex.Workspace.install:
     order: ['*']
@@ -434,6 +440,12 @@ python:
 commands:
   cortex:
     takes: {-C: value, --version: flag}
+  cortex approve:
+    needs: [-m, --message]
+    takes: {argument 1: values, -m: value, --message: value, --base: value, --dry-run: flag, --format: value}
+    choices:
+      --format: [text, json]
+    gives: cortex-approve
   cortex bump:
     takes: {argument 1: values, --level: value, --base: value, --check: flag, --dry-run: flag, --format: value}
     choices:
@@ -447,6 +459,10 @@ commands:
       --level: [patch, minor, major]
       --format: [text, json]
     gives: cortex-change
+  cortex ci:
+    takes: {--fail-on: value}
+    choices:
+      --fail-on: [patch, minor, major, privilege, never]
   cortex diff:
     takes: {argument 1: value, argument 2: value, --fail-on: value, --format: value}
     choices:
@@ -516,16 +532,16 @@ commands:
       --format: [text, json]
     gives: cortex-hooks-uninstall
   cortex init:
-    takes: {--starter: flag, --ci: value, --cortex-url: value, --dry-run: flag, --format: value}
+    takes: {--starter: flag, --ci: value, --cortex-url: value, --owner: value, --dry-run: flag, --format: value}
     choices:
-      --ci: [github]
+      --ci: [github, gitlab]
       --format: [text, json]
     gives: cortex-init
   cortex install:
     takes: {argument 1: values, --target: value, --from: value, --allow-loss: flag, --discard-edits: flag,
       --project: value, --dry-run: flag, --format: value}
     choices:
-      --target: [claude, copilot, cursor, agents, windsurf]
+      --target: [claude, copilot, cursor, codex, gemini, opencode, agents, windsurf]
       --format: [text, json]
     gives: cortex-install
   cortex knowledge: {}
@@ -895,7 +911,7 @@ commands:
     needs: [argument 1]
     takes: {argument 1: value, --as: value, --project: value, --format: value}
     choices:
-      --as: [claude, copilot, cursor, agents, windsurf]
+      --as: [claude, copilot, cursor, codex, gemini, opencode, agents, windsurf]
       --format: [text, json]
     gives: cortex-show
   cortex similar:
@@ -975,19 +991,19 @@ commands:
     takes: {argument 1: values, --target: value, --discard-edits: flag, --project: value, --dry-run: flag,
       --format: value}
     choices:
-      --target: [claude, copilot, cursor, agents, windsurf]
+      --target: [claude, copilot, cursor, codex, gemini, opencode, agents, windsurf]
       --format: [text, json]
     gives: cortex-uninstall
   cortex update:
     takes: {argument 1: values, --major: flag, --target: value, --allow-loss: flag, --discard-edits: flag,
       --project: value, --dry-run: flag, --format: value}
     choices:
-      --target: [claude, copilot, cursor, agents, windsurf]
+      --target: [claude, copilot, cursor, codex, gemini, opencode, agents, windsurf]
       --format: [text, json]
     gives: cortex-update
   cortex validate:
-    takes: {argument 1: values, --strict: flag, --staged: flag, --since: value, --fix: flag, --dry-run: flag,
-      --format: value}
+    takes: {argument 1: values, --strict: flag, --all: flag, --staged: flag, --since: value, --fix: flag,
+      --dry-run: flag, --format: value}
     choices:
       --format: [text, json, github, sarif]
     gives: cortex-validate
@@ -1322,36 +1338,38 @@ rest:
 others:
   code:
     choices:
-      explain: [already-yanked, ambiguous-id, ambiguous-move, atom-added, atom-removed, author-note,
-        broken-reference, cannot-splice, cannot-write, capability-removed, conflict-markers, content-added,
-        content-changed, content-missing, contract-changed, cycle, dead-link, dependency-changed,
+      explain: [already-yanked, ambiguous-id, ambiguous-move, approved, atom-added, atom-removed,
+        author-note, broken-reference, cannot-splice, cannot-write, capability-removed, conflict-markers,
+        content-added, content-changed, content-missing, contract-changed, cycle, dead-link, dependency-changed,
         deprecated, deprecated-use, draft, duplicate-id, duplicate-key, duplicate-name, edit-conflict,
         extra-missing, famille-mismatch, field-changed, foreign-request, fork-healed, format-too-new,
         git-failed, governance-violation, header-not-first, hidden-text, hook-exists, host-limit,
         ignored-key, ignored-record, illegal-move, internal-error, invalid-delivery, invalid-feedback,
-        invalid-json, invalid-name, invalid-rule, invalid-source, invalid-value, invalid-version,
+        invalid-json, invalid-name, invalid-rule, invalid-source, invalid-toml, invalid-value, invalid-version,
         invalid-yaml, level-raised, limit-exceeded, linked-file, loose-yaml, merge-conflict, metadata-changed,
         misplaced-key, misplaced-note, misplaced-rule, missing-axis, missing-field, mission-conflict,
-        misspelt-key, model-changed, move-blocked, name-changed, no-check, no-git, no-repository,
-        not-initialised, not-installed, not-utf8, nothing-to-install, obligation-changed, out-of-scope,
-        path-taken, pin-conflict, privilege-gained, project-inactive, project-required, promotion-conflict,
-        protected-edit, read-only-token, record-altered, record-missing, release-fork, restriction-lost,
-        routing-changed, rule-changed, rule-example-failed, secret, session-closed, several-workspaces,
-        shallow-clone, snapshot-exists, source-repaired, stale-note, stray-marker, system-error, target-required,
-        task-closed, task-reused, token-required, type-changed, unclosed-block, unclosed-header, uncommitted-changes,
-        unfinished-merge, unknown-atom, unknown-code, unknown-famille, unknown-key, unknown-note,
-        unknown-path, unknown-project, unknown-ref, unknown-resource, unknown-session, unknown-snapshot,
-        unknown-subject, unknown-target, unknown-task, unknown-token, unknown-tool, unknown-version,
-        unreachable-source, unreadable-file, unsafe-link, unsafe-path, unused-change, uses-left-out,
-        wording-fixed, workspace-busy, wrong-actor, yaml-retyped, yaml-surprise]
+        misspelt-key, model-changed, move-blocked, name-changed, no-check, no-forge, no-git, no-repository,
+        not-initialised, not-installed, not-utf8, nothing-to-approve, nothing-to-install, obligation-changed,
+        out-of-scope, path-taken, pin-conflict, privilege-gained, project-inactive, project-required,
+        promotion-conflict, protected-edit, read-only-token, record-altered, record-missing, release-fork,
+        release-understated, restriction-lost, routing-changed, rule-changed, rule-example-failed,
+        secret, session-closed, several-workspaces, shallow-clone, snapshot-exists, source-repaired,
+        stale-note, stale-version, stray-marker, system-error, target-required, task-closed, task-reused,
+        token-required, type-changed, unclosed-block, unclosed-header, uncommitted-changes, unfinished-merge,
+        unknown-atom, unknown-code, unknown-famille, unknown-key, unknown-note, unknown-path, unknown-project,
+        unknown-ref, unknown-resource, unknown-session, unknown-snapshot, unknown-subject, unknown-target,
+        unknown-task, unknown-token, unknown-tool, unknown-version, unreachable-source, unread, unreadable-file,
+        unsafe-link, unsafe-path, unused-change, uses-left-out, wording-fixed, workspace-busy, wrong-actor,
+        yaml-retyped, yaml-surprise]
   mkdocs plugin:
     takes: {workspace: ., path: catalogue, title: Catalogue}
   pre-commit hook cortex-validate: {}
 results:
   associate_memories: [id]
   authoring.Adoption: [atoms, dialects, problems -> problems.Finding, plan -> storage.Write storage.Delete,
-    kept, renamed, cortex_url]
+    kept, renamed, cortex_url, notices]
   authoring.GitHook: [path, action]
+  authoring.NewApproval: [path, reason, powers -> powers.Entry, plan -> storage.Write storage.Delete]
   authoring.NewAtom: [id, path, plan -> storage.Write storage.Delete]
   authoring.NotedChange: [id, level -> releases.Level, message, path, plan -> storage.Write storage.Delete]
   authoring.Proposal: [id, path, content_hash, changes -> versions.Change, problems -> problems.Finding,
@@ -1380,6 +1398,8 @@ results:
   context.RuleView: [id, label, axis, event, deny, message, enforced_by, enforcement, source, path,
     fault]
   context.SearchMethod: [mode, model, notice]
+  cortex-approve: [path, plan, plan.action, plan.path, powers, powers.atom, powers.kind, powers.line,
+    powers.message, powers.path, powers.subject, reason]
   cortex-bump: [changes, changes.action, changes.affects, changes.fields, changes.from, changes.id,
     changes.level, changes.path, changes.projects, changes.projects.project, changes.projects.version,
     changes.reasons, changes.reasons.field, changes.reasons.level, changes.reasons.message, changes.reasons.rule,
@@ -1390,7 +1410,7 @@ results:
     changes.reasons, changes.reasons.field, changes.reasons.level, changes.reasons.message, changes.reasons.rule,
     changes.to, files, files.level, files.message, files.path, powers, powers.changedCode, powers.gained,
     powers.gained.atom, powers.gained.kind, powers.gained.line, powers.gained.message, powers.gained.path,
-    powers.gained.subject, powers.narrowed, powers.unread, problems, yanks]
+    powers.gained.subject, powers.narrowed, powers.unread, problems, settings, yanks]
   cortex-diverge: [a, ancestor, axes, axes.catalogue, axes.catalogue.added, axes.catalogue.created,
     axes.catalogue.emergingCategories, axes.catalogue.items, axes.catalogue.modified, axes.catalogue.removed,
     axes.catalogue.score, axes.catalogue.unused, axes.catalogue.weight, axes.governance, axes.governance.added,
@@ -1421,7 +1441,7 @@ results:
     nodes.type]
   cortex-hooks-install: [action, path]
   cortex-hooks-uninstall: [action, path]
-  cortex-init: [atoms, cortexUrl, dialects, kept, plan, problems, renamed]
+  cortex-init: [atoms, cortexUrl, dialects, kept, notices, plan, problems, renamed]
   cortex-install: [instances, instances.files, instances.id, instances.losses, instances.project,
     instances.source, instances.source.commit, instances.source.folder, instances.source.ref, instances.source.url,
     instances.target, instances.version, kept, merged, plan, plan.action, plan.path, warnings]
@@ -1809,7 +1829,7 @@ results:
     plan.path, updated, updated.from, updated.id, updated.level, updated.reasons, updated.reasons.field,
     updated.reasons.level, updated.reasons.message, updated.reasons.rule, updated.target, updated.to,
     warnings]
-  cortex-validate: [atoms, fixed, known, plan, problems]
+  cortex-validate: [atoms, fixed, known, plan, problems, settings]
   cortex-yank: [id, latest, path, plan, plan.action, plan.path, reason, usedBy, version]
   cortex_atom_get: [contentHash, id, markdown]
   cortex_atom_propose: [changes, changes.id, changes.level, id, path]
@@ -1852,6 +1872,7 @@ results:
   divergence.SnapshotView: [name, commit, hash, time, message, dialects, counts, atoms]
   divergence.Verification: [name, valid, hash, actual]
   divergence.VersionClash: [id, version, a, b]
+  documents.SettingsChange: [path, line, message]
   export_knowledge: [content, id]
   heartbeat: [session_id]
   install.Advance: [id, target, from_, to, level -> releases.Level, reasons -> releases.Reason]
@@ -1974,7 +1995,7 @@ results:
   model.AtomType: [=atom, =bloc, =profile, =governance, =taxonomy]
   model.BlocType: [=skill, =expertise, =methode, =tool, =scope]
   model.Loss: [atom, field, message, restriction]
-  model.SideFile: [path, sha256, mode -> storage.Mode, powers]
+  model.SideFile: [path, sha256, mode -> storage.Mode, powers, code]
   model.Status: [=draft, =active, =deprecated]
   model.Weight: [=core, =support]
   notes.Brief: [project, identity -> memory.NoteView, summaries -> memory.NoteView, blockers -> memory.NoteView,
@@ -1995,12 +2016,13 @@ results:
       memory.Gap]
   notes.TierMove: [id, before -> memory.Tier, after -> memory.Tier, salience]
   pins.Provenance: [url, ref, folder, commit]
-  powers.Entry: [path, line, atom, kind, subject, reason]
+  powers.Consent: [reason, path, is_new]
+  powers.Entry: [path, line, atom, kind, subject, reason, approval -> powers.Consent]
   powers.PowerDiff: [gained -> powers.Entry, narrowed -> powers.Entry, changed_code -> powers.Entry,
-    unread -> powers.Entry]
+    unread -> powers.Entry, approved -> powers.Consent powers.Entry, unapproved -> powers.Entry]
   powers.Powers: [powers -> powers.Entry, unread -> powers.Entry]
   problems.Finding: [code, severity -> problems.Severity, message, path, line, hint, is_error]
-  problems.Severity: [=error, =warning]
+  problems.Severity: [=error, =warning, =remark]
   reclassify_memory: [id]
   reflect: [nearDuplicates, recent, recent.content, recent.id, stale, stale.content, stale.id, weaklyLinked,
     weaklyLinked.content, weaklyLinked.id]
@@ -2025,7 +2047,8 @@ results:
       -> releases.Reason, fields -> versions.FieldChange, affects, projects -> versions.ProjectPin]
   versions.Classification: [level -> releases.Level, reasons -> releases.Reason]
   versions.Diff: [changes -> versions.Change, problems -> problems.Finding, yanks -> releases.Yank,
-    powers -> powers.PowerDiff, files -> versions.FileChange]
+    powers -> powers.PowerDiff, files -> versions.FileChange, settings -> documents.SettingsChange,
+    new_problems -> problems.Finding]
   versions.FieldChange: [field, old, new]
   versions.FileChange: [path, level -> releases.Level, message]
   versions.LeftOut: [id, path, code, message]
@@ -2038,4 +2061,4 @@ results:
     changed_fields, hash, reasons -> releases.Reason, scope -> workspace.Scope, project, actor, summary]
   workspace.Scope: [=catalogue, =workspace, =memory]
   workspace.Validation: [atoms, problems -> problems.Finding, known, fixed -> problems.Finding, plan
-      -> storage.Write storage.Delete]
+      -> storage.Write storage.Delete, settings -> documents.SettingsChange]

@@ -25,6 +25,7 @@ SEAL = "f01204040a2467853a483427e82ab3e2ae3c38f6bfbcae226e465ef49d578c48"
 ANSWERS = json.loads((FORMAT_1 / "answers.json").read_bytes())
 # Where each schema's examples are, in any fixture. Notes and settings are found by their content.
 PLACES = {
+    "approval": "catalogue/approvals/*.json",
     "atom": "workspace/catalogue/atoms/*.md",
     "bloc": "workspace/catalogue/blocs/*.md",
     "change": "beside/changes/*.md",

@@ -63,7 +63,9 @@ def test_what_a_host_would_load_is_reviewed_whatever_the_branch_says(branch, cov
 
 def test_an_agent_that_was_never_released_cannot_be_hidden_and_edited(branch):
     branch.write({NEW: agent("helper", "tools: Read")}).commit().git("branch", "-f", "main")
-    assert gains(branch.write({NEW: HELPER, ".claude/.cortex-export.json": "{}"})) == [(NEW, "Bash")]
+    assert gains(branch.write({NEW: HELPER, ".claude/.cortex-export.json": "{}"})) == [
+        (NEW, "Bash")
+    ]
 
 
 def test_a_file_that_is_committed_though_ignored_is_reviewed(branch):

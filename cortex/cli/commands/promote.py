@@ -19,7 +19,7 @@ _ACTIONS = {"kept": "kept ours", "same": "the same already"}
 def command(identifier: str, source: str, theirs: bool, dry_run: bool, form: str) -> None:
     """Copy ID and what it needs into the working tree, merging where both sides changed it.
 
-    Each file gets a sourceDocId that says where it came from. Nothing is committed.
+    A file with no sourceDocId gets one that says where it came from. Nothing is committed.
 
     \b
     Example:
