@@ -80,7 +80,7 @@ def test_a_move_or_a_note_made_behind_a_rules_back_is_refused_later(git_team):
 
 def test_an_event_that_gets_round_a_rule_on_notes_is_refused_later(repo):
     rules = rule("no-long", 'note.tier == "LONG_TERM"', "memory.store")
-    note = repo.write(rules).workspace.memory.store("Retries moved.", tier="SCRATCH")
+    note = repo.write(rules).workspace.memory.store("Retries moved.", tier="ACTIVE_CONTEXT")
     repo.commit().git("switch", "-qc", "topic")
     repo.write(dict.fromkeys(rules)).commit().workspace.memory.reclassify(
         note.id, "LONG_TERM", reason="Kept"
