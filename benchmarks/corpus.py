@@ -1,8 +1,6 @@
 """Makes a released workspace of a given size, from real files or from generated ones."""
 
-import json
 import random
-import re
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -11,17 +9,23 @@ from pathlib import Path
 from cortex import Workspace
 from cortex.layout import shipped
 
-_NAME = re.compile(r"""^(name: *["']?[^"'\n]*?)(["']?) *$""", re.MULTILINE)
+_COMMENTS = {
+    ".md": "<!-- {} -->",
+    ".mdc": "<!-- {} -->",
+    ".py": "# {}",
+    ".sh": "# {}",
+    ".js": "// {}",
+}
 
 
 def released_workspace(root: Path, folders: Sequence[Path], atoms: int) -> int:
-    """Copies the folders under other names until there are about this many atoms; says how many."""
+    """Copies the folders, whole, until there are about this many atoms; says how many."""
     root.mkdir(parents=True)
     sources = list(folders) or [generated(root.with_name(f"{root.name}-source"))]
     sizes = [len(Workspace.open(folder).list()) for folder in sources]
     total = copy = 0
     while total + sizes[copy % len(sizes)] / 2 < atoms or not total:
-        _copy(sources[copy % len(sources)], root / f"team-{copy}", f"-c{copy}")
+        _copy(sources[copy % len(sources)], root / f"team-{copy}", f"Copy {copy}")
         total += sizes[copy % len(sizes)]
         copy += 1
     git(root, "init", "--quiet", "--initial-branch=main")
@@ -41,25 +45,14 @@ def git(root: Path, *arguments: str) -> None:
     subprocess.run(["git", *options, *arguments], cwd=root, check=True)
 
 
-def _copy(source: Path, target: Path, suffix: str) -> None:
-    """Every atom gets a name of its own, as it would have in one real catalogue."""
-    shutil.copytree(source, target, ignore=shutil.ignore_patterns(".git", ".cortex"))
-    paths = [target / atom.path for atom in Workspace.open(source).list()]
-    for path in sorted(paths, key=lambda path: -len(path.parts)):
-        text = path.read_text(encoding="utf-8", errors="replace")
-        if path.suffix == ".json":
-            manifest = json.loads(text)
-            if isinstance(skills := manifest.get("skills"), list):
-                is_skill = [(path.parents[1] / each / "SKILL.md").exists() for each in skills]
-                manifest["skills"] = [s + suffix * k for s, k in zip(skills, is_skill, strict=True)]
-            text = json.dumps({**manifest, "name": manifest["name"] + suffix}, indent=2)
-            path.write_text(text, encoding="utf-8")
-        elif text.startswith("---") and _NAME.search(text.split("\n---")[0]):
-            path.write_text(_NAME.sub(rf"\1{suffix}\2", text, count=1), encoding="utf-8")
-        else:
-            path.rename(path.with_name(path.name.replace(".", f"{suffix}.", 1)))
-    for skill in sorted((p.parent for p in paths if p.name == "SKILL.md"), reverse=True):
-        skill.rename(skill.with_name(skill.name + suffix))
+def _copy(source: Path, target: Path, mark: str) -> None:
+    """Each copy's documents and scripts differ by a last line, or git would read them only once."""
+    ignored = shutil.ignore_patterns(".git", ".cortex")
+    shutil.copytree(source, target, symlinks=True, ignore=ignored)
+    for path in (path for path in target.rglob("*") if path.suffix in _COMMENTS):
+        if path.is_file() and not path.is_symlink():
+            with path.open("a", encoding="utf-8") as file:
+                file.write(f"\n{_COMMENTS[path.suffix].format(mark)}\n")
 
 
 def generated(folder: Path) -> Path:

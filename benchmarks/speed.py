@@ -2,8 +2,8 @@
 
 python -m benchmarks.speed [FOLDER...]
 
-Each FOLDER is a collection of instruction files; with none, files are generated. The peers agnix
-and skillsaw are used if they are on the PATH. They check other things than Cortex does.
+Each FOLDER is a whole checkout, with its scripts, images and application code; with none, files are
+generated. The peer agnix is used if it is on the PATH. It checks other things than Cortex does.
 """
 
 import compileall
@@ -14,6 +14,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import click
@@ -36,13 +37,13 @@ class _Job(NamedTuple):
 
 
 def _race(root: Path, job: _Job, runs: int) -> tuple[float, float]:
-    """The best of each, since other work only adds time. They take turns, to share any drift."""
+    """The median of each. They take turns, to share any drift."""
     ours, theirs = [], []
     for _ in range(runs):
         job.before()
         ours.append(_seconds(root, [_CORTEX, *job.arguments.split()]))
         theirs.append(_seconds(root, job.peer_command) if job.peer_command else 0.0)
-    return min(ours), min(theirs)
+    return median(ours), median(theirs)
 
 
 def _seconds(root: Path, command: Sequence[str]) -> float:
@@ -56,7 +57,7 @@ def _seconds(root: Path, command: Sequence[str]) -> float:
 
 @click.command(help=__doc__)
 @click.argument("folders", nargs=-1, type=click.Path(exists=True, path_type=Path))
-@click.option("--atoms", default=5000, show_default=True)
+@click.option("--atoms", default=4500, show_default=True)
 @click.option("--runs", default=7, show_default=True)
 def main(folders: tuple[Path, ...], atoms: int, runs: int) -> None:
     # An installed package has its bytecode, and a checkout may not.
@@ -73,23 +74,31 @@ def main(folders: tuple[Path, ...], atoms: int, runs: int) -> None:
         def forget() -> None:
             shutil.rmtree(root / ".cortex", ignore_errors=True)
 
-        agnix, skillsaw = (shutil.which(name) for name in ("agnix", "skillsaw"))
+        git(root, "switch", "--quiet", "--create", "edit")
+        edit()
+        git(root, "commit", "--quiet", "--message=Edit")
+        agnix = [found, "."] if (found := shutil.which("agnix")) else None
         stack, bare = ([sys.executable, "-c", code] for code in (_STACK, "import click"))
         jobs = [
-            _Job("validate", ", with no cache", forget, "agnix", [agnix] if agnix else None, 0.8),
-            _Job("validate", ", after one edit", edit, "agnix", [agnix] if agnix else None, 0.2),
+            _Job(
+                "diff main...HEAD --format markdown",
+                ", with no cache",
+                forget,
+                "agnix .",
+                agnix,
+                0.5,
+            ),
+            _Job("validate", ", with no cache", forget, "agnix .", agnix, 0.8),
+            _Job("validate", ", after one edit", edit, "agnix .", agnix, 0.2),
             _Job("validate --staged --since HEAD", ", after one edit", edit, _STACK, stack, 2),
-            _Job("diff", ", after one edit", edit, _STACK, stack, 2),
             _Job("--help", "", lambda: None, "import click", bare, 1.5),
         ]
-        click.echo("| Job | Time | Peer | Its time | Ratio | Target |\n|---|--:|---|--:|--:|--:|")
+        click.echo("| Job | Time | Peer | Its time | Ratio | At most |\n|---|--:|---|--:|--:|--:|")
         for job in jobs:
             ours, theirs = _race(root, job, runs)
             peer = f"{theirs:.2f} s | {ours / theirs:.2f}" if theirs else "not installed | "
             row = f"`{job.arguments}`{job.when} | {ours:.2f} s | `{job.peer}` | {peer}"
             click.echo(f"| {row} | {job.target} |")
-        if skillsaw:
-            click.echo(f"\nskillsaw, in one run: {_seconds(root, [skillsaw]):.0f} s")
 
 
 if __name__ == "__main__":

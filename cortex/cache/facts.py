@@ -62,10 +62,16 @@ class Reader(Generic[Summary, Detail]):
     as_summary: Callable[[Any], Summary]
     as_detail: Callable[[Any], Detail]
     limit: Limit = FILE
+    recall: Callable[[Any], Facts] | None = None
+    """Gives the same facts from what someone vouches for, with no need of the content."""
+    reread: Callable[[str, bytes | Unreadable, Any], Facts] | None = None
+    """As `read`, but quicker, for a file that someone vouches for."""
 
 
 Request = tuple[str, Any]
 """The file to read for a path, which differs from it behind a symlink; and the reader's context."""
+Vouch = Callable[[Sequence[str]], Mapping[str, tuple[str, Any]]]
+"""Gives those of some files that are known already, each with its git blob and what is known."""
 
 
 class _Row(NamedTuple):
@@ -88,6 +94,7 @@ class _Unread(NamedTuple):
     context: Any
     earlier: _Row | None
     """Its row, if that still holds should the content be the same."""
+    is_vouched_for: bool = False
 
 
 class FileCache:
@@ -98,6 +105,7 @@ class FileCache:
         cache_key: object,
         readers: Iterable[Reader[Any, Any]],
         like: "FileCache | None" = None,
+        is_kept: bool = True,
     ) -> None:
         """`cache_key` is plain data: all that `derived` rests on, besides the files' content.
 
@@ -106,7 +114,7 @@ class FileCache:
         self._tree = tree
         self._readers = {reader.name: reader for reader in readers}
         self._key = fingerprint(cache_key)
-        self._file = tree.cache(f"{name}.{self._key}")
+        self._file = tree.cache(f"{name}.{self._key}") if is_kept else None
         self._origin, self._kept = self._start(name, like)
         self._is_stale = False
         self._earlier: dict[str, _Rows] = self._kept.pop("rows", {})
@@ -116,7 +124,10 @@ class FileCache:
         self._requests: Counter[str] = Counter()
 
     def summaries(
-        self, reader: Reader[Summary, Any], requests: Mapping[str, Request]
+        self,
+        reader: Reader[Summary, Any],
+        requests: Mapping[str, Request],
+        vouch: Vouch | None = None,
     ) -> dict[str, Summary]:
         earlier, rows = self._earlier.get(reader.name, {}), self._rows.setdefault(reader.name, {})
         unread, found = [], {}
@@ -132,6 +143,8 @@ class FileCache:
                 unread.append(_Unread(path, file, context, row))
             else:
                 rows[path], found[path] = kept, reader.as_summary(summary)
+        if vouch and len(unread) >= WORTH_KEEPING:
+            unread = self._less_vouched(reader, unread, vouch)
         self._read(reader, unread)
         return {p: found[p] if p in found else self.summary(reader, p) for p in requests}
 
@@ -197,10 +210,15 @@ class FileCache:
             # Whoever asks this often may ask for all, and git takes a process for each request.
             self._tree.prefetch(file for file, *_ in every.values())
         for row, data in zip(rows, self._tree.read_each([row.file for row in rows]), strict=True):
-            if isinstance(data, Unreadable) or self._blob_id(row.file, data) != row.blob:
+            if isinstance(data, Unreadable) or not self._is_of(row, data):
                 message = f"{row.file} changed while Cortex was reading the workspace"
                 raise Refusal("workspace-busy", 409, message, "Try again.")
             yield data
+
+    def _is_of(self, row: _Row, data: bytes) -> bool:
+        """A blob that git vouched for is that of the content once git has converted it."""
+        blob = self._blob_id(row.file, data)
+        return row.blob == blob or row.blob == self._tree.blob_ids([row.file])[row.file]
 
     def _row(self, reader: str, path: str) -> _Row:
         return _Row._make(self._rows[reader][path])
@@ -272,6 +290,20 @@ class FileCache:
         whole = self._kept["whole"].items()
         return all(self._row(n, p).blob == was for n, blobs in whole for p, was in blobs.items())
 
+    def _less_vouched(
+        self, reader: Reader[Any, Any], unread: list[_Unread], vouch: Vouch
+    ) -> list[_Unread]:
+        known = vouch([each.path for each in unread])
+        if reader.recall is None:
+            return [each._replace(is_vouched_for=each.path in known) for each in unread]
+        for path, file, context, *_ in (each for each in unread if each.path in known):
+            blob, about = known[path]
+            summary, detail, checks = reader.recall(about)
+            packed = marshal.dumps((context, summary, detail))
+            self._rows[reader.name][path] = file, self._tree.stamp(file), blob, checks, packed
+        self._reread += len(known)
+        return [each for each in unread if each.path not in known]
+
     def _read(self, reader: Reader[Any, Any], unread: list[_Unread]) -> None:
         self._reread += len(unread)
         rows = parallel_map(partial(self._read_batch, reader), unread)
@@ -279,14 +311,17 @@ class FileCache:
 
     def _read_batch(self, reader: Reader[Any, Any], unread: Sequence[_Unread]) -> list[Any]:
         contents, rows = self._tree.read_each([each.file for each in unread], reader.limit), []
-        for (path, file, context, earlier), data in zip(unread, contents, strict=True):
+        for (path, file, context, earlier, is_vouched_for), data in zip(
+            unread, contents, strict=True
+        ):
             stamp = blob = None
             if not isinstance(data, Unreadable):
                 stamp, blob = self._tree.stamp(file), self._blob_id(file, data)
             if earlier and blob and blob == earlier.blob:
                 checks, packed = earlier.checks, earlier.packed
             else:
-                summary, detail, checks = map(_plain, reader.read(path, data, context))
+                read = (is_vouched_for and reader.reread) or reader.read
+                summary, detail, checks = map(_plain, read(path, data, context))
                 packed = marshal.dumps((context, summary, detail))
             rows.append((file, stamp, blob, checks, packed))
         return rows

@@ -12,6 +12,7 @@ from cortex.catalogue.file_facts import (
     ATOM,
     HASH,
     POINTER,
+    SCREEN_CODES,
     SIDE,
     Arrangement,
     FileChecks,
@@ -77,17 +78,20 @@ class Contents:
         past: Past,
         skip: Collection[str],
         like: "Contents | None",
+        only: Collection[str] | None = None,
     ) -> None:
         self._tree, self._past = tree, past
         paths, entries, usual = unreserved_paths(tree), tree.entries, Mode.FILE
-        if skip:
-            paths = [path for path in paths if path not in skip]
+        if skip or only is not None:
+            paths = [path for path in paths if path not in skip and (only is None or path in only)]
         tree.prefetch(tree.links)
         self._links = [(p, target := tree.follow(p), target in entries) for p in sorted(tree.links)]
         unusual = [path for path in paths if entries[path].mode is not usual]
         key = ("\0".join(paths), unusual, self._links, settings.mark, past.mark)
         lender: FileCache | None = like._cache if like else None
-        self._cache: FileCache = FileCache(tree, "catalogue", key, (ATOM, SIDE, HASH), lender)
+        self._cache: FileCache = FileCache(
+            tree, "catalogue", key, (ATOM, SIDE, HASH), lender, only is None
+        )
         self._linked = LinkedFiles(tree, self._cache)
         self._plan = self._cache.derived(partial(self._arranged, paths, settings))
         self.count = self._plan["count"]
@@ -172,10 +176,21 @@ class Contents:
             return bare | self._hashes(each for each in holders if each.side_paths)
 
         released = {entry.path: entry.dialect for entry in known}
-        found, findings = discover(cache, self._tree, paths, settings, released)
+        found, findings = discover(cache, self._tree, paths, settings, released, self._screened)
         plan = arrange(found, findings, self._tree, settings, known, hashes)
         plan["unclaimed"] = set(cache.paths(ATOM)) - {each.path for each in found}
         return plan
+
+    def _screened(self, paths: Sequence[str]) -> dict[str, tuple[str, str]]:
+        """Those that git shows to be as they were when a release found them clean."""
+        released = self._clean_files
+        blobs = self._tree.known_blobs() if any(path in released for path in paths) else {}
+        found = ((p, released[p]) for p in paths if p in released and p not in self._tree.links)
+        return {path: about for path, about in found if about[0] == blobs.get(path)}
+
+    @cached_property
+    def _clean_files(self) -> Mapping[str, tuple[str, str]]:
+        return self._past.screened()
 
     def _as_released(self, outlines: Mapping[str, Outline]) -> Iterator[Outline]:
         """Format 1 began by giving a skill at a plugin's top the whole folder, and hashed it so.
@@ -361,6 +376,14 @@ class Catalogue:
             self, findings=in_order(reported), silenced=in_order(silenced), remarks=tuple(remarks)
         )
 
+    def is_clean(self, identifier: str) -> bool:
+        """Whether the search of its files' text finds nothing, not even what is silenced."""
+        return self._searched_out.isdisjoint(self.outlines[identifier].paths)
+
+    @cached_property
+    def _searched_out(self) -> set[str]:
+        return {f.path for f in self.contents.findings if f.code in SCREEN_CODES}
+
     def errors(self, identifier: str) -> list[Finding]:
         """The errors in an atom's file and side files."""
         paths = self.outlines[identifier].paths
@@ -412,12 +435,14 @@ def load_catalogue(
     past: Past = NO_PAST,
     skip: Collection[str] = (),
     like: Catalogue | None = None,
+    only: Collection[str] | None = None,
 ) -> Catalogue:
     """`past` has the atoms whose ids must be kept, and `skip` the paths that are no atoms.
 
     `like` is a catalogue that has many of the same files, which then need not be examined again.
+    With `only`, no other file is looked at.
     """
-    contents = Contents(tree, settings, past, skip, like.contents if like else None)
+    contents = Contents(tree, settings, past, skip, like.contents if like else None, only)
     return Catalogue(tree, settings, contents).with_findings(
         [*settings.findings, *contents.findings]
     )

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from cortex.cache.facts import FileCache, Request
+from cortex.cache.facts import FileCache, Request, Vouch
 from cortex.catalogue.file_facts import ATOM, README, SIDE, FileSummary
 from cortex.catalogue.identity import Claimant
 from cortex.documents.document import Syntax
@@ -62,9 +62,10 @@ def discover(
     paths: Iterable[str],
     settings: Settings,
     released: Mapping[str, str],
+    screened: Vouch,
 ) -> tuple[list[Found], list[Finding]]:
     """`released` has the dialects of released paths, which stay atoms whatever their header."""
-    search = _Search(cache, tree, paths, settings, released)
+    search = _Search(cache, tree, paths, settings, released, screened)
     return search.run(), search.findings
 
 
@@ -118,7 +119,9 @@ class _Search:
         paths: Iterable[str],
         settings: Settings,
         released: Mapping[str, str],
+        screened: Vouch,
     ) -> None:
+        self.screened = screened
         self.cache = cache
         self.tree = tree
         self.settings = settings
@@ -139,7 +142,7 @@ class _Search:
         holdings = self.assign_side_files(summaries, folders)
         entries = self.tree.entries
         requests = {p: (p, entries[p].mode.value) for held in holdings.values() for p in held}
-        is_readable = self.cache.summaries(SIDE, requests)
+        is_readable = self.cache.summaries(SIDE, requests, self.screened)
         found = []
         for path, summary in sorted(summaries.items()):
             held = holdings.get(path, [])
@@ -236,7 +239,8 @@ class _Search:
         )
 
     def summarise(self, paths: Iterable[str]) -> dict[str, FileSummary]:
-        found = self.cache.summaries(ATOM, {path: self.request(path) for path in paths})
+        requests = {path: self.request(path) for path in paths}
+        found = self.cache.summaries(ATOM, requests, self.screened)
         return {path: summary for path, summary in found.items() if summary}
 
     def request(self, path: str) -> Request:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from enum import StrEnum
+from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple, TypedDict
 
@@ -38,6 +39,9 @@ from cortex.storage.tree import Mode, pointed_digest
 _REVOKE = "Revoke it, and read it from the environment. If it is a dummy, silence it in cortex.yml."
 _DELETE = "Delete it: an agent reads it, and a reviewer cannot see it."
 README = re.compile(r"(?i)readme([._-][a-z]{2}([_-][a-z]{2,4})?)?\.mdc?")
+SCREEN_VERSION = 1
+"""Raise it when `screen` comes to find more, so that released files are searched again."""
+SCREEN_CODES = ("secret", "hidden-text", "conflict-markers")
 POINTER = "lfs:"
 """Starts the digest of a side file whose content is in Git LFS, and not in this clone."""
 _LINKING_FIELDS = frozenset({*RELATION_FIELDS.values(), "famille", "sousFamille", "familles"})
@@ -157,7 +161,9 @@ class FileDetail(NamedTuple):
         return Reading(values, extras, [])
 
 
-def _read_atom_file(path: str, data: bytes | Unreadable, context: Any) -> Facts:
+def _read_atom_file(
+    path: str, data: bytes | Unreadable, context: Any, is_clean: bool = False
+) -> Facts:
     surroundings = Surroundings._make(context)
     if isinstance(data, TooLarge):
         data = DOCUMENT.exceeded(data.opening + b"\n")
@@ -169,11 +175,11 @@ def _read_atom_file(path: str, data: bytes | Unreadable, context: Any) -> Facts:
     candidate = Candidate(path, surroundings.plugin, seen, surroundings.is_held)
     if (dialect := _dialect_of(candidate, surroundings)) is None:
         return Facts(None)
-    source, faults = _parsed(candidate, dialect, data)
+    source, faults = _parsed(candidate, dialect, data, is_clean)
     # The whole file is screened, even if it cannot be parsed or only a part is the atom.
-    if source is not None and dialect.syntax is Syntax.MARKDOWN:
+    if source is not None and dialect.syntax is Syntax.MARKDOWN and not is_clean:
         faults += screen(path, source.document.as_written.text, source.document.secrets)
-    else:
+    elif not is_clean:
         faults += screen(path, candidate.text or "")
     is_atom = source is None or dialect.is_atom(source.document, surroundings.was_released)
     reading, findings = None, []
@@ -228,8 +234,9 @@ ATOM = Reader(
     lambda kept: FileSummary._make(kept) if kept else None,
     FileDetail._make,
     DOCUMENT._replace(size=4 * DOCUMENT.size),
+    reread=partial(_read_atom_file, is_clean=True),
 )
-SIDE: Reader[bool, str] = Reader("side", _read_side_file, bool, str)
+SIDE: Reader[bool, str] = Reader("side", _read_side_file, bool, str, recall=partial(Facts, True))
 """Whether a side file can be read, and its digest."""
 HASH: Reader[str, None] = Reader("hash", _read_hash, str, as_is)
 
@@ -273,13 +280,14 @@ def _is_something_else(candidate: Candidate) -> bool:
 
 
 def _parsed(
-    candidate: Candidate, dialect: Dialect, data: bytes | Unreadable
+    candidate: Candidate, dialect: Dialect, data: bytes | Unreadable, is_clean: bool
 ) -> tuple[SourceFile | None, list[Finding]]:
     path = candidate.path
     if isinstance(data, Unreadable):
         return None, [data.finding(path)]
     try:
-        document = read_redacted(data, path, dialect.syntax)
+        syntax = dialect.syntax
+        document = read_document(data, syntax) if is_clean else read_redacted(data, path, syntax)
     except Unreadable as fault:
         return None, [fault.finding(path)]
     findings = []

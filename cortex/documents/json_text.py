@@ -19,8 +19,15 @@ _CONFLICT = re.compile("^<<<<<<< ", re.MULTILINE)
 
 
 def read_json(text: str) -> Header:
+    json_object(text)
+    walk = _Walk(text)
+    return Header(walk.value((), 0), walk.spans, text)
+
+
+def json_object(text: str) -> dict[str, Any]:
+    """Many times quicker than `read_json`, with no places, and with numbers as text."""
     try:
-        is_object = isinstance(json.loads(text, parse_int=str), dict)
+        value = json.loads(text, parse_int=str, parse_float=str)
     except json.JSONDecodeError as fault:
         hint = "JSON takes no comments and no comma after the last entry."
         problem = f"not valid JSON: {fault.msg}"
@@ -31,10 +38,9 @@ def read_json(text: str) -> Header:
         raise Unreadable("invalid-json", problem, fault.lineno, hint) from None
     except RecursionError:
         raise header.too_deep(1) from None
-    if not is_object:
+    if not isinstance(value, dict):
         raise Unreadable("invalid-json", "the file is not a JSON object", 1, "Enclose it in { }.")
-    walk = _Walk(text)
-    return Header(walk.value((), 0), walk.spans, text)
+    return value
 
 
 def _number(text: str) -> int | float | str:

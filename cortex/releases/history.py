@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, cast
 
 from cortex.cache.facts import Facts, FileCache, LazyMapping, Reader, as_is
+from cortex.catalogue.file_facts import SCREEN_VERSION
 from cortex.catalogue.identity import Known, Past
 from cortex.catalogue.linking import link, read_atom
 from cortex.documents.document import parse_redacted
@@ -77,7 +78,7 @@ class History:
 
     @property
     def past(self) -> Past:
-        return Past(self._ledger["mark"], lambda: self.known, self._released_digest)
+        return Past(self._ledger["mark"], lambda: self.known, self._released_digest, self._screened)
 
     def without(self, paths: Collection[str]) -> History:
         if not paths:
@@ -184,6 +185,13 @@ class History:
         self.releases.made.clear()
         self._atoms = {True: {}, False: {}}
 
+    def _screened(self) -> dict[str, tuple[str, str]]:
+        if self._cache is None:
+            return {}
+        latest = (release_path(each.id, each.version) for each in self.standings.values())
+        details = (self._cache.detail(_RECORDS, path) for path in latest)
+        return {path: about for detail in details if detail for path, about in detail.items()}
+
     def _released_digest(self, path: str, blob: str | None) -> str | None:
         holders = (each.id for each in self.known if path.startswith(_folder(each)))
         files = (file for i in holders if (release := self.current(i)) for file in release.files)
@@ -226,13 +234,17 @@ class History:
         return next(iter(self._read_blobs(blobs).values()), None)
 
 
-def load_history(tree: Tree, read_blobs: ReadBlobs, like: History | None = None) -> History:
-    """`like` is a history that has many of the same records."""
-    files = record_files(tree)
+def load_history(
+    tree: Tree,
+    read_blobs: ReadBlobs,
+    like: History | None = None,
+    only: Collection[str] | None = None,
+) -> History:
+    """`like` is a history that has many of the same records. `only` are the ids that matter."""
+    files = record_files(tree, only)
     paths = list(files)
-    cache = FileCache(
-        tree, "history", "\0".join(files.values()), [_RECORDS], like._cache if like else None
-    )
+    key, lender = "\0".join(files.values()), like._cache if like else None
+    cache = FileCache(tree, "history", key, [_RECORDS], lender, is_kept=only is None)
 
     def read_ledger() -> dict[str, Any]:
         found = cache.summaries(_RECORDS, {path: (files[path], None) for path in paths})
@@ -268,14 +280,26 @@ def _folder(atom: Known) -> str:
 
 def _read_record(path: str, data: bytes | Unreadable, _: None) -> Facts:
     """A summary, or else a list of faults."""
-    from cortex.releases.release import read_stored, summary_of
+    from cortex.releases.release import Release, read_stored, summary_of
 
     try:
         if isinstance(data, Unreadable):
             raise data
-        return Facts(summary_of(read_stored(path, data, skim_record)))
+        record = read_stored(path, data, skim_record)
+        return Facts(
+            summary_of(record), _screened_files(record) if isinstance(record, Release) else None
+        )
     except Unreadable as fault:
         return Facts(plain([fault.finding(path)]))
+
+
+def _screened_files(release: Release) -> dict[str, tuple[str, str]] | None:
+    if release.screened != SCREEN_VERSION or release.dialect not in DIALECTS:
+        return None
+    folder = DIALECTS[release.dialect].folder(release.path)
+    start = f"{folder}/" if folder else ""
+    found = {start + f.path: (f.blob, f.sha256) for f in release.files if f.blob}
+    return found | ({release.path: (release.blob, "")} if release.blob else {})
 
 
 def _as_summary(kept: Any) -> Any:

@@ -43,12 +43,18 @@ def record_paths(tree: Tree) -> list[str]:
     return list(filter(_RECORD_PATH.fullmatch, paths))
 
 
-def record_files(tree: Tree) -> dict[str, str]:
-    """Each record's file, by the path that it would be written at.
+def record_files(tree: Tree, only: Collection[str] | None = None) -> dict[str, str]:
+    """Each record's file, by the path that it would be written at. `only` are the ids wanted.
 
     The two differ for an id such as `aux`, whose records may be in a folder of that very name.
     """
-    paths = record_paths(tree)
+    if only is None:
+        paths = record_paths(tree)
+    else:
+        folders = {
+            f"{kind}/{name}" for kind in RECORD_FOLDERS for i in only for name in (i, portable(i))
+        }
+        paths = [p for folder in sorted(folders) for p in tree.under(folder) if record_owner(p)]
     if not _DEVICE_FOLDER.search("\0".join(paths)):
         return dict(zip(paths, paths, strict=True))
     return {usual_path(path): path for path in paths}

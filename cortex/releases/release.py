@@ -95,6 +95,9 @@ class Release:
     files: tuple[ReleasedFile, ...]
     source: str | None = field(compare=False)
     linked: tuple[ReleasedFile, ...] = ()
+    blob: str | None = field(default=None, compare=False)
+    screened: int | None = field(default=None, compare=False)
+    """The version of the search for secrets and hidden text, if that found none in its files."""
     has_linked: bool = field(default=True, compare=False, repr=False)
     """False for a record that does not say what its linked files were."""
 
@@ -118,6 +121,10 @@ class Release:
         record = jsonable(self)
         if not self.has_linked:
             del record["linked"]
+        if self.screened is None:
+            del record["blob"], record["screened"]
+        # With the source last, a reader can pass over it.
+        record["source"] = record.pop("source")
         return write_record(record)
 
     @classmethod
@@ -152,6 +159,8 @@ class Release:
                 files=tuple(map(_file, record["files"])),
                 source=record["source"],
                 linked=tuple(map(_file, record.get("linked", ()))),
+                blob=record.get("blob") and str(record["blob"]),
+                screened=record.get("screened"),
                 has_linked="linked" in record,
             )
         except _MALFORMED as fault:

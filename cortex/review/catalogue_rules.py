@@ -13,6 +13,7 @@ from cortex.problems import Finding
 from cortex.releases.ledger import RELEASES
 from cortex.review.diff import review
 from cortex.review.rule_inputs import rule_inputs
+from cortex.storage.changes import changed_paths
 from cortex.versions.change import sides
 from cortex.versions.state import State
 
@@ -44,7 +45,7 @@ def findings_since(before: State, after: State, earlier: Sequence[Rule]) -> Iter
     has_records = not after.history.records.keys() <= before.history.records.keys()
     if not (has_records or any(rule.judges(CATALOGUE_CHANGE) for rule in rules)):
         return
-    diff = review(before, after)
+    diff = review(before, after, changed_paths(before.tree, after.tree))
     for change in (each for each in diff.changes if each.path.startswith(RELEASES)):
         _, released = sides(change)
         for _, violation in atom_violations(

@@ -4,20 +4,24 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from cortex.catalogue.catalogue import load_settings
 from cortex.catalogue.projects import instance_paths
 from cortex.context.context import Context
+from cortex.documents.settings import Settings
 from cortex.layout import SETTINGS_PATH
 from cortex.model.atom import Atom
 from cortex.pins.instance import HERE, load_instances
 from cortex.problems import Finding, Refusal, error
+from cortex.releases.ledger import RELEASES
 from cortex.review.approvals import with_approvals
 from cortex.review.base_settings import review_settings, settings_changes, settings_or_defaults
 from cortex.review.powers import with_powers
 from cortex.review.records import record_changes
 from cortex.review.report import Report
+from cortex.review.scope import Scoping, may_be_atom
 from cortex.review.since import new_problems
 from cortex.review.submodules import with_submodules
 from cortex.storage.changes import changed_paths
@@ -35,13 +39,33 @@ _MANY_FILES = 2000
 
 
 def diff(context: Context, old: str | None, new: str | None) -> Diff:
-    return review(*compared_states(context, old or "HEAD", new))
+    before, after, settings = compared_trees(context, old or "HEAD", new)
+    paths = changed_paths(before, after)
+    pair = partial(paired_states, before, after, context.repository, settings)
+    scoping = Scoping(before, after, paths, settings)
+    for by_every_record in (False, True) if scoping.is_worth_it else ():
+        if (found := scoping.scope(by_every_record)) is None:
+            break
+        scope, felt = found
+        states = pair(scope)
+        if by_every_record or _has_its_records(*states, felt, paths):
+            return review(*states, paths)
+    return review(*pair(), paths)
 
 
-def review(before: State, state: State) -> Diff:
-    """The whole difference between a commit and a later state."""
-    with _touched(before.tree, state.tree) as touched:
-        found, paths = compare_states(before, state), touched()
+def _has_its_records(before: State, state: State, felt: set[str], changed: list[str]) -> bool:
+    """False if a file could be a released atom's, whose id its present name does not suggest."""
+    outlines = [each for side in (before, state) for each in side.catalogue.outlines.values()]
+    held = {path for each in outlines for path in each.paths}
+    unknown = {each.path for each in outlines} & felt
+    unknown |= {path for path in changed if path not in held and may_be_atom(path)}
+    is_all_known = unknown <= {atom.path for atom in before.history.known}
+    return is_all_known or not before.tree.under(RELEASES)
+
+
+def review(before: State, state: State, paths: list[str]) -> Diff:
+    """The whole difference between a commit and a later state, in which these files differ."""
+    found = compare_states(before, state)
     records = list(record_changes(before, state, found.changes, set(paths)))
     released = [each for each in records if isinstance(each, Change)]
     found = _shown(found, state, [*_installed(before.tree, state.tree), *released])
@@ -53,8 +77,8 @@ def review(before: State, state: State) -> Diff:
             fault.message, str(blob), fault.line
         )
     errors = [finding for finding in before.catalogue.findings if finding.is_error]
-    known = frozenset(found.problems) - {*new_problems(before, errors, state, found.problems)}
-    return _completed(replace(found, known=known), before, state, paths)
+    problems = tuple(new_problems(before, errors, state, found.problems))
+    return _completed(replace(found, problems=problems), before, state, paths)
 
 
 def since_releases(context: Context, state: State) -> Diff:
@@ -137,8 +161,8 @@ def _project_pins(state: State) -> dict[str, list[ProjectPin]]:
     return {identifier: list(dict.fromkeys(found)) for identifier, found in pins.items()}
 
 
-def compared_states(context: Context, old: str, new: str | None) -> tuple[State, State]:
-    """The two sides that git's own `diff` would take for these arguments. The first judges."""
+def compared_trees(context: Context, old: str, new: str | None) -> tuple[Tree, Tree, Settings]:
+    """The two sides that git's own `diff` would take, and the settings that judge both."""
     repository, fork = context.repository, None
     if new is None and ".." in old:
         dots = "..." if "..." in old else ".."
@@ -149,7 +173,7 @@ def compared_states(context: Context, old: str, new: str | None) -> tuple[State,
     # A branch could have left from a commit whose settings were looser.
     settings = review_settings(base, after, settings_or_defaults(after))
     before = base if fork in (None, base.commit) else CommitTree(repository, fork or old)
-    return paired_states(before, after, repository, settings)
+    return before, after, settings
 
 
 def with_rule_faults(state: State) -> State:

@@ -51,6 +51,8 @@ def earlier_states(repository: Repository, ref: str, now: State) -> tuple[list[S
     states = [State(tree, repository, now.settings) for tree in trees]
     for state in states:
         state.like = now
+    # A record that the branch brings could vouch for anything.
+    now.voucher = states[-1] if states else None
     return states, now
 
 

@@ -84,6 +84,10 @@ class Tree(ABC):
     def blob_ids(self, paths: Iterable[str]) -> dict[str, str | None]:
         return {path: self.entries[path].blob for path in paths}
 
+    def known_blobs(self) -> Mapping[str, str | None]:
+        """The blobs that git can name without reading a file."""
+        return {path: entry.blob for path, entry in self.entries.items()}
+
     def get(self, path: str) -> bytes | None:
         return self.read(path) if path in self.entries else None
 

@@ -156,6 +156,18 @@ class WorkingTree(Tree):
             ids |= {p: self.repository.blob_id(self.read(p)) for p in unknown if self.is_link(p)}
         return ids
 
+    def known_blobs(self) -> Mapping[str, str | None]:
+        return self._unmodified
+
+    @cached_property
+    def _unmodified(self) -> dict[str, str]:
+        """A file that is modified, or that git is told not to check, has a row with another tag."""
+        options = ("-z", "-v", "--stage", "--modified")
+        listing = self.repository.paths("ls-files", *options) if self.repository.exists else ()
+        rows = [(about.split(), path) for about, _, path in (r.partition("\t") for r in listing)]
+        doubtful = {path for (tag, *_), path in rows if tag != "H"}
+        return {path: blob for (_, _, blob, _), path in rows if path not in doubtful}
+
     def cache(self, name: str) -> CacheFile | None:
         return self.repository.cache(f"{name}.disk")
 

@@ -8,6 +8,7 @@ from itertools import chain
 
 from cortex.cache.facts import LazyMapping
 from cortex.catalogue.catalogue import as_known
+from cortex.catalogue.file_facts import SCREEN_VERSION
 from cortex.documents.text import decode, unix_lines
 from cortex.documents.writing import splice
 from cortex.model.atom import Atom
@@ -211,12 +212,10 @@ class BumpPlanner:
     def plan(self, now: datetime) -> Bump:
         records = self.state.history.records
         edits = dict(self._declarations())
-        changed = filter(None, map(self.catalogue.atoms.get, self.changes))
-        blobs = self.state.tree.blob_ids(
-            self._stored_at(atom, file)
-            for atom in changed
-            for file in (*atom.source.side_files, *(atom.source.linked or ()))
-        )
+        changed = list(filter(None, map(self.catalogue.atoms.get, self.changes)))
+        held = ((a, f) for a in changed for f in (*a.source.side_files, *(a.source.linked or ())))
+        paths = [*(atom.path for atom in changed), *(self._stored_at(*each) for each in held)]
+        blobs = self.state.tree.blob_ids(paths)
         # One at a time, since each holds the whole of its atom's text.
         releases = (self._release(c, now, edits.get(c.id), blobs) for c in self.changes.values())
         moves = list(self._moves(now))
@@ -305,6 +304,8 @@ class BumpPlanner:
             files=self._released(atom, new.source.side_files if new else (), blobs),
             source=text if new else None,
             linked=self._released(atom, (new and new.source.linked) or (), blobs),
+            blob=blobs[new.path] if new and not edit else None,
+            screened=SCREEN_VERSION if new and self.catalogue.is_clean(new.id) else None,
         )
 
     def _released(

@@ -55,19 +55,13 @@ class FileChange:
 class Diff:
     changes: tuple[Change, ...]
     problems: tuple[Finding, ...] = ()
-    """Errors on the new side. A file that cannot be read is named here, and is in no change."""
+    """Errors that the new side brings. A file that cannot be read is here, and in no change."""
     yanks: tuple[Yank, ...] = ()
     """The releases that the new side withdraws, where two sides are compared."""
     powers: PowerDiff = field(default_factory=PowerDiff)
     files: tuple[FileChange, ...] = ()
     settings: tuple[SettingsChange, ...] = ()
     """What changes in `cortex.yml` for later reviews. This one went by the old side's."""
-    known: frozenset[Finding] = field(default=frozenset(), repr=False)
-    """Those of the `problems` that the old side had too."""
-
-    @property
-    def new_problems(self) -> list[Finding]:
-        return [problem for problem in self.problems if problem not in self.known]
 
     def reaches(self, level: Level) -> bool:
         levels = [change.level for change in self.changes] + [file.level for file in self.files]

@@ -34,7 +34,7 @@ from cortex.versions.change import (
 from cortex.versions.change_files import ChangeFile, note_reasons, notes_by_id, read_change_files
 from cortex.versions.classifier import detect_change_type
 from cortex.versions.manifests import Manifests
-from cortex.versions.state import State
+from cortex.versions.state import Scope, State
 
 _TELLING = ("hash", "kind", "dialect", "uses", "is_valid_yaml")
 
@@ -162,20 +162,24 @@ def _dependency_reasons(
 
 
 def paired_states(
-    old: Tree, new: Tree, repository: Repository | None, settings: Settings | None = None
+    old: Tree,
+    new: Tree,
+    repository: Repository | None,
+    settings: Settings | None = None,
+    scope: Scope | None = None,
 ) -> tuple[State, State]:
     """Two states in which one atom has one id, even if it moved and was never released.
 
     Without `settings` each has its own, and a tree from before Cortex was adopted has the other's.
     """
-    after = State(new, repository, settings)
+    after = State(new, repository, settings, (), scope)
     earlier = settings or (None if SETTINGS_PATH in old.entries else after.settings)
-    before = State(old, repository, earlier)
+    before = after.voucher = State(old, repository, earlier, (), scope)
     if not before.history.known and after.history.known:
         # The new side's ids are released, so they are the ones to keep.
-        return State(old, repository, earlier, after.catalogue.known), after
-    after = State(new, repository, settings, before.catalogue.known)
-    after.like = before
+        return State(old, repository, earlier, after.catalogue.known, scope), after
+    after = State(new, repository, settings, before.catalogue.known, scope)
+    after.like = after.voucher = before
     return before, after
 
 

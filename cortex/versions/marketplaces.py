@@ -3,19 +3,21 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from cortex.cache.facts import Paths, cached_together
 from cortex.documents.document import Syntax, read_document
+from cortex.documents.json_text import json_object
 from cortex.documents.lists import scalar_text
+from cortex.documents.text import decode_document
 from cortex.hosts.agents.plugins import listed_paths
 from cortex.hosts.registry import DIALECTS
 from cortex.model.terms import nested_workspaces
 from cortex.problems import Finding, Unreadable, error, warning
 from cortex.releases.levels import order, parse_version
-from cortex.secrets import redact_values
 from cortex.storage.tree import Tree
 from cortex.versions.state import State
 
@@ -31,7 +33,6 @@ PLUGINS = [dialect for dialect in DIALECTS.values() if dialect.members]
 class Entry:
     path: str
     position: int
-    line: int
     fields: Mapping[str, Any]
     """Its name, its version, and the paths that it lists."""
     top: str
@@ -63,11 +64,11 @@ def read_entries(state: State) -> tuple[list[Entry], list[Finding]]:
     }
     rows, faults = cached_together(tree, "marketplaces", sorted(tops), partial(_read, tree))
     entries = []
-    for path, position, line, fields, source, root in rows:
+    for path, position, fields, source, root in rows:
         places = (posixpath.join(tops[path], base, source or "") for base in (root, ""))
         folders = (f for f in map(tree.follow, places) if f is not None and tree.exists(f))
         folder = None if source is None else next(folders, None)
-        entries.append(Entry(path, position, line, fields, tops[path], source, folder))
+        entries.append(Entry(path, position, fields, tops[path], source, folder))
     return entries, faults
 
 
@@ -75,17 +76,16 @@ def _read(tree: Tree, paths: Paths) -> tuple[list[Any], Iterable[Finding]]:
     rows, faults = [], []
     for path in paths:
         try:
-            header = read_document(tree.read(path), Syntax.JSON).header
+            fields = json_object(decode_document(tree.read(path)).text)
         except Unreadable as fault:
             faults.append(fault.finding(path))
             continue
-        entries, metadata = header.fields.get("plugins"), header.fields.get("metadata")
+        entries, metadata = fields.get("plugins"), fields.get("metadata")
         root = scalar_text(metadata.get("pluginRoot")) if isinstance(metadata, dict) else ""
         for position, entry in enumerate(entries if isinstance(entries, list) else ()):
             if isinstance(entry, dict):
                 kept = {k: entry[k] for k in _KEPT if not isinstance(entry.get(k), dict | None)}
-                about = header.line("plugins", position), redact_values(kept), _source(entry), root
-                rows.append((path, position, *about))
+                rows.append((path, position, kept, _source(entry), root))
     return rows, faults
 
 
@@ -99,6 +99,13 @@ def _source(entry: Mapping[str, Any]) -> str | None:
 def marketplace_findings(state: State) -> Iterator[Finding]:
     entries, faults = read_entries(state)
     yield from faults
+    header = cache(lambda path: read_document(state.tree.read(path), Syntax.JSON).header)
+
+    def line(entry: Entry) -> int:
+        with suppress(Unreadable):
+            return header(entry.path).line("plugins", entry.position)
+        return 1
+
     declared = {
         folder: (path, version)
         for path, text, _ in state.catalogue.contents.declared_versions()
@@ -116,13 +123,13 @@ def marketplace_findings(state: State) -> Iterator[Finding]:
                 f'the source of "{name}", {entry.source}, does not exist, so it cannot be installed'
             )
             hint = "Correct the path, or drop the entry."
-            yield error("broken-reference", message, entry.path, entry.line, hint)
+            yield error("broken-reference", message, entry.path, line(entry), hint)
         elif entry.folder in declared and listed:
             path, version = declared[entry.folder or ""]
             if order(listed) < order(version):
                 message = f'"{name}" is listed as {listed}, which is behind the {version} of {path}'
                 yield warning(
-                    "stale-version", message, entry.path, entry.line, 'Run "cortex bump".'
+                    "stale-version", message, entry.path, line(entry), 'Run "cortex bump".'
                 )
 
 

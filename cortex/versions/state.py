@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from cortex.catalogue.catalogue import Catalogue, load_catalogue, load_settings
 from cortex.catalogue.identity import Known
@@ -16,6 +17,13 @@ from cortex.storage.repository import Repository
 from cortex.storage.tree import Tree
 
 
+class Scope(NamedTuple):
+    """The only files that are catalogued, and the only ids whose records are read."""
+
+    paths: frozenset[str]
+    identifiers: frozenset[str]
+
+
 class State:
     def __init__(
         self,
@@ -23,6 +31,7 @@ class State:
         repository: Repository | None = None,
         settings: Settings | None = None,
         earlier: Sequence[Known] = (),
+        scope: Scope | None = None,
     ) -> None:
         """`repository` holds the side files of old releases.
 
@@ -33,8 +42,11 @@ class State:
         self.repository = repository
         self._settings = settings
         self._earlier = earlier
+        self._scope = scope
         self.like: State | None = None
         """A state with many of the same files. It is read first, to save time on this one."""
+        self.voucher: State | None = None
+        """Whose records are believed when they say that a file is clean, if not this state's."""
 
     @cached_property
     def settings(self) -> Settings:
@@ -45,7 +57,8 @@ class State:
         def read_blobs(ids: Iterable[str]) -> Mapping[str, bytes]:
             return self.repository.read_blobs(ids) if self.repository else {}
 
-        return load_history(self.tree, read_blobs, self.like.history if self.like else None)
+        like = self.like.history if self.like else None
+        return load_history(self.tree, read_blobs, like, self._scope and self._scope.identifiers)
 
     @cached_property
     def catalogue(self) -> Catalogue:
@@ -60,7 +73,11 @@ class State:
                 mark = fingerprint((past.mark, list(map(tuple, others))))
                 past = past._replace(mark=mark, atoms=lambda: [*history.known, *others])
         like = self.like.catalogue if self.like else None
-        catalogue = load_catalogue(self.tree, self.settings, past, installed, like)
+        if self.voucher:
+            voucher = self.voucher
+            past = past._replace(screened=lambda: voucher.history.past.screened())
+        only = self._scope and self._scope.paths
+        catalogue = load_catalogue(self.tree, self.settings, past, installed, like, only)
         return catalogue.with_findings(_check_declared_versions(catalogue))
 
     @cached_property

@@ -43,7 +43,7 @@ def command(old: str | None, new: str | None, fail_on: str | None, form: str) ->
         show_lines(file_lines(result.files))
         show_lines(changed_lines(result))
         show_lines(one_line(yank_text(yank)) for yank in result.yanks)
-        show_lines(grouped_lines(result.new_problems), err=True)
+        show_lines(grouped_lines(result.problems), err=True)
         show(tally(result))
     from cortex.review.gate import failure
 

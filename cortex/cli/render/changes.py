@@ -65,7 +65,7 @@ def tally(diff: Diff) -> str:
     parts += ["the settings changed"] * bool(diff.settings)
     parts += [f"{len(diff.powers.unread)} unread"] * bool(diff.powers.unread)
     parts += [f"{counted(len(diff.yanks), 'release')} yanked"] if diff.yanks else []
-    otherwise = "No changes in the files that can be read." if diff.new_problems else "No changes."
+    otherwise = "No changes in the files that can be read." if diff.problems else "No changes."
     return "; ".join(parts) or otherwise
 
 

@@ -29,7 +29,7 @@ _APOLOGY = "_This comment was cut short to fit. `cortex diff` shows every change
 
 def review_comment(diff: Diff, errors: Sequence[Finding] = ()) -> str:
     """`errors` are more of them, as `validate` finds."""
-    changes, problems = diff.changes, list(dict.fromkeys([*diff.new_problems, *errors]))
+    changes, problems = diff.changes, list(dict.fromkeys([*diff.problems, *errors]))
     if not (changes or problems or diff.yanks or diff.files or diff.settings or diff.powers.unread):
         return f"## Cortex review\n\n{NO_CHANGES}"
     privileges = list(_privileges(diff.powers)) or ["None."]
