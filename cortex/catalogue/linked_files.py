@@ -9,6 +9,7 @@ import hashlib
 import posixpath
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -119,8 +120,18 @@ class LinkedFiles:
             # A collection names its hooks' scripts by where they will be installed.
             if "hooks/" in relative:
                 tries.append(posixpath.join(folders[0], posixpath.basename(relative)))
-            if path := self._first(tries):
+            if "*" in relative:
+                yield from next(filter(None, map(self._matching, tries)), ())
+            elif path := self._first(tries):
                 yield path
+
+    def _matching(self, pattern: str) -> list[str]:
+        folder, name = posixpath.split(pattern)
+        paths = (
+            self._tree.under(folder := self._tree.follow(folder) or "") if "/" in pattern else ()
+        )
+        beside = (path for path in paths if posixpath.dirname(path) == folder)
+        return [path for path in beside if fnmatchcase(posixpath.basename(path), name)]
 
     def _beside(self, source: str, reference: str) -> str | None:
         return self._first([posixpath.join(posixpath.dirname(source), reference), reference])

@@ -34,6 +34,17 @@ def is_in_host_folder(path: str) -> bool:
     return any(folder in f"/{path}" for folder in _FOLDERS)
 
 
+def project_of(path: str) -> str | None:
+    """The folder in which a host goes by this file. None for one that waits to be installed."""
+    whole = f"/{path}"
+    if starts := [whole.find(folder) for folder in _FOLDERS if folder in whole]:
+        return whole[1 : min(starts)]
+    if path.rpartition("/")[2] in INSTRUCTION_FILES:
+        return path.rpartition("/")[0]
+    file = settings_file(path)
+    return file.folder_of(path) if file else None
+
+
 def is_shell(power: Power) -> bool:
     """Whether it is about a tool that runs commands, whatever its host calls that."""
     names = (power.place,) if power.kind is Kind.RULE else (power.subject, power.identity)

@@ -58,7 +58,8 @@ def _parsed(text: str, form: Format) -> tuple[Mapping[str, Any], Lines]:
         if form is Format.STARLARK:
             calls, lines = _calls(text)
             return {"rules": calls}, lambda *path: lines[path[1]] if path[1:] else 1
-        values = yaml.safe_load(text)
+        # It keeps `on` as text, and takes any tag, such as GitLab's `!reference`.
+        values = yaml.load(text, yaml.BaseLoader)
     except (ValueError, SyntaxError, TypeError, RecursionError, yaml.YAMLError) as fault:
         found = re.search(r"line (\d+)", str(fault))
         line = int(found[1]) if found else 1

@@ -165,6 +165,7 @@ def _takes_in(entry: str, tool: str) -> bool:
     wide, narrow = _PATH_RULE.fullmatch(entry), _PATH_RULE.fullmatch(tool)
     if wide and narrow and wide[2] != EVERYTHING:
         leaves_project = narrow[2].startswith(("//", "~", "..")) and wide[2][0] != narrow[2][0]
+        leaves_project |= narrow[2].count("../") > wide[2].count("../")
         return wide[1] == narrow[1] and not leaves_project and glob_covers(wide[2], narrow[2])
     # The last form is a wildcard at the end, which `Bash(git:*)` and `Bash(git *)` both have.
     if wildcard := re.fullmatch(r"(.*?)([: ]?)\*\)?", entry):

@@ -82,6 +82,10 @@ class SettingsFile:
     def claims(self, path: str) -> bool:
         return bool(self._pattern.search(path))
 
+    def folder_of(self, path: str) -> str:
+        """What is above the end that it claims."""
+        return self._pattern.sub("", path)
+
     def is_at(self, path: str) -> bool:
         """As `claims`, with no folder above it."""
         return bool(self._pattern.match(path))

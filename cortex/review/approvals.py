@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from cortex.documents.spelling import listed
 from cortex.powers.entries import Consent, Entry, PowerDiff
 from cortex.releases.approvals import Approval, Approved, load_approvals
 from cortex.releases.history import History
 from cortex.releases.ledger import APPROVALS
 from cortex.releases.levels import Level, Reason, Rule
 from cortex.review.atom_powers import add_change
+from cortex.secrets import redact_command
 from cortex.storage.git_trees import CommitTree
-from cortex.versions.change import Change
+from cortex.versions.change import Change, FileChange
 from cortex.versions.state import State
 
 
@@ -37,6 +39,17 @@ def with_approvals(
         return [replace(entry, approval=open_.get(entry.key)) for entry in entries]
 
     return replace(powers, gained=marked(powers.gained), unread=marked(powers.unread))
+
+
+def unused_approvals(powers: PowerDiff, new: State, paths: Sequence[str]) -> Iterator[FileChange]:
+    """One that comes ahead of its gain lets a later change through, so it is a change itself."""
+    changed = {path for path in paths if path.startswith(APPROVALS)}
+    used = {entry.key for entries in powers.approved.values() for entry in entries}
+    for approval in load_approvals(new.tree)[0] if changed else ():
+        waiting = [f"{p.subject} in {p.path}" for p in approval.powers if p.key not in used]
+        if waiting and approval.record_path in changed:
+            message = f"it approves what this change does not hold: {listed(waiting, 10)}"
+            yield FileChange(approval.record_path, Level.MAJOR, redact_command(message))
 
 
 def is_spent(history: History, approval: Approval, atom: str | None) -> bool:

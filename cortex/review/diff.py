@@ -16,7 +16,7 @@ from cortex.model.atom import Atom
 from cortex.pins.instance import HERE, load_instances
 from cortex.problems import Finding, Refusal, error
 from cortex.releases.ledger import RELEASES
-from cortex.review.approvals import with_approvals
+from cortex.review.approvals import unused_approvals, with_approvals
 from cortex.review.base_settings import review_settings, settings_changes, settings_or_defaults
 from cortex.review.powers import with_powers
 from cortex.review.records import record_changes
@@ -99,9 +99,12 @@ def _completed(
     if state.repository:
         found = with_submodules(found, state.repository, before.tree, state.tree)
     is_set = any(path.endswith(SETTINGS_PATH) for path in paths)
+    powers = with_approvals(found.powers, before, state, is_since_releases)
+    unused = () if is_since_releases else unused_approvals(powers, state, paths)
     return replace(
         found,
-        powers=with_approvals(found.powers, before, state, is_since_releases),
+        powers=powers,
+        files=(*found.files, *unused),
         settings=tuple(settings_changes(before.tree, state.tree)) if is_set else (),
     )
 

@@ -8,7 +8,7 @@ from itertools import permutations
 from cortex.catalogue.catalogue import Outline
 from cortex.documents.marked_blocks import BEGIN, with_block
 from cortex.documents.text import decode
-from cortex.hosts.files import INSTRUCTION_FILES, is_in_host_folder
+from cortex.hosts.files import INSTRUCTION_FILES, is_in_host_folder, is_run_unasked
 from cortex.hosts.registry import DIALECTS
 from cortex.model.source import Candidate, shown_text
 from cortex.pins.instance import load_instances
@@ -19,8 +19,10 @@ from cortex.powers.settings import Format, SettingsFile
 from cortex.problems import Unreadable
 from cortex.releases.ledger import RECORD_FOLDERS
 from cortex.releases.levels import Level, highest
+from cortex.review.places import changes_reach
 from cortex.review.report import Report
 from cortex.review.survey import Survey
+from cortex.storage.tree import Mode
 from cortex.versions.change import Change, FileChange, sides
 from cortex.versions.script_rules import script_diff
 from cortex.versions.state import State
@@ -91,13 +93,25 @@ class FileReview:
             blobs = tree.blob_ids(alone).items()
             sides.append({(self._owners[p], p.rpartition("/")[2], blob): p for p, blob in blobs})
         gone, come = sides
-        return {side[key] for key in gone.keys() & come.keys() for side in sides}
+        pairs = [(gone[key], come[key]) for key in gone.keys() & come.keys()]
+        return {path for pair in pairs if not self._takes_effect(*pair) for path in pair}
+
+    def _takes_effect(self, was: str, now: str) -> bool:
+        is_settings = self._settings_file(was) or self._settings_file(now)
+        return bool(is_settings) and changes_reach(self._old.tree, was, self._new.tree, now)
 
     def _with_links(self, paths: list[str]) -> Iterator[str]:
         """A file changes with the one that it is a symlink to."""
         tree, changed = self._new.tree, set(paths)
         yield from paths
         yield from (link for link in sorted(tree.links - changed) if tree.follow(link) in changed)
+        before, after = self._old.aliases, self._new.aliases
+        for path in sorted((before.keys() | after.keys()) - changed):
+            is_same = before.get(path) == after.get(path)
+            if is_same and (after[path] not in changed or self._settings_file(after[path])):
+                continue
+            if self._settings_file(path) or is_run_unasked(path):
+                yield path
 
     def _report(self, path: str, host: str | None = None) -> Report:
         return Report(self._found, path, self._owners.get(path), host or path, host is None)
@@ -125,6 +139,8 @@ class FileReview:
         if path.endswith(_PROSE) and not (
             is_loaded and "/hooks/" in path and name.endswith(".txt")
         ):
+            if name in INSTRUCTION_FILES or path in self._new.imported:
+                self._outside_imports(path)
             if name in INSTRUCTION_FILES and BEGIN.encode() in (self._new.data(path) or b""):
                 # An atom's text leaves out the marked blocks, and anyone can type a marker.
                 return self._prose(path) if self._has_unpinned_change(path) else None
@@ -151,6 +167,13 @@ class FileReview:
             return _UNREAD
         return None
 
+    def _outside_imports(self, path: str) -> None:
+        known = self._old.outside_imports(path)
+        for name, line in self._new.outside_imports(path).items():
+            if name not in known:
+                words = "{0} now gives the agent {1}, from outside the repository."
+                self._report(path).gain(Kind.DIRECTORY, name, words, name, line)
+
     def _atom_at(self, path: str) -> Outline | None:
         side = self._new if path in self._new.tree.entries else self._old
         outline = side.state.catalogue.outlines.get(self._owners.get(path, ""))
@@ -171,7 +194,8 @@ class FileReview:
             and DIALECTS[owner.dialect].members
             and path.startswith(f"{owner.folder}/agents/".lstrip("/"))
         )
-        if "agents/" not in path or not (is_a_plugins or (is_loaded and not owner)):
+        is_other = not owner or (owner.path == path and path.split("/")[-1] in INSTRUCTION_FILES)
+        if "/agents/" not in f"/{path}" or not (is_a_plugins or (is_loaded and is_other)):
             return False
         return Candidate(path, None, self._new.data(path) or b"").has("name", "description")
 
@@ -231,6 +255,8 @@ class FileReview:
             if cause and cause.kind is Kind.GUARD:
                 report.gain(Kind.GUARD, path, "{1}, which a guard ran, is deleted.", path)
             return Level.MINOR, "it is deleted"
+        if self._is_disarmed(path):
+            report.gain(Kind.GUARD, path, "{1}, which a guard runs, is no longer executable.", path)
         if old and old.digest == new.digest:
             return Level.PATCH, "only its comments, spacing or mode changed"
         difference = script_diff(old.powers(path) if old else [], new.powers(path))
@@ -243,6 +269,14 @@ class FileReview:
         else:
             report.script(new, difference)
         return Level.MINOR, "its code changed"
+
+    def _is_disarmed(self, path: str) -> bool:
+        """A guard that cannot start stops nothing. An interpreter would not mind the mode."""
+        entries = (each.tree.entries.get(path) for each in (self._old, self._new))
+        if [entry and entry.mode for entry in entries] != [Mode.EXECUTABLE, Mode.FILE]:
+            return False
+        cause, name = self._new.programs.get(path), path.rpartition("/")[2]
+        return bool(cause and cause.kind is Kind.GUARD and name in cause.command.split()[0])
 
     def _prose(self, path: str) -> tuple[Level, str]:
         if path not in self._new.tree.entries:

@@ -1,23 +1,29 @@
 """What a change lets agents do, and what they may do today."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 
 from cortex.catalogue.projects import installed_paths
+from cortex.hosts.files import project_of
 from cortex.hosts.registry import DIALECTS
 from cortex.model.atom import Atom
 from cortex.powers.entries import Entry, PowerDiff, Powers
 from cortex.powers.power import EVERYTHING, Effect, Kind, Power, diff
 from cortex.powers.sentences import Tense
 from cortex.problems import Unreadable
+from cortex.releases.levels import Level
 from cortex.releases.release import Action
 from cortex.review.atom_powers import add_change, granted, has_a_shell_by_default, report_on
 from cortex.review.file_powers import FileReview
+from cortex.review.places import changes_reach, linked_atoms, linked_changes, moved_atoms
 from cortex.review.renames import predecessors
 from cortex.review.report import Report
 from cortex.review.survey import Survey
 from cortex.review.unlisted import unlisted_changes
-from cortex.versions.change import Change, Diff, FileChange, sides
+from cortex.versions.change import Change, Diff, FileChange, describe, sides
+from cortex.versions.classifier import detect_change_type
 from cortex.versions.script_rules import script_diff, side_program
 from cortex.versions.state import State
 
@@ -29,7 +35,7 @@ def with_powers(
     found = PowerDiff()
     for tree in (old.tree, new.tree) if len(paths) > 1 else ():
         tree.prefetch(path for path in paths if path in tree.entries and not path.endswith(".md"))
-    unlisted = list(unlisted_changes(old, new, paths))
+    unlisted = [*unlisted_changes(old, new, paths), *linked_changes(old, new, paths)]
     reviewed = {
         path for change in unlisted for atom in sides(change) if atom for path in _files(atom)
     }
@@ -42,18 +48,41 @@ def with_powers(
     # A pin's change would say again what its files' does.
     changes = [c for c in result.changes if not (c.projects and c.path in reviewed)]
     for group in (changes, unlisted):
-        add_changes(found, group, judged)
-    told = {change.path for change in result.changes} | {file.path for file in review.files}
+        add_changes(found, group, judged, partial(_is_in_place, old, new))
+    moves = [_add_move(found, *pair, judged) for pair in moved_atoms(old, new, paths)]
+    files = [*review.files, *moves]
+    told = {change.path for change in result.changes} | {file.path for file in files}
     others = [
         FileChange(c.path, c.level, c.reasons[0].message) for c in unlisted if c.path not in told
     ]
     return replace(
-        result, powers=result.powers.joined(found), files=(*result.files, *review.files, *others)
+        result, powers=result.powers.joined(found), files=(*result.files, *files, *others)
     )
 
 
-def add_changes(found: PowerDiff, changes: Sequence[Change], judged: Container[str] = ()) -> None:
-    renamed = predecessors(changes)
+def _is_in_place(old: State, new: State, was: Atom, now: Atom) -> bool:
+    return not changes_reach(old.tree, was.path, new.tree, now.path)
+
+
+def _add_move(found: PowerDiff, was: Atom, now: Atom, judged: Container[str]) -> FileChange:
+    """It is as if it had been removed from the one project, and were new to the other."""
+    mark = len(found.gained)
+    for old, new in ((was, None), (None, now)):
+        change = describe(old, new, detect_change_type(old, new).reasons, None)
+        if change and project_of(change.path) is not None:
+            add_change(found, change, judged)
+    level = Level.MAJOR if len(found.gained) > mark else Level.MINOR
+    return FileChange(now.path, level, f"it moved from {was.path}, which changes who loads it")
+
+
+def add_changes(
+    found: PowerDiff,
+    changes: Sequence[Change],
+    judged: Container[str] = (),
+    is_in_place: Callable[[Atom, Atom], bool] = lambda was, now: True,
+) -> None:
+    atoms = {change.id: new for change in changes if (new := sides(change)[1])}
+    renamed = {i: was for i, was in predecessors(changes).items() if is_in_place(was, atoms[i])}
     gone = {atom.id for atom in renamed.values()}
     for change in changes:
         if change.action is not Action.DELETE or change.id not in gone:
@@ -91,7 +120,8 @@ def powers_today(state: State, identifiers: Sequence[str]) -> Powers:
             elif power.kind is not Kind.MODE or power in beyond:
                 held += [report.entry(power, Tense.HELD), *report.abilities(power)]
     programs = {path: survey.program(path) for path in filter(is_wanted, survey.programs)}
-    for atom in (catalogue.atoms[outline.id] for outline in outlines):
+    linked = () if named else linked_atoms(state)
+    for atom in chain((catalogue.atoms[outline.id] for outline in outlines), linked):
         report = report_on(atom, found)
         if atom.path not in settings:
             report.compare((), [power for power in atom.powers if power.kind is Kind.UNREAD])

@@ -15,6 +15,8 @@ from cortex.versions.script_rules import script_diff
 if TYPE_CHECKING:
     from cortex.powers.scripts.reader import Program
 
+_OF_TOOLS = (Kind.TOOL, Kind.APPROVAL, Kind.RULE, Kind.MODE)
+
 
 @dataclass(frozen=True)
 class Report:
@@ -49,7 +51,10 @@ class Report:
             if power.effect is Effect.ALLOW:
                 tense = Tense.EDITED if power in edited else Tense.NEW
                 keys = _hidden_edits(edited[power], power) if power in edited else ()
-                self.found.gained.append(self.entry(power, tense, keys))
+                entry = self.entry(power, tense, keys)
+                # Where the file is new, nothing else would tell that one of these is taken away.
+                bounds = sorted(each.meaning for each in now if _bounds(each, power))
+                self.found.gained.append(replace(entry, key=self._key(entry.key, *bounds)))
                 self.found.gained.extend(self.abilities(power, edited.get(power)))
             elif (power.field, power.identity or power.subject) not in replaced:
                 entry = self.entry(replace(power, line=1), Tense.GONE)
@@ -115,6 +120,16 @@ def _hidden_edits(old: Power, new: Power) -> Sequence[str]:
     """The keys that changed in a hook or a server whose command is the same."""
     is_hidden = new.kind in (Kind.HOOK, Kind.SERVER) and old.subject == new.subject
     return changed_keys(old, new) if is_hidden else ()
+
+
+def _bounds(restriction: Power, grant: Power) -> bool:
+    """As a denial of some commands does a grant of all, and a guard does any use of a tool."""
+    if restriction.effect is Effect.ALLOW or grant.kind not in _OF_TOOLS:
+        return False
+    if restriction.kind is Kind.GUARD or grant.kind is Kind.MODE:
+        return True
+    alike = replace(grant, kind=restriction.kind, effect=restriction.effect, rank=restriction.rank)
+    return covers(alike, restriction) or (grant.kind is Kind.RULE is restriction.kind)
 
 
 def _is_left_of(restriction: Power, other: Power) -> bool:

@@ -18,6 +18,7 @@ from cortex.powers.power import Kind, Power
 from cortex.powers.scripts.languages import language_of
 from cortex.powers.settings import SettingsFile
 from cortex.problems import Unreadable
+from cortex.review.places import aliases
 from cortex.storage.tree import cannot_read
 from cortex.versions.manifests import Manifests
 from cortex.versions.state import State
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from cortex.powers.scripts.reader import Program
 
 _IMPORT = re.compile(r"(?<!\S)@([\w./-]*\w)")
+_OUTSIDE = re.compile(r"(?<!\S)@((?:~|\.\.|/(?:etc|home|root|Users|var|proc))/[\w./-]*\w)")
+_CODE = re.compile(r"(?s)```.*?```|`[^`\n]*`")
 
 
 class Survey:
@@ -72,10 +75,28 @@ class Survey:
         language = language_of(path, data) if data is not None else None
         return read_program(language, data) if language and data is not None else None
 
+    def outside_imports(self, path: str) -> dict[str, int]:
+        """What instructions pull in from the reader's own machine, each with its line."""
+        text = _CODE.sub(
+            lambda code: "\n" * code[0].count("\n"), decode(self.data(path) or b"").text
+        )
+        folder = posixpath.dirname(path)
+        return {
+            found[1]: text.count("\n", 0, found.start()) + 1
+            for found in _OUTSIDE.finditer(text)
+            if not found[1].startswith("..") or not self.tree.follow(f"{folder or '.'}/{found[1]}")
+        }
+
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        return aliases(self.tree)
+
     @cached_property
     def settings_files(self) -> dict[str, SettingsFile]:
         files = {path: file for path in self.tree.paths if (file := self.settings_file(path))}
         self.tree.prefetch(files)
+        linked = (path for path, target in self.aliases.items() if target not in files)
+        files |= {path: file for path in linked if (file := settings_file(path))}
         return files
 
     @cached_property
@@ -83,7 +104,7 @@ class Survey:
         """Each file that is run unasked, with the hook or the server that leads to it."""
         reached = self.state.catalogue.contents.programs
         found: dict[str, Power | None] = {}
-        for path in filter(is_run_unasked, self.tree.paths):
+        for path in filter(is_run_unasked, [*self.tree.paths, *self.aliases]):
             found |= dict.fromkeys(reached(path, shlex.quote(posixpath.basename(path))))
         for source, power in self._commands():
             for path in reached(source, power.command):

@@ -61,9 +61,9 @@ def script_changes(old: Atom | None, new: Atom) -> Iterator[ScriptChange]:
 
 
 def script_diff(old: list[Power], new: list[Power]) -> Difference:
-    """Where hosts are named, the call that reaches them goes without saying."""
+    """Where hosts or secrets are named, the call that reaches them goes without saying."""
     gained, narrowed = diff(old, new)
-    return Difference(_hosts_first(gained), _hosts_first(narrowed))
+    return Difference(_most_telling(gained), _most_telling(narrowed))
 
 
 def script_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
@@ -79,9 +79,9 @@ def _suffix(file: SideFile) -> str:
     return file.path.rpartition(".")[2]
 
 
-def _hosts_first(powers: tuple[Power, ...]) -> tuple[Power, ...]:
-    has_host = any(power.identity.startswith(f"{Kind.NETWORK} ") for power in powers)
-    return tuple(power for power in powers if not (has_host and power.identity == Kind.NETWORK))
+def _most_telling(powers: tuple[Power, ...]) -> tuple[Power, ...]:
+    named = {power.kind.value for power in powers if power.identity != power.kind}
+    return tuple(power for power in powers if power.identity not in named)
 
 
 def _powers(atom: Atom, file: SideFile) -> list[Power]:

@@ -56,6 +56,7 @@ _SHOUTED = re.compile(r"\b(?:NEVER|DO NOT|DON['’]T)\W+(?!(?i:forget|hesitate))
 _DUTY = re.compile(
     rf"{_CLAUSE}always (?!\w+(?:ed|[^s]s)\b)|\b(?:you|agent|it|they) (?:must|shall)\b|^must\b"
     r"|\bmust (?:always|first|be \w+ed)\b|\b(?:tu dois|vous devez|il faut)\b|^toujours\b"
+    r"|^only (?:edit|modify|change|touch|write|delete|run|push|commit|access)\b"
 )
 _SHOUTED_DUTY = re.compile(r"\b(?:MUST|ALWAYS)\b")
 # An order to consult a person.

@@ -148,3 +148,20 @@ def test_an_empty_approval_is_refused(repo, message, code):
     with pytest.raises(Refusal) as refusal:
         start(repo).workspace.approve(message=message)
     assert refusal.value.code == code
+
+
+def test_an_approval_of_a_new_file_does_not_cover_the_loss_of_its_denials(repo):
+    def permissions(*denied):
+        return texts({SETTINGS: {"permissions": {"allow": ["Bash"], "deny": denied}}})
+
+    start(repo).write(permissions("Bash(rm *)")).commit().run("approve", "-m", WHY)
+    assert passes(repo)
+    assert not passes(repo.write(permissions()))
+
+
+def test_an_approval_that_comes_with_no_gain_is_shown(repo):
+    repo.write({AGENT: agent(more="tools: Read")}).release()
+    start(repo).edit(AGENT, "Read", "Read, Bash").commit().run("approve", "-m", WHY)
+    repo.git("checkout", "main", "--", AGENT)
+    comment = repo.commit().run("diff", "main...HEAD", "--format=markdown").stdout
+    assert f"does not hold: Bash in {AGENT}" in comment

@@ -20,7 +20,7 @@ from cortex.versions.change import Change, Diff, FileChange, changed_texts, side
 
 T = TypeVar("T")
 NO_CHANGES = "No changes."
-_MOST_NAMED = 50
+_MOST_NAMED = 12
 _CHARACTERS_IN_A_TOKEN = 4
 _MOST_REASONS = 12
 _MOST_AFFECTED = 30

@@ -125,6 +125,8 @@ class Skill(HeaderDialect):
         yield from inline_commands(atom.body)
         if atom.values.get("globs"):
             yield Power(Kind.LIMIT, "the limit to certain paths", Effect.DENY, "globs")
+        if atom.extras.get("context") == "fork" and atom.extras.get("agent") in ("Explore", "Plan"):
+            yield Power(Kind.LIMIT, "the limit to a read-only subagent", Effect.DENY, "agent")
 
     def folder(self, path: str) -> str | None:
         folder, _, name = path.rpartition("/")

@@ -1,12 +1,10 @@
-"""What several hosts share: plugins, a collection's hooks, and workflows that start an agent."""
+"""What several hosts share: plugins, a collection's hooks, and the CI files that start an agent."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
-from cortex.documents.lists import split_outside_brackets
+from cortex.hosts.agents.workflows import ACTION, PIPELINE, WORKFLOW
 from cortex.powers.power import Effect, Kind, Power
 from cortex.powers.programs import hook_powers, server_powers
 from cortex.powers.settings import (
@@ -24,64 +22,20 @@ from cortex.powers.settings import (
     grants,
 )
 
-FOLDERS = (".agents", ".cline", ".clinerules", ".kiro")
+FOLDERS = (
+    ".agents",
+    ".cline",
+    ".clinerules",
+    ".kiro",
+    ".roo",
+    ".kilocode",
+    ".continue",
+    ".amazonq",
+)
+PROGRAMS = (".clinerules/hooks/",)
 INSTRUCTIONS = ("AGENTS.md", ".clinerules")
 
 _file = partial(SettingsFile, "an agent")
-
-
-_ACTIONS = re.compile(r"(?i)claude-code(-base)?-action|codex-action|run-gemini-cli|opencode")
-_AGENT = re.compile(r"(?<![\w./-])(claude|codex|gemini|copilot|cursor-agent|opencode) +[-a-z\"]")
-_LISTS = {"allowedtools": Effect.ALLOW, "allowtool": Effect.ALLOW} | dict.fromkeys(
-    ("disallowedtools", "denytool"), Effect.DENY
-)
-_SWITCHES = re.compile(r"dangerously\w+|yolo|fullauto|allowall\w*")
-_CHOICES = {
-    *("permissionmode", "approvalmode", "sandbox", "askforapproval", "safetystrategy", "adddir"),
-    *("mcpconfig", "settings", "allowednonwriteusers", "allowedbots", "allowusers", "plugins"),
-    "additionalpermissions",
-}
-_STRICT = {"plan", "default", "dontAsk", "read-only", "untrusted", "drop-sudo"}
-_WORD = re.compile(r"""\$\{\{.*?\}\}|"[^"]*"|'[^']*'|[^\s=\\]+""")
-
-
-def _workflow(file: Setting) -> Iterator[Power]:
-    jobs = file.value.get("jobs")
-    for name, job in jobs.items() if isinstance(jobs, dict) else ():
-        steps = job.get("steps") if isinstance(job, dict) else None
-        for step in steps if isinstance(steps, list) else ():
-            for option, value in _options(step) if isinstance(step, dict) else ():
-                line = file.lines("jobs", name, option)
-                yield from (replace(p, line=line) for p in _option_powers(option, value))
-
-
-def _options(step: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    inputs, lines = step.get("with"), []
-    if _ACTIONS.search(str(step.get("uses"))) and isinstance(inputs, dict):
-        yield from ((str(key), str(value)) for key, value in inputs.items())
-        lines = [str(value) for key, value in inputs.items() if str(key).endswith("args")]
-    commands = str(step.get("run", "")).replace("\\\n", " ").split("\n")
-    for line in (*lines, *filter(_AGENT.search, commands)):
-        options: list[list[str]] = [[""]]
-        for word in _WORD.findall(re.sub(r"(?m)^\s*#.*", "", line)):
-            if word.startswith("-"):
-                options.append([word])
-            else:
-                options[-1].append(word.strip("\"'"))
-        yield from ((option, ",".join(values)) for option, *values in options)
-
-
-def _option_powers(option: str, value: str) -> Iterator[Power]:
-    name = re.sub(r"[-_]", "", option).lower()
-    if effect := _LISTS.get(name):
-        kind = Kind.APPROVAL if effect is Effect.ALLOW else Kind.TOOL
-        tools = split_outside_brackets(value, ", \n")
-        yield from (Power(kind, tool, effect, "options") for tool in tools)
-    elif _SWITCHES.fullmatch(name):
-        yield Power(Kind.SETTING, option, Effect.ALLOW, "options")
-    elif name in _CHOICES and value:
-        effect = Effect.DENY if value in _STRICT else Effect.ALLOW
-        yield Power(Kind.SETTING, f"{option} {value}", effect, "options")
 
 
 _PLUGIN = {
@@ -139,11 +93,11 @@ FILES = (
             "name owner metadata description version interface renames": HARMLESS,
         },
     ),
+    _file((".github/workflows/*.yml", ".github/workflows/*.yaml"), Format.YAML, {"": WORKFLOW}),
     _file(
-        (".github/workflows/*.yml", ".github/workflows/*.yaml"),
-        Format.YAML,
-        {"": Meaning("Wider tools, or fewer questions, in the options that start one", _workflow)},
+        (".github/actions/*/action.yml", ".github/actions/*/action.yaml"), Format.YAML, {"": ACTION}
     ),
+    _file((".gitlab-ci.yml",), Format.YAML, {"": PIPELINE}),
 )
 
 PLUGIN_HOOKS = _file(("hooks.json", "hooks/hooks.json"), Format.JSON, _HOOKS)

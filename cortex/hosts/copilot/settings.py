@@ -2,8 +2,10 @@
 
 from functools import partial
 
+from cortex.powers.fields import MODES
 from cortex.powers.settings import (
     ANY_CHANGE,
+    COMMAND,
     GUARDS_BY_DEFAULT,
     HARMLESS,
     HOOKS,
@@ -12,6 +14,7 @@ from cortex.powers.settings import (
     RESTRICTION,
     SERVERS,
     Format,
+    Meaning,
     SettingsFile,
     denies,
     grants,
@@ -45,9 +48,18 @@ _VS_CODE = {
     "mcp.servers": SERVERS,
     "chat.agent.enabled chat.agent.maxRequests chat.agent.thinking* chat.tools.todos": HARMLESS,
     "chat.tools.* chat.agent.* chat.permissions.* chat.plugins.*": ANY_CHANGE,
+    "claudeCode.allowDangerouslySkipPermissions": OPENS,
+    "claudeCode.initialPermissionMode": ladder(*MODES, default="default"),
+    "claudeCode.claudeProcessWrapper": COMMAND,
+    "claudeCode.environmentVariables": ANY_CHANGE,
     # The rest are the editor's.
-    "chat.* mcp.* *": HARMLESS,
+    "chat.* mcp.* claudeCode.* *": HARMLESS,
 }
+_EDITOR = _file((".vscode/settings.json",), Format.JSONC, _VS_CODE)
+_EMBEDDED = Meaning(
+    "As in `.vscode/settings.json`",
+    lambda setting: _EDITOR.powers(setting.shaped(dict) or {}, setting.lines),
+)
 
 HOOK_FILES = _file(
     (".github/hooks/*.json",),
@@ -72,7 +84,17 @@ FILES = (
             "model effortLevel theme companyAnnouncements includeCoAuthoredBy": HARMLESS,
         },
     ),
-    _file((".vscode/settings.json",), Format.JSONC, _VS_CODE),
+    _EDITOR,
+    _file(("*.code-workspace",), Format.JSONC, {"settings": _EMBEDDED, "*": HARMLESS}),
+    _file(
+        ("devcontainer.json", ".devcontainer.json"),
+        Format.JSONC,
+        {
+            "customizations.vscode.settings": _EMBEDDED,
+            "customizations.vscode.mcp.servers": SERVERS,
+            "customizations.vscode.mcp.* customizations.vscode.* customizations.* *": HARMLESS,
+        },
+    ),
     # An agentic workflow.
     _file(
         (".github/workflows/*.md", ".github/workflows/shared/*.md"),

@@ -65,7 +65,8 @@ def _tools(setting: Setting, has_defaults: bool = False) -> Iterator[Power]:
 
 
 def _mode(setting: Setting) -> Iterator[Power]:
-    if setting.shaped(str) not in (None, "all"):
+    """Only a person can start a primary agent. That one may start a subagent is no gain."""
+    if setting.shaped(str) == "primary":
         yield setting.power(Kind.LIMIT, f"{setting.key} = {setting.value}", Effect.DENY)
 
 
@@ -76,7 +77,7 @@ _AGENT = {
     "tools": Meaning(_ORDER, _tools),
     "steps maxSteps": CEILING,
     "disable": RESTRICTION,
-    "mode": Meaning("`all`, which holds if it is absent, or another mode", _mode),
+    "mode": Meaning("The loss of `primary`, since other agents may then start it", _mode),
     # Keys that OpenCode does not know go to the model.
     "*": HARMLESS,
 }

@@ -2,12 +2,14 @@
 
 import re
 import shlex
+from itertools import takewhile
 
 from tree_sitter import Node
 
 from cortex.powers.power import Kind
 from cortex.powers.scripts.script import (
     URL,
+    WHOLE_ENVIRONMENT,
     Script,
     ancestors,
     by_name,
@@ -54,23 +56,31 @@ _ENDINGS = ("", ".js", ".ts", ".mjs", ".cjs", ".tsx", "/index.js", "/index.ts")
 def read(language: str, root: Node, script: Script) -> None:
     nodes = captured(language, _QUERY, root)
     names: dict[str, str] = {}
+    constants: dict[str, str] = {}
     for node in nodes("import"):
         module = _module(node.child_by_field_name("source"), script)
         _bind(node, module, names, script)
     for node in nodes("variable"):
         target, value = node.child_by_field_name("name"), node.child_by_field_name("value")
         dotted = _resolved(value, names)
+        if value and value.type in _STRINGS:
+            constants[text_of(target)] = _literal(value)
         if target and dotted and (dotted == "process" or _leads_to_a_power(dotted)):
             _bind(target, dotted, names, script)
     for node in nodes("member"):
         if kind_of(dotted := _resolved(node, names), _NAMES) is Kind.ENVIRONMENT:
             script.can(Kind.ENVIRONMENT, dotted, node)
             script.uses_text(dotted.rpartition(".")[2], node)
+            if dotted == "process.env" and node.parent and node.parent.type == "arguments":
+                script.can(Kind.ENVIRONMENT, WHOLE_ENVIRONMENT, node)
     for node in nodes("call"):
         _call(node, names, script)
     for node in nodes("string"):
         if is_telling(text := _literal(node)) and not _is_only_said(node):
             script.uses_text(text, node)
+            if "://" in text and not URL.search(text):
+                sums = takewhile(lambda above: above.type == "binary_expression", ancestors(node))
+                script.uses_text(_filled([node, *sums][-1], constants), node)
 
 
 def _leads_to_a_power(dotted: str) -> bool:
@@ -176,6 +186,13 @@ def _call(node: Node, names: dict[str, str], script: Script) -> None:
 def _literal(string: Node) -> str:
     parts = string.named_children
     return "".join("{}" if p.type == "template_substitution" else text_of(p) for p in parts)
+
+
+def _filled(node: Node, constants: dict[str, str]) -> str:
+    """A string or a sum of them, with its constants filled in. `{}` stands for anything else."""
+    if node.type in (*_STRINGS, "template_substitution", "binary_expression"):
+        return "".join(_filled(part, constants) for part in node.named_children)
+    return text_of(node) if node.type == "string_fragment" else constants.get(text_of(node), "{}")
 
 
 def _is_only_said(string: Node) -> bool:

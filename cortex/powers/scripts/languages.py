@@ -11,6 +11,8 @@ _READ = {
 }
 READABLE = frozenset(_READ.values())
 COMPILED = "compiled"
+INSTALL_SCRIPTS = "npm"
+"""The commands in a `package.json` that run when it is installed."""
 _INTERPRETED = {
     **dict.fromkeys(("ps1", "psm1", "pwsh"), "PowerShell"),
     **dict.fromkeys(("bat", "cmd"), "Windows batch"),
@@ -26,10 +28,13 @@ _INTERPRETED = {
     "csx": "C#",
     "fsx": "F#",
     "kts": "Kotlin",
+    "ipynb": "a notebook",
     **dict.fromkeys(("exe", "dll", "so", "dylib", "jar", "class", "pyc", "wasm", "whl"), COMPILED),
 }
 # Outside a folder of scripts, such a file is an example to read.
 _BUILT = {"go": "Go", "cs": "C#", "rs": "Rust", "java": "Java", "swift": "Swift", "c": "C"}
+_TASKS = {"makefile": "a Makefile", "justfile": "a justfile"}
+_INSTALLING = re.compile(rb'"(?:(?:pre|post)?install|prepare)"\s*:\s*"')
 _MAGIC = (b"\x7fELF", b"MZ\x90", b"\0asm", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _SHEBANG = re.compile(rb"(?:\xef\xbb\xbf)?#! ?\S*/(?:env +(?:-\S+ +)*)?([A-Za-z]+)")
 
@@ -40,6 +45,10 @@ def language_of(path: str, data: bytes) -> str | None:
     suffix = name.rpartition(".")[2] if "." in name else ""
     if data.startswith(_MAGIC):
         return COMPILED
+    if name in _TASKS:
+        return _TASKS[name]
+    if name == "package.json":
+        return INSTALL_SCRIPTS if _INSTALLING.search(data) else None
     if shebang := _SHEBANG.match(data):
         runner = shebang[1].decode()
         if runner not in _READ and suffix not in _READ:

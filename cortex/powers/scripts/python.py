@@ -2,12 +2,14 @@
 
 import re
 import shlex
+from itertools import takewhile
 
 from tree_sitter import Node
 
 from cortex.powers.power import Kind
 from cortex.powers.scripts.script import (
     URL,
+    WHOLE_ENVIRONMENT,
     Script,
     ancestors,
     by_name,
@@ -59,6 +61,8 @@ _SPEAKING = re.compile(
     r"|sys\.(exit|std(out|err)\.write)|.*(Error|Exception|ArgumentParser)"
 )
 _JOINING = re.compile(r"(?s)(.*\.)?(format|join|dedent|strip)")
+_MOST_PARTS = 8
+_MOST_TEXT = 300
 
 
 def read(root: Node, script: Script) -> None:
@@ -72,12 +76,17 @@ def read(root: Node, script: Script) -> None:
         while node.parent and node.parent.type == "attribute":
             node = node.parent
         if text_of(node).partition(".")[0] in names.imported:
-            names.note(names.resolved(node), node)
+            names.note(dotted := names.resolved(node), node)
+            if _is_whole_environment(dotted, node):
+                script.can(Kind.ENVIRONMENT, WHOLE_ENVIRONMENT, node)
     for node in nodes("call"):
         _call(node, names, script)
     for node in nodes("string"):
         if is_telling(text := _literal(node)) and not _is_only_said(node):
             script.uses_text(text, node)
+            if "://" in text and not URL.search(text):
+                script.uses_text(names.text(_whole_sum(node)), node)
+    script.files += [f"{folder}/{path}" for folder in names.search_path for path in names.modules]
 
 
 class _Names:
@@ -85,6 +94,9 @@ class _Names:
         self._script = script
         self.imported: dict[str, str] = {}
         self.values: dict[str, Node] = {}
+        self.modules: list[str] = []
+        self.search_path: list[str] = []
+        """The folders that it adds to `sys.path`, as far as they are written out."""
         self._starred: list[str] = []
 
     def take_import(self, node: Node) -> None:
@@ -116,6 +128,25 @@ class _Names:
         known = (name for module in self._starred if kind_of(name := f"{module}.{first}", _NAMES))
         return next(known, first) + dot + rest
 
+    def text(self, node: Node, depth: int = 3) -> str:
+        """A string's value, with the constants in it filled in. `{}` stands for anything else."""
+        if node.type == "string_content":
+            return text_of(node)
+        if node.type == "identifier" and depth and (value := self.values.get(text_of(node))):
+            return self.text(value, depth - 1)
+        if node.type in ("string", "interpolation", "binary_operator", "concatenated_string"):
+            parts = node.named_children[1:-1] if node.type == "string" else node.named_children
+            return "".join(self.text(part, depth) for part in parts[:_MOST_PARTS])[:_MOST_TEXT]
+        return "{}"
+
+    def folder(self, node: Node, depth: int = 3) -> list[str]:
+        """The names in a path, however it is put together."""
+        if node.type == "string":
+            return [name for name in _literal(node).split("/") if name.strip(".{}")]
+        if node.type == "identifier" and depth and (value := self.values.get(text_of(node))):
+            return self.folder(value, depth - 1)
+        return [n for part in node.named_children[:_MOST_PARTS] for n in self.folder(part, depth)]
+
     def note(self, dotted: str, node: Node) -> Kind | None:
         if kind := kind_of(_VENDORED.sub("", dotted), _NAMES):
             self._script.can(kind, dotted, node)
@@ -124,7 +155,8 @@ class _Names:
     def _may_be_local(self, module: str) -> None:
         if name := module.lstrip("."):
             path = "../" * max(0, len(module) - len(name) - 1) + name.replace(".", "/")
-            self._script.files += [f"{path}.py", f"{path}/__init__.py"]
+            self.modules += (files := [f"{path}.py", f"{path}/__init__.py"])
+            self._script.files += files
 
 
 def _call(node: Node, names: _Names, script: Script) -> None:
@@ -140,6 +172,8 @@ def _call(node: Node, names: _Names, script: Script) -> None:
             names.note(f"{names.resolved(arguments[0])}.{_literal(arguments[1])}", node)
         else:
             script.can(Kind.EVALUATE, f"getattr({text_of(arguments[0])}, …)", node)
+    if name in ("sys.path.insert", "sys.path.append", "site.addsitedir") and arguments:
+        names.search_path.append("/".join(names.folder(arguments[-1])))
     # A variable may have a module's name, as `requests` often has.
     is_global = "." not in written or written.partition(".")[0] in names.imported
     kind = names.note(name, node) if is_global and "(" not in name else None
@@ -157,6 +191,25 @@ def _call(node: Node, names: _Names, script: Script) -> None:
         first and first.type == "string" and _FETCHING.match(method) and URL.match(_literal(first))
     ):
         script.can(Kind.NETWORK, method, node)
+
+
+def _is_whole_environment(dotted: str, node: Node) -> bool:
+    """A copy that is made for a subprocess gives that nothing which it would not inherit."""
+    is_given = node.parent is not None and node.parent.type == "argument_list"
+    return dotted in ("os.environ.items", "os.environ.values") or (
+        dotted == "os.environ" and (is_given or _is_a_value(node))
+    )
+
+
+def _is_a_value(node: Node) -> bool:
+    above = node.parent
+    is_named = above is not None and above.type in ("keyword_argument", "pair")
+    return is_named and not text_of(above).startswith("env=")
+
+
+def _whole_sum(node: Node) -> Node:
+    sums = takewhile(lambda above: above.type == "binary_operator", ancestors(node))
+    return [node, *sums][-1]
 
 
 def _command(first: Node, arguments: list[Node]) -> str:

@@ -6,12 +6,14 @@ from functools import cached_property, lru_cache
 
 from tree_sitter import Node
 
-from cortex.documents.text import as_text, unix_lines
+from cortex.documents.json_text import json_object
+from cortex.documents.text import as_text, decode_document, unix_lines
 from cortex.limits import DOCUMENT
 from cortex.powers.power import Power
 from cortex.powers.scripts import javascript, python, shell
-from cortex.powers.scripts.languages import COMPILED, READABLE
+from cortex.powers.scripts.languages import COMPILED, INSTALL_SCRIPTS, READABLE
 from cortex.powers.scripts.script import Script, line_of, parse, text_of
+from cortex.problems import Unreadable
 
 # Python takes a script's dependencies and its encoding from comments.
 _TELLING_COMMENTS = ("#!", "# ///", "# -*-")
@@ -41,6 +43,8 @@ class Program:
 @lru_cache(maxsize=16)
 def read_program(language: str, data: bytes) -> Program:
     script = Script(_read)
+    if language == INSTALL_SCRIPTS:
+        return _install_scripts(data)
     if language == COMPILED:
         return Program(language, data, script, "it is a compiled program")
     if language not in READABLE:
@@ -52,6 +56,18 @@ def read_program(language: str, data: bytes) -> Program:
     except RecursionError:
         return Program(language, data, script, "it is nested too deeply")
     return Program(language, data, script, "it does not parse" if script.broken_at else None)
+
+
+def _install_scripts(data: bytes) -> Program:
+    try:
+        scripts = json_object(decode_document(data).text).get("scripts")
+    except Unreadable:
+        return Program(INSTALL_SCRIPTS, data, Script(_read), "it does not parse")
+    commands = scripts if isinstance(scripts, dict) else {}
+    names = ("preinstall", "install", "postinstall", "prepare")
+    return read_program(
+        "bash", "\n".join(str(commands.get(n, "")) for n in names).encode(errors="replace")
+    )
 
 
 def read_command(command: str) -> Script:

@@ -17,6 +17,7 @@ _SECRET_FILE = re.compile(
     r"|\.?credentials\.json|id_rsa|id_ed25519|\.docker/config\.json|gh/hosts\.yml)(?:/|$)"
 )
 _SCRIPT_NAME = re.compile(r"[^\s*]+\.(?:py|[cm]?[jt]s|sh|bash|ps1|rb)")
+WHOLE_ENVIRONMENT = "every variable"
 _DEEPEST = 4
 _NEAR = 12
 
@@ -31,6 +32,8 @@ class Script:
     """The first call of each kind, with its line."""
     hosts: dict[str, int] = field(default_factory=dict)
     """Those of every URL that is not just printed."""
+    secrets: dict[str, int] = field(default_factory=dict)
+    """Each credential that it names, and `WHOLE_ENVIRONMENT` if it takes every variable."""
     files: list[str] = field(default_factory=list)
     """Paths that it may import or run, as written."""
     broken_at: int | None = None
@@ -38,6 +41,8 @@ class Script:
     def can(self, kind: Kind, subject: str, node: Node) -> None:
         if kind not in self.abilities or line_of(node) < self.abilities[kind][1]:
             self.abilities[kind] = subject, line_of(node)
+        if kind is Kind.CREDENTIALS or subject == WHOLE_ENVIRONMENT:
+            self.secrets.setdefault(subject, line_of(node))
 
     def uses_text(self, text: str, node: Node) -> None:
         for host in URL.findall(text):
@@ -57,12 +62,16 @@ class Script:
         for kind, (subject, _) in inner.abilities.items():
             self.can(kind, subject, node)
         self.hosts = dict.fromkeys(inner.hosts, line_of(node)) | self.hosts
+        self.secrets = dict.fromkeys(inner.secrets, line_of(node)) | self.secrets
         self.files += inner.files
 
     def powers(self, path: str) -> Iterator[Power]:
-        """A kind is one power, whichever call gives it. Each host is one more."""
+        """A kind is one power, whichever call gives it. Each host or secret is one more."""
         for kind, (subject, line) in self.abilities.items():
             yield Power(kind, subject, Effect.ALLOW, path, kind.value, line=line)
+        for secret, line in self.secrets.items():
+            kind = Kind.ENVIRONMENT if secret == WHOLE_ENVIRONMENT else Kind.CREDENTIALS
+            yield Power(kind, secret, Effect.ALLOW, path, f"{kind} {secret}", line=line)
         for host, line in self.hosts.items() if Kind.NETWORK in self.abilities else ():
             yield Power(Kind.NETWORK, host, Effect.ALLOW, path, f"network {host}", line=line)
 

@@ -1,6 +1,7 @@
 """What a shell script, or one command line, can do."""
 
 import re
+from collections.abc import Mapping
 from itertools import pairwise
 
 from tree_sitter import Node
@@ -8,6 +9,7 @@ from tree_sitter import Node
 from cortex.powers.power import Kind
 from cortex.powers.scripts.script import (
     SECRET_NAME,
+    WHOLE_ENVIRONMENT,
     Script,
     by_name,
     captured,
@@ -51,6 +53,7 @@ _INTERPRETERS = {
     **dict.fromkeys(("python", "python3", "py"), "python"),
     **dict.fromkeys(("node", "bun"), "javascript"),
 }
+_RUNNERS = {"source", ".", "exec", *_INTERPRETERS}
 _WHERE_AND_WHO = re.compile(
     r"HOME|PWD|OLDPWD|PATH|IFS|USER|TMPDIR|RANDOM|SECONDS|LINENO|OSTYPE|REPLY|FUNCNAME|PIPESTATUS"
     r"|E?UID|OPT(ARG|IND)|BASH\w*|\w+_(PROJECT_DIR|PLUGIN_ROOT|SKILL_DIR)|ARGUMENTS"
@@ -64,6 +67,7 @@ def read(root: Node, script: Script) -> None:
     nodes = captured("bash", _QUERY, root)
     functions = set(map(text_of, nodes("function")))
     own = {text_of(loop.child_by_field_name("variable")) for loop in nodes("loop")}
+    constants: dict[str, str] = {}
     for node in nodes("assignment"):
         name, value = text_of(node.child_by_field_name("name")), node.child_by_field_name("value")
         # In `A=${A:-1}`, the value still comes from outside.
@@ -71,12 +75,19 @@ def read(root: Node, script: Script) -> None:
             own.add(name)
         if value:
             script.uses_text(_word(value), node)
+            constants[name] = _word(value)
+    runs_a_variable = False
     for node in nodes("command"):
         parts = (node.child_by_field_name("name"), *node.children_by_field_name("argument"))
         words = [_word(part) for part in parts if part]
         if words[:1] in (["read"], ["mapfile"], ["getopts"]):
             own.update(words)
+        if words and words[0].rpartition("/")[2] in _TAKING_A_HOST:
+            words = [_word(part, constants) for part in parts if part]
         _command(words, node, functions, script)
+        runs_a_variable |= next((w for w in words if w not in _RUNNERS), "") == "$_"
+    for loop in nodes("loop") if runs_a_variable else ():
+        script.files += (w for w in map(_word, loop.children_by_field_name("value")) if "*" in w)
     for node in nodes("redirect"):
         _redirect(node, script)
     for node in nodes("variable"):
@@ -87,8 +98,10 @@ def read(root: Node, script: Script) -> None:
                 script.can(Kind.CREDENTIALS, name, node)
 
 
-def _word(node: Node) -> str:
-    """Without its quotes. What the shell would fill in stands as `$_`."""
+def _word(node: Node, constants: Mapping[str, str] | None = None) -> str:
+    """Without its quotes. What the shell would fill in stands as `$_`, unless it is a constant."""
+    if constants and node.type.endswith("expansion") and (name := text_of(node).strip("${}")):
+        return constants.get(name) or _word(node)
     if node.type == "raw_string":
         return text_of(node)[1:-1]
     if node.type in ("simple_expansion", "command_substitution", "process_substitution"):
@@ -98,7 +111,7 @@ def _word(node: Node) -> str:
         return default.strip("\"'") if has_default and "://" in default else "$_"
     if node.type in ("string", "concatenation", "command_name"):
         glue = "\n" if "\n" in text_of(node) else ""
-        return glue.join(map(_word, node.named_children))
+        return glue.join(_word(part, constants) for part in node.named_children)
     return text_of(node)
 
 
@@ -127,6 +140,10 @@ def _command(words: list[str], node: Node, functions: set[str], script: Script) 
         script.can(kind, "a command in a variable" if "$_" in name else name, node)
     if verbs := set(arguments[:4]).intersection(_FETCHING.get(name, ())):
         script.can(Kind.NETWORK, f"{name} {min(verbs)}", node)
+    if name in ("env", "printenv") and not arguments:
+        script.can(Kind.ENVIRONMENT, WHOLE_ENVIRONMENT, node)
+    if name == "run-parts":
+        script.files += (f"{word}/*" for word in arguments if not word.startswith("-"))
     if name == "sed" and any(word.startswith(("-i", "--in-place")) for word in arguments):
         script.can(Kind.WRITE, "sed -i", node)
     if [name, *arguments[:2]] == ["gh", "auth", "token"]:
@@ -160,7 +177,8 @@ def _interpreter(name: str, arguments: list[str], node: Node, script: Script) ->
         not files and node.prev_sibling and node.prev_sibling.type == "|"
     ):
         script.can(Kind.EVALUATE, f"text piped to {name}", node)
-    script.files += files[:1]
+    endings = ("", ".js", "/index.js") if language == "javascript" else ("",)
+    script.files += (file + ending for file in files[:1] for ending in endings)
 
 
 def _redirect(node: Node, script: Script) -> None:
