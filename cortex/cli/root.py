@@ -11,6 +11,16 @@ import click
 
 _COMMANDS = os.path.join(os.path.dirname(__file__), "commands")
 _BRIEF = ("validate", "diff")
+JOBS = {
+    "Review": "diff powers validate approve status explain",
+    "Set up": "init hooks ci",
+    "Write and release": "new bump change mv yank",
+    "Browse and publish": "list show search log graph hash site export",
+    "Install, and see who runs what": "install update drift uninstall audit project",
+    "Compare catalogues": "similar diverge pollinate promote snapshot",
+    "Agents' work and memory": "mission learn memory knowledge notes session governance",
+    "Connect agents": "setup hook mcp serve token",
+}
 
 
 class _Root(click.Group):
@@ -37,8 +47,14 @@ class _Root(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, _summary(name)) for name in self.list_commands(ctx)])
+        names = self.list_commands(ctx)
+        width = max(map(len, names))
+        groups = {job: listed.split() for job, listed in JOBS.items()}
+        groups["Other"] = [n for n in names if not any(n in group for group in groups.values())]
+        for job, group in groups.items():
+            if rows := [(name.ljust(width), _summary(name)) for name in group if name in names]:
+                with formatter.section(job):
+                    formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
         from cortex.cli.exit_status import reported
@@ -68,12 +84,12 @@ def _summary(name: str) -> str:
 def root(folder: str) -> None:
     """Keep your agents' skills, subagents and rules as a versioned catalogue.
 
-    Each file is an atom. A bloc is an atom that an agent can be equipped with, such as a skill;
-    a profile is the agent itself.
+    Each file is an atom. "cortex explain TERM" says what that and any other term means.
 
     \b
     Example:
-      cortex init && cortex validate && cortex bump
+      cortex diff main...HEAD       # What does this branch let agents do? It needs no set-up.
+      cortex init && cortex bump    # Give every file a version.
     """
 
 

@@ -1,21 +1,24 @@
-"""What each code and rule means. The texts are beside this file, one file an area."""
+"""What each code, rule and term means. The texts are beside this file, one file an area."""
 
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 from cortex.documents.spelling import did_you_mean
 from cortex.documents.vocabulary import choose
 from cortex.problems import Refusal
+
+_TERMS = "terms.toml"
 
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
     code: str
     kind: str
-    """`error`, `warning`, `refusal` or a mix of them; for a change rule, its level."""
+    """`error`, `warning`, `refusal` or a mix of them; for a change rule, its level; or `term`."""
     summary: str
     fix: str = ""
     before: str = ""
@@ -27,17 +30,37 @@ class Explanation:
 def explanations_by_area() -> Mapping[str, Mapping[str, Explanation]]:
     return {
         file.name.removesuffix(".toml"): {
-            code: Explanation(code, **entry)
-            for code, entry in tomllib.loads(file.read_text(encoding="utf-8")).items()
+            code: Explanation(code, **entry) for code, entry in _read(file.name).items()
         }
         for file in sorted((files("cortex") / "codes").iterdir(), key=lambda file: file.name)
-        if file.name.endswith(".toml")
+        if file.name.endswith(".toml") and file.name != _TERMS
     }
 
 
+def terms() -> Mapping[str, Explanation]:
+    def summary(entry: Mapping[str, str]) -> str:
+        start = f"In English: {entry['english']}. " if "english" in entry else ""
+        return start + entry["summary"]
+
+    return {term: Explanation(term, "term", summary(e)) for term, e in _read(_TERMS).items()}
+
+
+def english(word: str) -> str:
+    """A stored word, with the English for it if it is French."""
+    meaning = _read(_TERMS).get(word, {}).get("english")
+    return f"{word} ({meaning})" if meaning else word
+
+
+@cache
+def _read(name: str) -> Mapping[str, Any]:
+    return tomllib.loads((files("cortex") / "codes" / name).read_text(encoding="utf-8"))
+
+
 def explain(code: str) -> Explanation:
-    known = {name: each for area in explanations_by_area().values() for name, each in area.items()}
-    if name := choose(code, list(known)):
+    areas = (terms(), *explanations_by_area().values())
+    known = {name: each for area in areas for name, each in area.items()}
+    aliases = {e["english"]: term for term, e in _read(_TERMS).items() if "english" in e}
+    if name := choose(code, list(known), aliases | {f"{term}s": term for term in terms()}):
         return known[name]
     hint = did_you_mean(code, known, "The manual lists every code.")
-    raise Refusal("unknown-code", 404, f'there is no code or rule "{code}"', hint)
+    raise Refusal("unknown-code", 404, f'there is no code, rule or term "{code}"', hint)

@@ -1,4 +1,4 @@
-"""Say what a code or a change rule means."""
+"""Say what a code, a change rule or a term means."""
 
 import textwrap
 
@@ -13,11 +13,12 @@ from cortex.codes import explain
 @click.argument("code")
 @format_option()
 def command(code: str, form: str) -> None:
-    """Describe the code of a finding or a refusal, or a rule that a change cites.
+    """Describe the code of a finding or a refusal, a rule that a change cites, or a term.
 
     \b
     Example:
       cortex explain privilege-gained
+      cortex explain souche
     """
     result = explain(code)
     if form == "json":

@@ -6,6 +6,7 @@ import click
 
 from cortex.cli.options import complete_id, format_option, open_workspace
 from cortex.cli.terminal import notice, one_line, print_json, show_lines, styled, table
+from cortex.codes import english
 
 
 @click.command("list")
@@ -36,11 +37,11 @@ def command(
         return print_json(atoms)
     if not atoms:
         return notice("No atom matches.")
-    room = max(30, shutil.get_terminal_size((120, 24)).columns - max(len(a.id) for a in atoms) - 28)
+    room = max(30, shutil.get_terminal_size((120, 24)).columns - max(len(a.id) for a in atoms) - 34)
     rows = [
         (
             atom.id,
-            atom.bloc_type or atom.type,
+            english(atom.bloc_type or atom.type),
             (atom.version_semver or "-") + (styled("*", "yellow") if atom.unreleased else ""),
             one_line(
                 ("" if atom.status == "active" else f"({atom.status}) ")

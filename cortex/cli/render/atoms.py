@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from cortex.cli.render.changes import level_text
 from cortex.cli.terminal import one_line, styled, table
+from cortex.codes import english
 from cortex.context.views import AtomView
 from cortex.documents.spelling import listed
 from cortex.jsonable import jsonable
@@ -30,7 +31,7 @@ def atom_lines(atom: AtomView) -> Iterator[str]:
     if atom.version_semver and atom.unreleased:
         version += styled(", with unreleased changes", "yellow")
     yield f"{styled(atom.id, 'bold')}  {version}"
-    yield from table([(styled(name, "dim"), text) for name, text in _rows(atom)], "  ")
+    yield from table([(styled(english(name), "dim"), text) for name, text in _rows(atom)], "  ")
     if atom.markdown:
         yield from ("", *atom.markdown.split("\n"))
 
@@ -39,7 +40,7 @@ def _rows(atom: AtomView) -> Iterator[tuple[str, str]]:
     unlimited = "every tool (unrestricted)" if atom.type is AtomType.PROFILE else None
     facts = {
         "label": atom.label,
-        "type": atom.type,
+        "type": english(atom.type),
         "description": None
         if atom.description == atom.details.get("mission")
         else atom.description,
@@ -73,6 +74,7 @@ def _rows(atom: AtomView) -> Iterator[tuple[str, str]]:
             yield name, one_line(", ".join(map(str, value)), _LONGEST_ROW)
         else:
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            text = english(text) if name in ("origin", "blocType") else text
             yield name, one_line(text, _LONGEST_ROW)
 
 

@@ -10,6 +10,7 @@ from cortex.cli.options import F, from_start, start_folder
 from cortex.cli.render.changes import level_text
 from cortex.cli.render.markdown import Section, code, fitted
 from cortex.cli.terminal import notice, one_line, print_json, show_lines, styled, table
+from cortex.codes import english
 from cortex.context.context import find_root
 from cortex.divergence.score import Difference, Divergence
 from cortex.divergence.signals import Signal, Signals
@@ -100,7 +101,7 @@ def signal_lines(signals: Sequence[Signal]) -> Iterator[str]:
     rows = [
         (
             f"{s.confidence:.2f}",
-            styled(s.recommendation, _ADVICE_COLOURS[s.recommendation]),
+            styled(english(s.recommendation), _ADVICE_COLOURS[s.recommendation]),
             s.a.id,
             s.b.id,
             s.reason,

@@ -204,7 +204,9 @@ def subject_lines(view: SubjectView) -> Iterator[str]:
     rows.append(("path", view.path))
     yield from table([(styled(name, "dim"), one_line(text)) for name, text in rows if text], "  ")
     sections: dict[str, Sequence[Sequence[str]]] = {
-        "ODMs" if view.kind is Kind.CONTRACT else "Tasks": list(map(_row, view.children)),
+        "ODMs (work orders)" if view.kind is Kind.CONTRACT else "Tasks": list(
+            map(_row, view.children)
+        ),
         "Criteria": [
             (each.id, styled(each.state, _STATES[each.state]), each.description, proof_text(each))
             for each in view.criteria
