@@ -54,17 +54,20 @@ class Facts(NamedTuple):
     """What every run needs of the file, such as its findings. Most files should have none."""
 
 
+Read = Callable[[str, bytes | Unreadable, Any], Facts]
+
+
 @dataclass(frozen=True)
 class Reader(Generic[Summary, Detail]):
     name: str
-    read: Callable[[str, bytes | Unreadable, Any], Facts]
+    read: Read
     """Takes a path, its content and its context. It may depend on nothing else."""
     as_summary: Callable[[Any], Summary]
     as_detail: Callable[[Any], Detail]
     limit: Limit = FILE
     recall: Callable[[Any], Facts] | None = None
     """Gives the same facts from what someone vouches for, with no need of the content."""
-    reread: Callable[[str, bytes | Unreadable, Any], Facts] | None = None
+    reread: Read | None = None
     """As `read`, but quicker, for a file that someone vouches for."""
 
 
@@ -94,7 +97,7 @@ class _Unread(NamedTuple):
     context: Any
     earlier: _Row | None
     """Its row, if that still holds should the content be the same."""
-    is_vouched_for: bool = False
+    vouched_blob: str | None = None
 
 
 class FileCache:
@@ -217,7 +220,7 @@ class FileCache:
 
     def _is_of(self, row: _Row, data: bytes) -> bool:
         """A blob that git vouched for is that of the content once git has converted it."""
-        blob = self._blob_id(row.file, data)
+        blob = _blob_id(self._tree, row.file, data)
         return row.blob == blob or row.blob == self._tree.blob_ids([row.file])[row.file]
 
     def _row(self, reader: str, path: str) -> _Row:
@@ -295,7 +298,9 @@ class FileCache:
     ) -> list[_Unread]:
         known = vouch([each.path for each in unread])
         if reader.recall is None:
-            return [each._replace(is_vouched_for=each.path in known) for each in unread]
+            return [
+                e._replace(vouched_blob=known[e.path][0]) if e.path in known else e for e in unread
+            ]
         for path, file, context, *_ in (each for each in unread if each.path in known):
             blob, about = known[path]
             summary, detail, checks = reader.recall(about)
@@ -306,33 +311,36 @@ class FileCache:
 
     def _read(self, reader: Reader[Any, Any], unread: list[_Unread]) -> None:
         self._reread += len(unread)
-        rows = parallel_map(partial(self._read_batch, reader), unread)
+        how = self._tree, reader.read, reader.reread or reader.read, reader.limit
+        rows = parallel_map(partial(_read_batch, *how), unread, is_portable=self._tree.is_portable)
         self._rows[reader.name].update(zip((each.path for each in unread), rows, strict=True))
 
-    def _read_batch(self, reader: Reader[Any, Any], unread: Sequence[_Unread]) -> list[Any]:
-        contents, rows = self._tree.read_each([each.file for each in unread], reader.limit), []
-        for (path, file, context, earlier, is_vouched_for), data in zip(
-            unread, contents, strict=True
-        ):
-            stamp = blob = None
-            if not isinstance(data, Unreadable):
-                stamp, blob = self._tree.stamp(file), self._blob_id(file, data)
-            if earlier and blob and blob == earlier.blob:
-                checks, packed = earlier.checks, earlier.packed
-            else:
-                read = (is_vouched_for and reader.reread) or reader.read
-                summary, detail, checks = map(_plain, read(path, data, context))
-                packed = marshal.dumps((context, summary, detail))
-            rows.append((file, stamp, blob, checks, packed))
-        return rows
 
-    def _blob_id(self, path: str, data: bytes) -> str:
-        """Git's own id, so that the disk, the index and a commit share what is known of a file."""
-        if blob := self._tree.entries[path].blob:
-            return blob
-        content = hashlib.sha1(b"blob %d\0" % len(data), usedforsecurity=False)
-        content.update(data)
-        return content.hexdigest()
+def _read_batch(
+    tree: Tree, read: Read, reread: Read, limit: Limit, unread: Sequence[_Unread]
+) -> list[Any]:
+    contents, rows = tree.read_each([each.file for each in unread], limit), []
+    for (path, file, context, earlier, vouched_blob), data in zip(unread, contents, strict=True):
+        stamp = blob = None
+        if not isinstance(data, Unreadable):
+            stamp, blob = tree.stamp(file), vouched_blob or _blob_id(tree, file, data)
+        if earlier and blob and blob == earlier.blob:
+            checks, packed = earlier.checks, earlier.packed
+        else:
+            facts = (reread if vouched_blob else read)(path, data, context)
+            summary, detail, checks = map(_plain, facts)
+            packed = marshal.dumps((context, summary, detail))
+        rows.append((file, stamp, blob, checks, packed))
+    return rows
+
+
+def _blob_id(tree: Tree, path: str, data: bytes) -> str:
+    """Git's own id, so that the disk, the index and a commit share what is known of a file."""
+    if blob := tree.entries[path].blob:
+        return blob
+    content = hashlib.sha1(b"blob %d\0" % len(data), usedforsecurity=False)
+    content.update(data)
+    return content.hexdigest()
 
 
 def _plain(value: Any) -> Any:

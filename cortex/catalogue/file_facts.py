@@ -357,6 +357,15 @@ def _line_finder(dialect: Dialect, source: SourceFile, values: Mapping[str, Any]
     return lambda key, *rest: source.line(dialect.key_for(key), *rest)
 
 
+def _may_run_inline(text: str) -> bool:
+    """Whether it has `` !` ``, `` `! `` or `!{`. To seek one character is many times quicker."""
+    at = -1
+    while (at := text.find("!", at + 1)) >= 0:
+        if text[at + 1 : at + 2] in ("`", "{") or text[at - 1] == "`":
+            return True
+    return False
+
+
 def _with_pointers(
     checks: FileChecks, dialect: Dialect, source: SourceFile, reading: Reading
 ) -> FileChecks:
@@ -369,7 +378,7 @@ def _with_pointers(
     links += [(each.line, each.key, each.path) for each in dialect.listed(source)]
     versions = [(text, source.line(*place)) for place, text in source.declared_versions.items()]
     has_programs = not values.keys().isdisjoint(PROGRAM_FIELDS) or dialect.settings
-    if has_programs or "!`" in (text := document.text) or "`!" in text or "!{" in text:
+    if has_programs or _may_run_inline(document.text):
         powers = Atom("", dialect, source, values, extras).powers
         words = (word for p in powers if p.command for word in command_words(p.command))
         is_ordered = any(power.kind is Kind.RULE for power in powers)

@@ -204,7 +204,7 @@ class Scoping:
 
 
 def _glance_at_all(tree: Tree, paths: Sequence[str]) -> dict[str, _Glance]:
-    rows = parallel_map(partial(_glance_at_some, tree), paths, worth_one=500)
+    rows = parallel_map(partial(_glance_at_some, tree), paths, 500, tree.is_portable)
     return {path: _Glance._make(row) for path, row in zip(paths, rows, strict=True)}
 
 

@@ -68,14 +68,16 @@ class CacheFile:
                             return marshal.loads(content)
         return None
 
-    def save(self, value: Any, unscreened: str | None = None) -> None:
+    def save(self, value: Any, paths: str | None = None) -> None:
         """A value with a credential in it is not kept, nor any in a folder without a cortex.yml.
 
-        Of a large value, only `unscreened` is searched: its text that has not been redacted.
+        If all its text has been redacted but these `paths`, with NULs between them, only the
+        names in them are searched.
         """
         if not (self._root / SETTINGS_PATH).exists():
             return
-        if find_secrets(unscreened if unscreened is not None else repr(value)):
+        names = paths and "\0".join(set(paths.replace("/", "\0").split("\0")))
+        if find_secrets(repr(value) if names is None else names):
             self.delete()
             return
         with contextlib.suppress(OSError, Refusal):

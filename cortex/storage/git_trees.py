@@ -22,6 +22,8 @@ Listing = dict[str, str]
 
 
 class _BlobTree(Tree):
+    is_portable = True
+
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self._blobs: dict[str, bytes | Unreadable] = {}
@@ -45,6 +47,9 @@ class _BlobTree(Tree):
         held = {blob: self._blobs[blob] for blob in blobs if blob in self._blobs}
         others = self.repository.each_blob([blob for blob in blobs if blob not in held], limit)
         return (held[blob] if blob in held else next(others) for blob in blobs)
+
+    def __getstate__(self) -> dict[str, object]:
+        return self.__dict__ | {"_blobs": {}}
 
     def cache(self, name: str) -> CacheFile | None:
         return self.repository.cache(f"{name}.git")

@@ -1,6 +1,7 @@
 """Puts the machine's other cores to work, on jobs that give plain data and change only caches.
 
-`concurrent.futures` takes a tenth of a warm `validate` to import, and would pickle each job.
+`concurrent.futures` takes a tenth of a warm `validate` to import, and would pickle each job. Where
+it cannot fork, it would also run the calling program's main module again.
 """
 
 import contextlib
@@ -15,32 +16,43 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 _MOST_PROCESSES = 8
+_FORKS_IN_A_START = 12
+_WORKER = """import gc, marshal, pickle, sys
+gc.disable()
+sys.stdout.buffer.write(marshal.dumps(pickle.load(sys.stdin.buffer)()))"""
 
 
-def _processes_for(jobs: int, worth_one: int) -> int:
-    """Only a fork gets its data for free, and it is safe only on Linux, with no other thread."""
-    if sys.platform != "linux" or jobs < 2 * worth_one or not _is_only_thread():
-        return 1
-    return max(1, min(len(os.sched_getaffinity(0)), jobs // worth_one, _MOST_PROCESSES))
+def _cores() -> int:
+    allowed = getattr(os, "sched_getaffinity", None)
+    return min(len(allowed(0)) if allowed else os.cpu_count() or 1, _MOST_PROCESSES)
 
 
-def _is_only_thread() -> bool:
-    """The system also knows of libraries' own threads, which `threading` does not."""
+def _can_fork() -> bool:
+    """It is safe only on Linux, with no other thread: not even one of a library's own."""
     try:
-        return len(os.listdir("/proc/self/task")) == 1
+        return sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1
     except OSError:
         return False
 
 
 def parallel_map(
-    work: Callable[[Sequence[T]], list[Any]], jobs: Sequence[T], worth_one: int = 40
+    work: Callable[[Sequence[T]], list[Any]],
+    jobs: Sequence[T],
+    worth_one: int = 40,
+    is_portable: bool = False,
 ) -> list[Any]:
-    """As `work(jobs)`. It takes `worth_one` jobs to pay for a process."""
-    count = _processes_for(len(jobs), worth_one)
+    """As `work(jobs)`. It takes `worth_one` jobs to pay for a fork.
+
+    Where there is no fork, only work that `is_portable` is shared: it and its jobs can be pickled.
+    """
+    if len(jobs) < 2 * worth_one or not ((can_fork := _can_fork()) or is_portable):
+        return work(jobs)
+    start = in_background if can_fork else _in_new_python
+    count = max(1, min(_cores(), len(jobs) // (worth_one * (1 if can_fork else _FORKS_IN_A_START))))
     shares: list[Callable[[], Any]] = [partial(work, jobs[share::count]) for share in range(count)]
     results: list[Any] = [None] * len(jobs)
     with contextlib.ExitStack() as stack:
-        shares[1:] = [stack.enter_context(in_background(share)) for share in shares[1:]]
+        shares[1:] = [stack.enter_context(start(share)) for share in shares[1:]]
         for share, result in enumerate(shares):
             results[share::count] = result()
     return results
@@ -50,7 +62,7 @@ def parallel_map(
 def in_background(work: Callable[[], T], is_worth_it: bool = True) -> Iterator[Callable[[], T]]:
     """Starts the work in another process if it can, and gives the way to wait for the result."""
     child = pipe = None
-    if is_worth_it and _processes_for(2, 1) > 1:
+    if is_worth_it and _cores() > 1 and _can_fork():
         with contextlib.suppress(OSError):
             child, pipe = _fork(work)
     try:
@@ -61,6 +73,24 @@ def in_background(work: Callable[[], T], is_worth_it: bool = True) -> Iterator[C
             with contextlib.suppress(OSError):
                 os.kill(child, signal.SIGKILL)
                 os.waitpid(child, 0)
+
+
+@contextlib.contextmanager
+def _in_new_python(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
+    import pickle
+    import subprocess
+    import tempfile
+
+    with tempfile.TemporaryFile() as job:
+        pickle.dump(work, job)
+        job.seek(0)
+        # -P keeps the workspace's own files from being imported.
+        command, pipe = [sys.executable, "-P", "-c", _WORKER], subprocess.PIPE
+        with subprocess.Popen(command, stdin=job, stdout=pipe, stderr=subprocess.DEVNULL) as child:
+            try:
+                yield partial(_collect, child.stdout.fileno(), work) if child.stdout else work
+            finally:
+                child.kill()
 
 
 def _fork(work: Callable[[], Any]) -> tuple[int, int]:

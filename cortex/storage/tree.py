@@ -5,7 +5,7 @@ import posixpath
 import re
 import stat
 from abc import ABC, abstractmethod
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from functools import cached_property
@@ -47,6 +47,9 @@ class Entry(NamedTuple):
 
 class Tree(ABC):
     """The files of a workspace at one moment. Paths are relative to it, with `/`."""
+
+    is_portable = False
+    """Whether another process can be given it, and read its files for itself."""
 
     @property
     @abstractmethod
@@ -119,6 +122,10 @@ class Tree(ABC):
         link = Mode.SYMLINK
         return frozenset([path for path, entry in self.entries.items() if entry[0] is link])
 
+    @cached_property
+    def _link_starts(self) -> list[str]:
+        return sorted(f"{link}/" for link in self.links)
+
     def follow(self, path: str) -> str | None:
         """Where a path leads once symlinks are followed, or None if that is out of the tree."""
         if path in self.entries and path not in self.links:
@@ -127,11 +134,11 @@ class Tree(ABC):
             path = posixpath.normpath(path)
             if path == ".." or path.startswith(("/", "../")):
                 return None
-            parts = path.split("/") if self.links else []
-            prefixes = ("/".join(parts[:n]) for n in range(1, len(parts) + 1))
-            link = next((p for p in prefixes if self.is_link(p)), None)
-            if link is None:
+            # No file is under a link, so the one that the path goes through sorts just before it.
+            after = bisect_right(self._link_starts, f"{path}/")
+            if not (after and f"{path}/".startswith(self._link_starts[after - 1])):
                 return "" if path == "." else path
+            link = self._link_starts[after - 1][:-1]
             target = self.read(link).decode(errors="replace")
             path = posixpath.join(posixpath.dirname(link), target) + path[len(link) :]
         return None

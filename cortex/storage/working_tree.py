@@ -6,6 +6,7 @@ import stat
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property, partial
+from itertools import chain
 
 from cortex.layout import STATE_FOLDER
 from cortex.limits import FILE, OPENING_BYTES
@@ -72,7 +73,7 @@ def untracked_files(
                 if unknown := [p for p in paths if p not in tracked and p not in stamps]:
                     others[folder] = unknown
     if cache and opened > len(stamps) // 100:
-        cache.save((key, stamps, others))
+        cache.save((key, stamps, others), "\0".join(chain(stamps, *others.values())))
     found = (path for paths in others.values() for path in paths)
     return [path for path in found if path not in (".git", STATE_FOLDER)], replaced
 
@@ -86,6 +87,8 @@ def _folders_of(paths: Collection[str]) -> set[str]:
 
 
 class WorkingTree(Tree):
+    is_portable = True
+
     def __init__(self, repository: Repository, top: str = "") -> None:
         """With `top`, it has only that folder of the root, and never looks into the others."""
         self.repository = repository

@@ -2047,8 +2047,7 @@ results:
       -> releases.Reason, fields -> versions.FieldChange, affects, projects -> versions.ProjectPin]
   versions.Classification: [level -> releases.Level, reasons -> releases.Reason]
   versions.Diff: [changes -> versions.Change, problems -> problems.Finding, yanks -> releases.Yank,
-    powers -> powers.PowerDiff, files -> versions.FileChange, settings -> documents.SettingsChange,
-    new_problems -> problems.Finding]
+    powers -> powers.PowerDiff, files -> versions.FileChange, settings -> documents.SettingsChange]
   versions.FieldChange: [field, old, new]
   versions.FileChange: [path, level -> releases.Level, message]
   versions.LeftOut: [id, path, code, message]
