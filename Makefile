@@ -5,9 +5,7 @@ BIN := $(VENV)/bin
 .PHONY: run test bench reference
 
 run: $(VENV)/.installed
-	$(BIN)/cortex validate
-	$(BIN)/cortex list
-	$(BIN)/cortex site build
+	@PATH="$(abspath $(BIN)):$$PATH" sh examples/review.sh
 
 test: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -20,12 +18,12 @@ test: $(VENV)/.installed-dev
 # ONLY names some of the benchmarks, as in ONLY="speed hook".
 bench: $(VENV)/.installed-dev
 	$(PYTHON) -m venv build/peers
-	build/peers/bin/python -m pip install --quiet --disable-pip-version-check agnix skillsaw
+	build/peers/bin/python -m pip install --quiet --disable-pip-version-check agnix
 	PATH="$(CURDIR)/build/peers/bin:$$PATH" $(BIN)/python -m benchmarks $(FILES) $(ONLY:%=--only %)
 
 # Rewrites the manual's generated pages from the code, and adds to the listing of what is public.
 reference: $(VENV)/.installed-dev
-	$(BIN)/python site/reference.py
+	PYTHONPATH=. $(BIN)/python site/reference.py
 	$(BIN)/python -m tests.promises.surface
 
 $(BIN)/python:

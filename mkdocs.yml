@@ -68,9 +68,15 @@ nav:
           - command-line.md
           - python.md
           - reference/commands.md
+          - reference/terms.md
+          - reference/fields.md
           - reference/rules.md
           - reference/settings.md
           - reference/codes.md
+          - reference/moves.md
+          - reference/tools.md
+          - reference/limits.md
+          - reference/methods.md
       - speed.md
       - faults.md
       - contributing.md

@@ -4,6 +4,12 @@
 
 Each line of EDITS has `path`, `before`, `after` and `fact`. Each FOLDER is a collection of
 instruction files, from which edits of the two rarest kinds are generated.
+
+The manual's figures are from 1,512 edits in the histories of wshobson/agents and
+VoltAgent/awesome-claude-code-subagents (both MIT), each with a fact derived by script. The folders
+are those two, PatrickJS/awesome-cursorrules and a part of github/awesome-copilot. The sample lacks
+side files, so text that gives way to a new link to one is taken to have moved there; without that,
+36 body edits are major. For agreement, a model read the major body edits and 39 random minor ones.
 """
 
 import json

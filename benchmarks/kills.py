@@ -8,6 +8,9 @@ in four waits until the journal is opened, and two until the first file changes.
 command runs, picked at random, and the files must be all as before or all as after. `--no-journal`
 deletes the journal after each kill, to show that this check can fail. The status is 1 if any trial
 does.
+
+A process is killed, and no power is cut. Cortex waits for the disk before it reports a write, but
+that has not been tried with a real power cut.
 """
 
 import argparse

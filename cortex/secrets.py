@@ -3,6 +3,18 @@
 A document loses its credentials as it is read (`documents.document.parse_redacted`), so nothing
 that is worked out from it can quote one. Each door then passes all that it writes through `redact`,
 for those that are typed elsewhere: in a file's name, an argument or an old record.
+
+## Secrets
+
+- By shape, in any letter case: PEM private keys, and the keys and tokens of Anthropic, AWS, Azure
+  Storage, Cortex, GitHub, GitLab, Google, Hugging Face, npm, OpenAI, PyPI, SendGrid, Slack and
+  Stripe (live keys).
+- By place, in settings: a value under a name such as password, token or key in a server's `env`,
+  arguments, headers or URL, in a hook, or in a side file such as `.env`, `.npmrc` or `config.yml`.
+- By place, in prose and code: the same, if the value also looks generated.
+
+A reference such as `${VAR}` is no finding. Nor is a placeholder: a value with `EXAMPLE`, `YOUR`,
+`xxxxx` or the like in it, or one made of plain words or a run of the alphabet.
 """
 
 import json

@@ -5,6 +5,7 @@ import os
 import re
 import runpy
 import subprocess
+import sys
 import sysconfig
 import tomllib
 from collections import Counter
@@ -12,6 +13,7 @@ from collections import Counter
 from cortex import Workspace
 from tests.support import PROJECT
 
+sys.path.append(str(PROJECT / "site"))
 REFERENCE = runpy.run_path(str(PROJECT / "site/reference.py"))
 
 
@@ -35,6 +37,13 @@ def test_the_quick_start_runs_as_written(bare_repo):
     assert bare_repo.git("status", "--short") == ""
 
 
+def test_the_readme_shows_what_the_example_prints():
+    path = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
+    command, environment = ["sh", PROJECT / "examples/review.sh"], {**os.environ, "PATH": path}
+    printed = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
+    assert blocks("../../README.md", "text")[0] == printed.stdout
+
+
 def test_the_python_and_format_examples_work(bare_repo, monkeypatch, capsys):
     bare_repo.workspace.init(starter=True)
     bare_repo.write({"catalogue/profiles/x.md": blocks("formats.md", "markdown")[0]}).release()
@@ -51,12 +60,17 @@ def test_every_command_and_flag_that_a_page_names_exists():
     pages = [PROJECT / "README.md", *(PROJECT / "site/docs").glob("*.md")]
     text = "\n".join(page.read_text(encoding="utf-8") for page in pages)
     typed = re.findall(r"(?m)(?:`|^(?:\$ )?)(cortex [a-z][^`\n|&;#]*)", text)
-    assert len(typed) > 100
+    assert len(typed) > 80
     for line in typed:
         words = line.split()
         context = commands.get(" ".join(words[:3])) or commands[" ".join(words[:2])]
         known = {name for each in context.command.get_params(context) for name in each.opts}
         assert set(re.findall(r"(?<= )--[a-z-]+", line)) <= known, line
+
+
+def test_the_manual_stays_short():
+    pages = (PROJECT / "site/docs").glob("*.md")
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in pages) <= 16_000
 
 
 def test_the_reference_is_what_the_code_gives():

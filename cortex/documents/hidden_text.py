@@ -1,4 +1,15 @@
-"""Finds characters that an agent reads and a reviewer cannot see."""
+"""Finds characters that an agent reads and a reviewer cannot see.
+
+## Hidden text
+
+- Bidirectional controls (U+202A to U+202E, U+2066 to U+2069) and tag characters (U+E0000 to
+  U+E007F) are errors.
+- Zero-width characters, direction marks, and three or more variation selectors in a row are
+  warnings.
+- What writing needs is no finding: joiners in emoji and in Persian, Arabic or Indic words,
+  direction marks near right-to-left text, word breaks in Thai or Khmer, the flags of England,
+  Scotland and Wales, and a byte-order mark at the start.
+"""
 
 import re
 import unicodedata

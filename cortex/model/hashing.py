@@ -1,6 +1,29 @@
 """The content hash. Its form is a promise, pinned by golden tests: it can never change.
 
 That is why the tables here are its own, and are not shared with the dialects, whose tables grow.
+
+## The content hash
+
+The hash is `sha256:` and the hex digest of this JSON object, in UTF-8, with keys sorted by code
+point, no spaces, and no escapes but those that JSON requires. The file's place is no part of it.
+
+```json
+{"body":"Read it.","fields":{"name":"r","tools":["Read"]},"files":{"a.sh":["9f86…","100755"]}}
+```
+
+- All text has Unix line ends, and is in Unicode normal form C.
+- `body` has no blank lines at either end, and no final line end.
+- `fields` is the header as written, before other spellings, defaults or inheritance are applied.
+  Every scalar is its text, less the white space round it; an empty or null value is `""`.
+- The top-level keys below are matched without regard to case, `-` and `_`.
+- `version` and `versionSemver` are left out. So is `metadata.version`, and a `metadata` that is
+  then empty.
+- `tools`, `allowedTools` and `disallowedTools` become sorted lists without repeats. Entries are
+  split at commas and line ends outside brackets; a string with none is split at its spaces.
+- `globs` becomes a list, split at the same commas, in its own order.
+- `files` gives each side file's digest and git mode, by its path from the atom's folder. A text
+  file is digested as UTF-8. A binary one (it has a NUL, is a PDF, or fits no encoding that Cortex
+  reads) is digested as bytes, a symlink as its target, and a file in Git LFS by its content.
 """
 
 import hashlib

@@ -12,6 +12,7 @@ from cortex.documents.spelling import quoted
 from cortex.powers.globs import glob_covers
 
 EVERYTHING = "*"
+WHOLE_ENVIRONMENT = "every variable"
 _PATH_RULE = re.compile(r"(Read|Edit|Write)\((.+)\)")
 
 

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from cortex.documents.spelling import fold
 from cortex.powers.entries import Sentence
-from cortex.powers.power import EVERYTHING, Effect, Kind, Power
+from cortex.powers.power import EVERYTHING, WHOLE_ENVIRONMENT, Effect, Kind, Power
 
 
 class Tense(Enum):
@@ -39,6 +39,7 @@ _GRANTS = {
 _UNBOUNDED = {
     Kind.TOOL: "use every tool",
     Kind.SUBAGENT: "start any subagent",
+    Kind.ENVIRONMENT: "read the whole environment",
     Kind.SHELL: "run commands, since it has no list of tools",
 }
 _CHANGED = ", which has changed"
@@ -93,7 +94,8 @@ def _hook(power: Power, tense: Tense, actor: str) -> str:
 
 
 def _grant(power: Power, tense: Tense) -> str:
-    words = (power.subject == EVERYTHING and _UNBOUNDED.get(power.kind)) or _GRANTS[power.kind]
+    is_unbounded = power.subject in (EVERYTHING, WHOLE_ENVIRONMENT)
+    words = (is_unbounded and _UNBOUNDED.get(power.kind)) or _GRANTS[power.kind]
     if tense is Tense.EDITED:
         return f"may {words}{_CHANGED}"
     return {Tense.HELD: "may", Tense.NEW: "may now", Tense.GONE: "may no longer"}[

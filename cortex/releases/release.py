@@ -1,4 +1,10 @@
-"""The records of the catalogue, and how they are stored."""
+"""The records of the catalogue, and how they are stored.
+
+Each release is a file of its own. A version in the header would make any two edits conflict, or let
+two branches merge under one number. One lock file would make unrelated atoms conflict. A number
+worked out from git's history would differ after a squash, a rebase or a shallow clone. The source
+is held as JSON text because git would take a Markdown copy for a rename, and merge edits into it.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

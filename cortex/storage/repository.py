@@ -328,7 +328,10 @@ class Repository:
             return Refusal(
                 "shallow-clone", 409, f"{message}: the clone is shallow", f"Run: {fetch}"
             )
-        return Refusal("unknown-ref", 404, message, 'See "git branch --all" and "git tag".')
+        usual = ("main", "master", "origin/HEAD") if ref in ("main", "master") else ()
+        meant = next(filter(self.find_commit, (f"origin/{ref}", *usual)), None)
+        hint = f'Did you mean "{meant}"?' if meant else 'See "git branch --all" and "git tag".'
+        return Refusal("unknown-ref", 404, message, hint)
 
 
 def _batches(ids: Iterable[str], sizes: Mapping[str, int]) -> Iterator[list[str]]:

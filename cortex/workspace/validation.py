@@ -1,4 +1,16 @@
-"""Gathers every finding of a workspace."""
+"""Gathers every finding of a workspace.
+
+## Repairs
+
+`validate --fix` changes only the faulty lines, and never an atom's hash. What takes a guess is left
+to you, such as a misspelt key, text cut short by `#`, or a file in a code page.
+
+- `loose-yaml`: it quotes the value, or mends the spacing. Cursor's bare `globs` stay bare.
+- `yaml-retyped`: it quotes a name, description, version or `metadata` value such as `no` or `1.10`.
+- `yaml-surprise`: it quotes a description that is in brackets.
+- `header-not-first`: it deletes the blank lines before the header.
+- `not-utf8`: it saves a UTF-16 or UTF-32 file as UTF-8.
+"""
 
 import posixpath
 from collections import defaultdict

@@ -100,7 +100,7 @@ def test_a_change_to_the_search_comes_with_a_decision_on_its_version():
     text = "".join("".join(file.read_text(encoding="utf-8").split()) for file in sources)
     assert (file_facts.SCREEN_VERSION, hashlib.sha256(text.encode()).hexdigest()[:12]) == (
         1,
-        "e537b30148df",
+        "2e46c3d4a932",
     )
 
 

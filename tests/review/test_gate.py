@@ -167,3 +167,8 @@ def test_a_rule_can_tell_kinds_of_power_and_what_is_approved(branch):
     branch.workspace.approve(message="It runs the tests.")
     assert new_errors(branch) == []
     assert branch.release() == {"reviewer": "2.0.0"}
+
+
+def test_a_missing_main_points_to_the_branch_that_is_there(repo):
+    repo.commit().git("branch", "-m", "master")
+    assert 'Did you mean "master"?' in repo.run("diff", "main...HEAD", status=1).stderr

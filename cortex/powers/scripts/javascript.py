@@ -6,10 +6,9 @@ from itertools import takewhile
 
 from tree_sitter import Node
 
-from cortex.powers.power import Kind
+from cortex.powers.power import WHOLE_ENVIRONMENT, Kind
 from cortex.powers.scripts.script import (
     URL,
-    WHOLE_ENVIRONMENT,
     Script,
     ancestors,
     by_name,

@@ -8,7 +8,7 @@ from importlib import import_module
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
-from cortex.powers.power import Effect, Kind, Power
+from cortex.powers.power import WHOLE_ENVIRONMENT, Effect, Kind, Power
 
 URL = re.compile(r"\b(?:https?|wss?|ftps?)://(?:[^/\s@\"']*@)?(\w[\w.-]*\w|\[[\da-f:]+\])", re.I)
 SECRET_NAME = re.compile(r"(?:[A-Z\d]+_)*(?:TOKEN|SECRET|PASSWORD|(?:API|ACCESS|SECRET)_?KEY)")
@@ -17,7 +17,6 @@ _SECRET_FILE = re.compile(
     r"|\.?credentials\.json|id_rsa|id_ed25519|\.docker/config\.json|gh/hosts\.yml)(?:/|$)"
 )
 _SCRIPT_NAME = re.compile(r"[^\s*]+\.(?:py|[cm]?[jt]s|sh|bash|ps1|rb)")
-WHOLE_ENVIRONMENT = "every variable"
 _DEEPEST = 4
 _NEAR = 12
 

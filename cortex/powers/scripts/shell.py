@@ -6,10 +6,9 @@ from itertools import pairwise
 
 from tree_sitter import Node
 
-from cortex.powers.power import Kind
+from cortex.powers.power import WHOLE_ENVIRONMENT, Kind
 from cortex.powers.scripts.script import (
     SECRET_NAME,
-    WHOLE_ENVIRONMENT,
     Script,
     by_name,
     captured,
