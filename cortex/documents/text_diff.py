@@ -12,7 +12,8 @@ _WINDOW = 200
 _Run = tuple[int, int, int]
 """Where a run of equal items starts in each sequence, and its length."""
 
-_TOKEN = re.compile(r"\w+|[ \t]+|.", re.DOTALL)
+# A version, a date or a file's name is one word: in pieces, 1.2.3 to 2.0.0 would read "1.2.30.0".
+_TOKEN = re.compile(r"\w+(?:\.\w+|(?<=\d)[-+,:]\w+)*|[ \t]+|.", re.DOTALL)
 # Past this size, aligning words no longer helps a reader.
 _MAX_TOKENS = 3000
 _REWRITTEN = 0.4
