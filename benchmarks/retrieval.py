@@ -57,8 +57,8 @@ def recalls(root: Path, conversation: dict[str, Any]) -> dict[str, list[float]]:
     return shares
 
 
-def gains(root: Path, tools: dict[str, Any]) -> dict[str, list[float]]:
-    """By method, each question's nDCG@5. A tool is a bloc with its name as the label."""
+def write_tools(root: Path, tools: dict[str, Any]) -> dict[str, str]:
+    """Each tool as a bloc, with its name as the label. Gives the ids by name."""
     ids = {name: re.sub("[^a-z0-9]+", "-", name.lower()).strip("-") for name in tools["tools"]}
     (blocs := root / "catalogue" / "blocs").mkdir(parents=True)
     for name, description in tools["tools"].items():
@@ -66,7 +66,12 @@ def gains(root: Path, tools: dict[str, Any]) -> dict[str, list[float]]:
         header = json.dumps(fields | {"description": description}, ensure_ascii=False)
         text = f"---\n{header}\n---\n\n{description}\n"
         (blocs / f"{ids[name]}.md").write_text(text, encoding="utf-8")
-    scores = {}
+    return ids
+
+
+def gains(root: Path, tools: dict[str, Any]) -> dict[str, list[float]]:
+    """By method, each question's nDCG@5."""
+    ids, scores = write_tools(root, tools), {}
     for method in _SETTINGS:
         search = workspace_in(root, method).search
         scores[method] = [
