@@ -27,7 +27,7 @@ from cortex.secrets import redact
 _CONFIGURATION = (
     "site_name: Benchmark\nsite_dir: build/site\ntheme: {name: material, font: false}\n"
 )
-_BEFORE_A_RESULT = ("index.html", "static/*", "find/atoms.js")
+_BEFORE_A_RESULT = ("index.html", "static/*", "find/library.js", "find/atoms.js")
 
 
 class Text(NamedTuple):
@@ -109,7 +109,7 @@ def timed(root: Path) -> Timing:
 
 
 def fetched(root: Path) -> tuple[int, int]:
-    """Compressed bytes: before the first result, and in the largest part of the bodies' words."""
+    """Compressed bytes: before the first result, and for the bodies' words after it."""
     from cortex.publish.build import read_site
     from cortex.publish.pages import Pages
 
@@ -119,7 +119,7 @@ def fetched(root: Path) -> tuple[int, int]:
         paths = (p for p in pages.files if any(Path(f"/{p}").match(f"/{g}") for g in globs))
         return [len(gzip.compress(pages.read(path), 6)) for path in paths]
 
-    return sum(sizes(*_BEFORE_A_RESULT)), max(sizes("find/words-*.js"))
+    return sum(sizes(*_BEFORE_A_RESULT)), sum(sizes("find/words.js"))
 
 
 def _write(root: Path, files: dict[str, str]) -> None:
@@ -157,7 +157,7 @@ def main() -> None:
             first, part = fetched(ours(Path(folder, "search"), texts[: options.search_atoms]))
             print(
                 f"Search at {options.search_atoms} atoms: {first / 1e3:.0f} kB before the first "
-                f"result (under 1,000), then at most {part / 1e3:.0f} kB a word"
+                f"result (under 1,000), then {part / 1e3:.0f} kB for the bodies' words"
             )
 
 

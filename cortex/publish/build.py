@@ -49,7 +49,7 @@ def read_site(
     name = state.settings.values.get("name") or name or workspace.root.name
     compared = partial(compare, workspace, state.tree, look_outside=look_outside)
     origin = find_origin(state, repository)
-    return Site(state, name, access.now(), compared, origin, mount, manual)
+    return Site(state, workspace.root, name, access.now(), compared, origin, mount, manual)
 
 
 def omissions(site: Site) -> tuple[Finding, ...]:

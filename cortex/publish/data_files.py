@@ -1,13 +1,8 @@
-"""The files that are no pages: the search index, `catalogue.json`, `llms.txt` and the assets.
-
-They are scripts and not JSON, because a page opened from a disk may not fetch.
-"""
+"""The files that are no pages: `catalogue.json`, `llms.txt` and the assets."""
 
 import json
 import re
-from array import array
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from importlib.metadata import distribution
 from pathlib import Path
@@ -15,16 +10,12 @@ from urllib.parse import quote
 
 from cortex.context.views import view
 from cortex.documents.records import FORMAT
-from cortex.documents.spelling import unaccented
 from cortex.jsonable import camel_case, jsonable
 from cortex.layout import shipped
 from cortex.model.atom import Atom
 from cortex.publish.page import Asset, atom_folder, brief
-from cortex.publish.site import KINDS, Site, kind_of
+from cortex.publish.site import KINDS, Site
 from cortex.secrets import redact, redact_values
-
-_WORD = re.compile(r"[^\W_]{3,40}")
-_ATOMS_A_PART = 25
 
 AT_ROOT = ("catalogue.json", "llms.txt")
 """They go at the root of a larger site too, where programs look, and link from there."""
@@ -42,61 +33,6 @@ _ICONS = {
         name: name for name in ("alert", "check", "copy", "file", "moon", "pencil", "search", "sun")
     },
 }
-
-
-def search_files(site: Site) -> Iterator[Asset]:
-    yield Asset("find/atoms.js", partial(_atoms, site))
-    for part in range(_parts(site)):
-        yield Asset(f"find/words-{part}.js", partial(_words, site, part))
-
-
-def _atoms(site: Site) -> bytes:
-    """`catalogue.js` names the columns."""
-    rows = [
-        (
-            *(atom.id, atom.label, brief(atom.description), kind_of(atom).key, kind_of(atom).name),
-            *(atom.type, atom.famille or "", atom.sous_famille or "", atom.tags, atom.status),
-            atom.tool_lists.named,
-            sorted(atom.tool_lists.denied) if atom.is_unrestricted else 0,
-            site.state.version(atom.id) or "",
-            int(atom.id in site.state.unreleased),
-        )
-        for atom in site.atoms.values()
-    ]
-    types = {kind.key: kind.plural for kind in site.by_kind}
-    return _script("atoms", {"rows": rows, "types": types, "parts": _parts(site)})
-
-
-def _words(site: Site, part: int) -> bytes:
-    """Each word with the rows that have it, as the gaps between them, which compress well."""
-    words = sorted(site.once(_postings)[part].items())
-    gaps = [(word, [b - a for a, b in zip([0, *r], r, strict=False)]) for word, r in words]
-    return _script(f"words-{part}", gaps)
-
-
-def _postings(site: Site) -> list[dict[str, Sequence[int]]]:
-    rows: dict[str, array[int]] = defaultdict(lambda: array("I"))
-    for row, atom in enumerate(site.in_turn(site.atoms.values())):
-        said = (atom.values.get(key, "") for key in ("role", "mission", "keywords", "sectors"))
-        text = " ".join((atom.description, atom.body, *map(str, said))).lower()
-        words = set(_WORD.findall(text))
-        for word in words if text.isascii() else set(map(unaccented, words)):
-            rows[word].append(row)
-    parts: list[dict[str, Sequence[int]]] = [{} for _ in range(_parts(site))]
-    for word, found in rows.items():
-        # By its first three letters, so that a word can be found before it is finished.
-        number = sum(ord(letter) * 31**n for n, letter in enumerate(word[:3]))
-        parts[number % len(parts)][word] = found
-    return parts
-
-
-def _parts(site: Site) -> int:
-    return len(site.atoms) // _ATOMS_A_PART | 1
-
-
-def _script(name: str, data: object) -> bytes:
-    text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-    return f'cortexIndex["{name}"]={text};\n'.encode()
 
 
 def machine_files(site: Site) -> Iterator[Asset]:
@@ -162,7 +98,7 @@ def _address(site: Site, atom: Atom) -> str:
     return f"{_root(site)}{site.mount}{atom_folder(atom.id)}index.html"
 
 
-def asset_files(_: Site) -> Iterator[Asset]:
+def static_files() -> Iterator[Asset]:
     for file in sorted(shipped("site/theme/cortex/static").iterdir()):
         yield Asset(f"static/{file.name}", file.read_bytes)
     yield Asset("static/icons.css", _icons)

@@ -1,6 +1,5 @@
 """The pages about the whole catalogue: home, browse, privileges, governance and projects."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
@@ -10,21 +9,16 @@ from cortex.install.drift import InstanceDrift, offline_drift
 from cortex.model.atom import Atom
 from cortex.model.terms import AtomType
 from cortex.pins.instance import HERE, load_instances
-from cortex.powers.entries import Entry
 from cortex.powers.power import Kind
-from cortex.powers.tools import tool_name
 from cortex.problems import Finding
+from cortex.publish.filters import filters, holder_facets
 from cortex.publish.history import rows
 from cortex.publish.page import Page, famille_folder
+from cortex.publish.powers import POWERS, Holder, holders
 from cortex.publish.site import AXES, Site, all_rules, grouped, is_own, is_published, web_address
-from cortex.review.powers import powers_today
 
 _RELEASES = 6
 _FAMILLES = 18
-
-_FILTERS = {"type": "Type", "famille": "Famille", "tag": "Tag", "status": "Status", "tool": "Tool"}
-
-_COLUMNS = 10
 
 
 def home_pages(site: Site) -> Iterator[Page]:
@@ -39,13 +33,13 @@ def _home_values(site: Site) -> Mapping[str, Any]:
         "recent": rows(site, site.releases[:_RELEASES]),
         "breaking": rows(site, breaking[:_RELEASES]),
         "familles": largest[:_FAMILLES],
-        "unrestricted": sum(atom.is_unrestricted for atom in site.atoms.values()),
+        "shells": sum(Kind.SHELL in holder.by_kind for holder in site.once(holders).values()),
     }
 
 
 def browse_pages(site: Site) -> Iterator[Page]:
-    yield Page("browse/", "Browse", "browse.html", lambda: {"filters": _FILTERS})
-    yield Page("familles/", "Familles", "familles.html")
+    yield Page("browse/", "Browse", "browse.html", lambda: {"filters": filters(site)})
+    yield Page("familles/", "Familles (families)", "familles.html")
     for kind, atoms in site.by_kind.items():
         values = partial(_index, {"": atoms}, kind.about, {"type": kind.key})
         yield Page(f"types/{kind.key}/", kind.plural, "index.html", values, kind.about)
@@ -67,33 +61,16 @@ def privilege_pages(site: Site) -> Iterator[Page]:
 
 
 def _privileges_values(site: Site) -> Mapping[str, Any]:
-    profiles = [atom for atom in site.atoms.values() if atom.type is AtomType.PROFILE]
-    limited = [profile for profile in profiles if not profile.is_unrestricted]
-    entries = {profile.id: sorted(profile.tool_lists.tools or ()) for profile in limited}
-    counts = Counter(name for e in entries.values() for name in dict.fromkeys(map(tool_name, e)))
-    columns = sorted(name for name, _ in counts.most_common(_COLUMNS))
+    def reach(holder: Holder) -> tuple[object, ...]:
+        kinds = holder.by_kind
+        is_steady = not any(held.change for held in holder.powers)
+        return is_steady, [kind not in kinds for kind in POWERS], holder.name
+
+    ranked = sorted(site.once(holders).values(), key=reach)
     return {
-        "unrestricted": [each for each in profiles if each.is_unrestricted],
-        "powers": grouped(_held_powers(site), lambda entry: entry.kind or "unread"),
-        "columns": columns,
-        "rows": [
-            {
-                "profile": profile,
-                "cells": [profile.tool_lists.access(tool) for tool in columns],
-                "others": [entry for entry in entries[profile.id] if entry not in columns],
-            }
-            for profile in limited
-        ],
+        "filters": filters(site, "plugin", "host", "power", "release", "type"),
+        "rows": [(holder, holder_facets(site, holder)) for holder in ranked],
     }
-
-
-def _held_powers(site: Site) -> Iterator[Entry]:
-    """Less the profiles' plain tools, which have a table of their own."""
-    held = powers_today(site.state, ())
-    faulty = site.state.catalogue.errors_by_path
-    for entry in (*held.powers, *held.unread):
-        if entry.kind != Kind.TOOL and entry.atom not in site.left_out and entry.path not in faulty:
-            yield entry
 
 
 def governance_pages(site: Site) -> Iterator[Page]:

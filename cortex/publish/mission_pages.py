@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from cortex.missions.lifecycle import CLOSED, Place, places
 from cortex.missions.mission import load_mission
 from cortex.missions.overview import Card
-from cortex.missions.views import board, board_of
+from cortex.missions.views import Board, board, board_of
 from cortex.publish.index_pages import project_label
 from cortex.publish.page import Page
 from cortex.publish.site import Site, folder_name, grouped
@@ -102,15 +102,19 @@ def _all(site: Site) -> Mapping[str, Any]:
 
 def _one(site: Site, place: Place) -> Mapping[str, Any]:
     own = board_of([load_mission(site.state.tree, place)])
-    odms = {odm.id: odm for odm in own.odms}
-    waits_for = {name: [d for d in odm.dependencies if d in odms] for name, odm in odms.items()}
     return {
         "mission": own.missions[0],
         "project": project_label(site, place.project),
-        "odms": odms,
-        "drawing": draw(waits_for) if odms else None,
         "columns": own.columns(),
+        **plan_values(own),
     }
+
+
+def plan_values(own: Board) -> Mapping[str, Any]:
+    """For `plan.html`, from the board of one mission."""
+    odms = {odm.id: odm for odm in own.odms}
+    waits_for = {name: [d for d in odm.dependencies if d in odms] for name, odm in odms.items()}
+    return {"odms": odms, "drawing": draw(waits_for) if odms else None}
 
 
 def _folder_of(card: Card) -> str:

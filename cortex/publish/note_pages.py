@@ -1,35 +1,49 @@
 """Knowledge and memory, each grouped by project, and a page for each note."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
 
 from cortex.documents.schemas import schema
 from cortex.memory.events import Story, read_events, replay
 from cortex.memory.files import read_notes
+from cortex.memory.freshness import Checkout, Freshness, LinkedFile, freshness_of, remarks
 from cortex.memory.note import Kind, Note, Tier, write_time
 from cortex.problems import Finding, warning
 from cortex.publish.index_pages import project_label
 from cortex.publish.page import Page, brief
 from cortex.publish.panels import as_words
 from cortex.publish.prose import Prose
-from cortex.publish.site import Site, folder_name, grouped
+from cortex.publish.site import Site, english, folder_name, grouped
 from cortex.secrets import REDACTED, redact
 
 _ABOUT = {
     "knowledge": "What the whole team should know, by project.",
     "memory": "What agents have noted as they worked, by project.",
 }
-_KINDS = {
-    Kind.ERREUR: "error",
-    Kind.BLOCAGE: "blocker",
-    Kind.BESOIN: "need",
-    Kind.RISQUE: "risk",
-    Kind.RESERVE: "reservation",
+KINDS = {kind: kind.name.lower().replace("_", " ") for kind in Kind} | {
+    Kind.ERREUR: "erreur (error)",
+    Kind.BLOCAGE: "blocage (blocker)",
+    Kind.BESOIN: "besoin (need)",
+    Kind.RISQUE: "risque (risk)",
+    Kind.RESERVE: "reserve (reservation)",
 }
-_FIELDS = ("category", "hallType", "tags", "files", "agentId", "branch")
-_LABELS = {"hallType": "Statement", "agentId": "Written by"}
+_FIELDS = ("category", "hallType", "tags", "agentId", "branch")
+# What a note's page says in another way.
+_TOLD = (
+    *("id", "kind", "title", "content", "createdAt", "files", "writtenAbout", "validFrom"),
+    *("validUntil", "deprecated", "deprecationReason", "supersededBy", "verbatim", "status"),
+)
+_LABELS = {
+    "hallType": "Statement",
+    "agentId": "Written by",
+    "dod": "Definition of done",
+    "qaAgent": "Reviewer",
+    "qaMethod": "Method of review",
+}
+_SHORT = 30
 _ON_THE_FIRST_PAGE = 25
 _TITLE = 90
 
@@ -39,6 +53,37 @@ class Notes(NamedTuple):
     """By project and id, newest first."""
     problems: tuple[Finding, ...]
     """Why others are left out. They are for whoever builds the site, and not for its readers."""
+
+
+class Row(NamedTuple):
+    """A note, with all that a reader must be told beside it."""
+
+    note: Note
+    folder: str
+    files: tuple[LinkedFile, ...]
+    deprecated: bool
+
+    @property
+    def title(self) -> str:
+        return _title(self.note)
+
+    @property
+    def kind(self) -> str:
+        if self.note.kind is Kind.KNOWLEDGE:
+            return str(self.note.fields.get("category", "general")).replace("_", " ")
+        return KINDS[self.note.kind]
+
+    @property
+    def created(self) -> datetime | None:
+        return self.note.created_at if "createdAt" in self.note.fields else None
+
+    @property
+    def freshness(self) -> Freshness | None:
+        return freshness_of(self.files)
+
+    @property
+    def remarks(self) -> list[str]:
+        return remarks(self.freshness)
 
 
 def section_of(note: Note) -> str:
@@ -116,18 +161,14 @@ def _index(
     return {"groups": groups, "about": _ABOUT[section], "store": f"cortex {section} store"}
 
 
-def _row(site: Site, note: Note) -> Mapping[str, Any]:
-    kind = _KINDS.get(note.kind, note.kind.name.lower())
-    if note.kind is Kind.KNOWLEDGE:
-        kind = note.fields.get("category", "general")
-    return {
-        "note": note,
-        "title": _title(note),
-        "folder": note_folder(note),
-        "kind": kind.replace("_", " "),
-        "created": note.created_at if "createdAt" in note.fields else None,
-        "deprecated": note.is_deprecated(site.now),
-    }
+def _row(site: Site, note: Note) -> Row:
+    return Row(note, note_folder(note), site.once(_linked)[note.path], note.is_deprecated(site.now))
+
+
+def _linked(site: Site) -> Mapping[str, tuple[LinkedFile, ...]]:
+    notes = site.once(published_notes).shown.values()
+    linked = Checkout(site.root).linked([note.anchors for note in notes])
+    return {note.path: files for note, files in zip(notes, linked, strict=True)}
 
 
 def _note(site: Site, note: Note) -> Mapping[str, Any]:
@@ -135,14 +176,33 @@ def _note(site: Site, note: Note) -> Mapping[str, Any]:
     shown = site.once(published_notes).shown
     successor = shown.get((note.project, note.fields.get("supersededBy", "")))
     own = schema(note.kind.schema_name).get("properties", {})
-    fields = {key: note.fields[key] for key in (*own, *_FIELDS) if note.fields.get(key)}
     return {
-        "row": _row(site, note),
         "section_name": section_of(note).title(),
         "project": project_label(site, note.project),
-        "prose": Prose(site, note.content, note.path),
         "successor": successor and _row(site, successor),
-        "fields": {_label(key): _words(value) for key, value in fields.items()},
+        **note_values(site, _row(site, note), (*own, *_FIELDS)),
+    }
+
+
+def note_values(site: Site, row: Row, keys: Iterable[str]) -> Mapping[str, Any]:
+    """For `note.html`. Of the fields with these keys, those that are sentences follow the text."""
+    note, own = row.note, schema(row.note.kind.schema_name).get("properties", {})
+    given = {k: note.fields[k] for k in keys if note.fields.get(k) not in (None, "", [], {})}
+    texts = {
+        key: Prose(site, value, note.path)
+        for key, value in given.items()
+        if key not in (*_TOLD, *_FIELDS)
+        and isinstance(value, str)
+        and "enum" not in own.get(key, ())
+        and (" " in value or len(value) > _SHORT)
+        and not key.endswith("Id")
+    }
+    facts = {key: value for key, value in given.items() if key not in (*_TOLD, *texts)}
+    return {
+        "row": row,
+        "prose": Prose(site, note.content, note.path),
+        "texts": {field_label(key): prose for key, prose in texts.items()},
+        "fields": {field_label(key): _words(value) for key, value in facts.items()},
     }
 
 
@@ -150,8 +210,8 @@ def _title(note: Note) -> str:
     return brief(note.headline.lstrip("# ").strip() or note.id, _TITLE)
 
 
-def _label(key: str) -> str:
-    return _LABELS.get(key) or re.sub("(?=[A-Z])", " ", key).capitalize()
+def field_label(key: str) -> str:
+    return _LABELS.get(key) or re.sub("(?<=[a-z])(?=[A-Z])|_", " ", english(key)).capitalize()
 
 
 def _words(value: object) -> str:

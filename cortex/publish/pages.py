@@ -20,7 +20,9 @@ from cortex.publish import (
 )
 from cortex.publish.highlighting import highlighted, revealed
 from cortex.publish.page import Asset, Page, Section, atom_folder, famille_folder
-from cortex.publish.site import Site, kind_of
+from cortex.publish.powers import POWERS
+from cortex.publish.search_files import search_files
+from cortex.publish.site import Site, english, kind_of
 from cortex.secrets import redact
 from cortex.storage.parallel import parallel_map
 
@@ -36,9 +38,9 @@ SECTIONS = (
     Section(divergence_pages.divergence_pages, "Divergence"),
     Section(history.changelog_pages, "Changelog"),
     Section(atom_pages.atom_pages),
-    Section(data_files.search_files),
+    Section(search_files),
     Section(data_files.machine_files),
-    Section(data_files.asset_files),
+    Section(lambda _: data_files.static_files()),
 )
 
 THEME = "site/theme/cortex"
@@ -55,7 +57,7 @@ class Pages:
     def __init__(self, site: Site) -> None:
         self.site = site
         self.files: dict[str, Page | Asset] = {}
-        self.navigation: dict[str, Page] = {}
+        self.navigation = navigation(site)
         self._sections: dict[str, str] = {}
         for section in SECTIONS:
             if section.publish and not site.publishes(section.publish):
@@ -64,7 +66,6 @@ class Pages:
                 self.files[file.path] = file
                 if section.label and isinstance(file, Page):
                     self._sections[file.path] = section.label
-                    self.navigation.setdefault(section.label, file)
 
     def __iter__(self) -> Iterator[tuple[str, bytes]]:
         for page, content in self.rendered(lambda page: encoded(self.html(page))):
@@ -91,9 +92,9 @@ class Pages:
             yield from zip(batch, chain.from_iterable(contents), strict=True)
             self.site.forget()
 
-    def read(self, path: str) -> bytes:
+    def read(self, path: str, **more: Any) -> bytes:
         file = self.files[path]
-        return file.content() if isinstance(file, Asset) else encoded(self.html(file))
+        return file.content() if isinstance(file, Asset) else encoded(self.html(file, **more))
 
     def html(self, page: Page, **more: Any) -> str:
         # Every link is relative and names its file, so the site works under any path or none.
@@ -109,6 +110,13 @@ class Pages:
     def not_found(self) -> bytes:
         """It is served at any depth, where no relative link holds, so it needs no other file."""
         return encoded(page_templates().get_template("404.html").render(site=self.site))
+
+
+def navigation(site: Site, private: bool = True) -> dict[str, Page]:
+    """Each section's first page, by its label. `private` ones are there if they are published."""
+    shown = (s for s in SECTIONS if not s.publish or (private and site.publishes(s.publish)))
+    firsts = {s.label: next(iter(s.pages(site)), None) for s in shown if s.label}
+    return {label: page for label, page in firsts.items() if isinstance(page, Page)}
 
 
 def encoded(text: str) -> bytes:
@@ -131,14 +139,19 @@ def page_templates() -> Environment:
         auto_reload=False,
     )
     templates.globals |= {
+        "live": None,
+        "POWERS": POWERS,
         "kind_of": kind_of,
         "atom_folder": atom_folder,
         "famille_folder": famille_folder,
     }
     templates.filters |= {
         "counted": counted,
+        "english": english,
         "highlighted": highlighted,
         "revealed": revealed,
+        "moment": lambda time: f"{time.day} {time:%b %Y, %H:%M} UTC",
+        "capital": lambda text: text[:1].upper() + text[1:],
         "day": lambda time: f"{time.day} {time:%b %Y}",
     }
     templates.globals["parts"] = templates.get_template("parts.html").module

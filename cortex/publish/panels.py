@@ -3,7 +3,6 @@
 import hashlib
 import json
 import math
-import shlex
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
@@ -13,12 +12,15 @@ from cortex.context.governance import RuleView
 from cortex.context.views import view
 from cortex.divergence.signals import Recommendation, similar
 from cortex.documents.spelling import fold
-from cortex.hosts.registry import DEFAULT_HOST, HOSTS, home_host
 from cortex.jsonable import jsonable
 from cortex.learning.views import track_records
 from cortex.model.atom import Atom
-from cortex.model.terms import RELATION_FIELDS, AtomType, Origin, Relation, Weight
+from cortex.model.terms import RELATION_FIELDS, AtomType, Relation, Weight
+from cortex.pins.instance import HERE, load_instances
+from cortex.publish.index_pages import project_label
+from cortex.publish.install_panel import install_panel
 from cortex.publish.page import Place
+from cortex.publish.powers import holder_of
 from cortex.publish.prose import Prose
 from cortex.publish.site import AXES, KINDS, Site, all_rules, grouped, is_own, kind_of
 
@@ -58,16 +60,10 @@ _AXES = {
     "div": ("Diversity", "How many of the five bloc types it has."),
     "exp": ("Expertise", "Expertise blocs, among its expertise and skill blocs."),
     "core": ("Focus", "The share of its blocs that are core."),
-    "met": ("Method", "The share of its blocs that are methodes."),
+    "met": ("Method", "The share of its blocs that are methods."),
     "stab": ("Stability", "Days since its first release, up to a year."),
     "pop": ("Popularity", "Its variants, up to ten."),
     "sec": ("Sectors", "The sectors that it covers, up to five."),
-}
-
-_ORIGINS = {
-    Origin.MODELE: "modele (a template)",
-    Origin.SUR_MESURE: "sur_mesure (custom)",
-    Origin.VARIANTE: "variante (a variant)",
 }
 
 
@@ -154,10 +150,26 @@ def as_words(value: object) -> str:
     return line if len(line) <= 70 else json.dumps(jsonable(value), ensure_ascii=False, indent=2)
 
 
-def relations_panel(site: Site, atom: Atom) -> Mapping[str, Any] | None:
-    uses = list(dict.fromkeys(use.id for use in atom.uses))
+def uses_panel(_: Site, atom: Atom) -> Mapping[str, Any] | None:
+    return {"ids": list(dict.fromkeys(use.id for use in atom.uses))} if atom.uses else None
+
+
+def used_by_panel(site: Site, atom: Atom) -> Mapping[str, Any] | None:
     users = [user.id for user in site.users(atom)]
-    return {"groups": {"Uses": uses, "Used by": users}} if uses or users else None
+    pins = {
+        (project, project_label(site, project), version): None
+        for project, version in site.once(_pins).get(atom.id, ())
+    }
+    return {"ids": users, "pins": list(pins)} if users or pins else None
+
+
+def _pins(site: Site) -> Mapping[str, list[tuple[str, str]]]:
+    """For each atom that a pin holds, on its own account or not: the project and the version."""
+    found = defaultdict(list)
+    for pin in load_instances(site.state.tree)[0]:
+        for record in (*pin.records, *pin.governance) if pin.source.url == HERE else ():
+            found[record.id].append((pin.project, record.version))
+    return found
 
 
 def equipment_panel(site: Site, atom: Atom) -> Mapping[str, Any] | None:
@@ -183,17 +195,13 @@ def _by_kind(site: Site, atom: Atom, relation: Relation) -> Mapping[str, Any] | 
     return {"groups": {KINDS[k]: groups[k] for k in KINDS if k in groups}} if groups else None
 
 
-def tools_panel(_: Site, atom: Atom) -> Mapping[str, Any] | None:
-    privileges, mode = atom.tool_lists, atom.values.get("permissionMode")
-    lists = {
-        "May use": privileges.tools,
-        "Denied": privileges.denied or None,
-        "Run without asking": privileges.preapproved or None,
-        "Permission mode": [mode] if mode else None,
+def powers_panel(site: Site, atom: Atom) -> Mapping[str, Any]:
+    used = sorted(set(site.state.catalogue.dependencies([atom.id])) - {atom.id})
+    return {
+        "holder": holder_of(site, atom.id),
+        "denied": sorted(atom.tool_lists.denied),
+        "through": [holder for each in used if (holder := holder_of(site, each)).powers],
     }
-    rows = {label: sorted(tools) for label, tools in lists.items() if tools is not None}
-    unrestricted = atom.is_unrestricted
-    return {"rows": rows, "unrestricted": unrestricted} if rows or unrestricted else None
 
 
 def body_panel(site: Site, atom: Atom) -> Mapping[str, Any] | None:
@@ -262,32 +270,10 @@ def _outline(lengths: Sequence[float]) -> str:
     return " ".join(f"{x},{y}" for x, y in _points(lengths))
 
 
-def install_panel(site: Site, atom: Atom) -> Mapping[str, Any] | None:
-    if atom.type is AtomType.TAXONOMY:
-        return None
-    version, note = site.state.version(atom.id), ""
-    if version is None:
-        note = "It can be installed once it has a release."
-    elif site.state.history.yanked(atom.id, version):
-        version, note = None, "This takes the highest release that is not yanked."
-    command = f"cortex install {atom.id}" + (f"@{version}" if version else "")
-    source = f" --from {shlex.quote(site.origin.source)}" if site.origin.url else ""
-    if atom.type is AtomType.GOVERNANCE:
-        # Cortex enforces rules itself, so they need no host.
-        return {"before": command, "target": "", "after": source, "hosts": {}, "note": note}
-    return {
-        "before": f"{command} --target ",
-        "target": (home_host(atom.dialect) or DEFAULT_HOST).name,
-        "after": source,
-        "hosts": {target.name: target.title for target in HOSTS.values()},
-        "note": note,
-    }
-
-
 def facts_panel(site: Site, atom: Atom) -> Mapping[str, Any]:
     return {
         "release": site.state.history.current(atom.id),
-        "origin": _ORIGINS[atom.origin] if atom.origin and atom.dialect.is_native else None,
+        "origin": atom.origin if atom.dialect.is_native else None,
         "edit": site.origin.edit_link(atom.path),
         "contributor": atom.values.get("contributor") or _plugin_author(site, atom),
     }
@@ -306,13 +292,15 @@ class Panel(NamedTuple):
     """Its name in `site/theme/cortex/panels/`. It has `atom`, and its own values as `panel`."""
     values: Callable[[Site, Atom], Mapping[str, Any] | None]
     """Gives None for an atom that has no such panel."""
+    shortcut: str = ""
+    """Its link in the bar that stays in view on a phone."""
 
 
 PANELS = (
     Panel("main", "identity.html", identity_panel),
     Panel("main", "rule.html", rule_panel),
+    Panel("main", "powers.html", powers_panel, "Powers"),
     Panel("main", "equipment.html", equipment_panel),
-    Panel("main", "tools.html", tools_panel),
     Panel("main", "body.html", body_panel),
     Panel("main", "members.html", members_panel),
     Panel("main", "side-files.html", side_files_panel),
@@ -320,9 +308,10 @@ PANELS = (
     Panel("main", "lineage.html", lineage_panel),
     Panel("main", "dna.html", dna_panel),
     Panel("main", "header.html", header_panel),
-    Panel("side", "install.html", install_panel),
-    Panel("side", "facts.html", facts_panel),
-    Panel("side", "relations.html", relations_panel),
+    Panel("side", "install.html", install_panel, "Install"),
+    Panel("side", "facts.html", facts_panel, "About"),
+    Panel("side", "used-by.html", used_by_panel, "Used by"),
+    Panel("side", "relations.html", uses_panel),
     Panel("side", "similar.html", similar_panel),
-    Panel("side", "contents.html", contents_panel),
+    Panel("side", "contents.html", contents_panel, "Contents"),
 )

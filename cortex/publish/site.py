@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote
 
@@ -19,12 +20,14 @@ from cortex.model.terms import AtomType, Relation, short_digest, slug
 from cortex.powers.tools import ToolLists
 from cortex.problems import Finding
 from cortex.releases.levels import Level
+from cortex.sources.remotes import Address
 from cortex.storage.repository import Branches
 from cortex.versions.bump import LeftOut
 from cortex.versions.state import State
 
 _URL = re.compile(r"(https?|ssh|git)://(?:[^/]*@)?([\w.-]+)(:[0-9]+)?/([^?#\s]+)(?:[?#].*)?")
 _SCP = re.compile(r"[\w.-]+@([\w.-]+):/?([^?#\s]+)")
+_SSH_ALIAS = re.compile(r"\w[\w.-]+:[\w~][\w./~-]*")
 _EDIT_ROUTES = {"gitlab": "-/edit", "bitbucket": "src", "codeberg": "_edit", "gitea": "_edit"}
 
 T = TypeVar("T")
@@ -59,7 +62,7 @@ KINDS = {
         ("profile", "Profile", "Profiles", "person", "An agent: its role, its limits, its blocs."),
         ("skill", "Skill", "Skills", "zap", "Something that an agent knows how to do."),
         ("expertise", "Expertise", "Expertise", "book", "What an agent knows of a subject."),
-        ("methode", "Methode", "Methodes", "tasklist", "A method: steps to follow, or a command."),
+        ("methode", "Methode (method)", "Methodes (methods)", "tasklist", "Steps, or a command."),
         ("tool", "Tool", "Tools", "tools", "Grants tools or MCP servers to a profile."),
         ("scope", "Scope", "Scopes", "lock", "Sets what a profile may not do."),
         ("governance", "Governance", "Governance", "law", "A rule of conduct, or a pack of them."),
@@ -67,6 +70,28 @@ KINDS = {
         ("taxonomy", "Taxonomy", "Taxonomies", "tag", "Declares the familles (families)."),
     )
 }
+
+
+_ENGLISH = {
+    "modele": "template",
+    "sur_mesure": "custom",
+    "variante": "variant",
+    "methode": "method",
+    "bloc": "building block",
+    "famille": "family",
+    "sousFamille": "sub-family",
+    "equipeDe": "equipped with",
+    "cadrage": "brief",
+    "leader_signataire": "signatory",
+    "castingMct": "the contract's cast",
+    "castingOdm": "the work order's cast",
+    "promote_to_souche": "promote to the shared catalogue",
+}
+
+
+def english(word: str) -> str:
+    """A stored word, with the English for it if it is French."""
+    return f"{word} ({_ENGLISH[word]})" if word in _ENGLISH else word
 
 
 def kind_of(atom: Atom) -> Kind:
@@ -81,11 +106,14 @@ class Origin:
     edit_pattern: str = ""
     folder: str = ""
     """Where the workspace is in the repository, with its final slash."""
+    remote: str = ""
+    """The address as it was given, less credentials. A server may offer git on no other."""
 
     @property
     def source(self) -> str:
         """As `cortex install --from` takes it."""
-        return f"{self.url}#:{self.folder.rstrip('/')}" if self.folder else self.url
+        is_inside = self.remote and self.folder
+        return f"{self.remote}#:{self.folder.rstrip('/')}" if is_inside else self.remote
 
     def edit_link(self, path: str) -> str:
         return self.edit_pattern.replace("{path}", quote(path, errors="replace"))
@@ -95,15 +123,17 @@ def find_origin(state: State, otherwise: str | None = None) -> Origin:
     """From cortex.yml, or else the given address, or else the remote called `origin`."""
     settings = state.settings.section("site")
     git = state.repository if state.repository and state.repository.exists else None
-    remote = settings.get("repository") or otherwise
-    url = web_address(remote or (git and git.ask("config", "remote.origin.url")) or "")
+    given = settings.get("repository") or otherwise
+    address = Address((given or (git and git.ask("config", "remote.origin.url")) or "").strip())
+    url = web_address(address.location)
+    remote = address.url if url or _SSH_ALIAS.fullmatch(address.location) else ""
     folder = git.prefix if git else ""
     if "editUrl" in settings or not url:
-        return Origin(url, settings.get("editUrl", ""), folder)
+        return Origin(url, settings.get("editUrl", ""), folder, remote)
     host = url.split("/")[2]
     route = next((route for name, route in _EDIT_ROUTES.items() if name in host), "edit")
     branch = settings.get("branch") or (Branches(git).for_links() if git else "HEAD")
-    return Origin(url, f"{url}/{route}/{quote(branch)}/{quote(folder)}{{path}}", folder)
+    return Origin(url, f"{url}/{route}/{quote(branch)}/{quote(folder)}{{path}}", folder, remote)
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,6 +161,7 @@ class Released(NamedTuple):
 @dataclass(frozen=True)
 class Site:
     state: State
+    root: Path
     name: str
     now: datetime
     compare: Callable[[str], Comparison]

@@ -1,22 +1,26 @@
 """The built site in Chromium, served under a sub-path."""
 
+import os
+import re
+import shlex
+import subprocess
+import sys
+
 import pytest
-from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from cortex.publish.build import build_site
-from tests.publish import works
+from tests.browser import LOOKS, chromium, flaws, look
+from tests.publish import market, works
 from tests.publish.sites import served
-from tests.support import program
+from tests.support import Repo, agent
 
-expect.set_options(timeout=20_000)
 KINDS_OF_PAGE = (
     *("", "browse/", "privileges/", "projects/", "changelog/", "types/profile/", "familles/"),
     *("atoms/deputy/", "atoms/deploy/", "atoms/deploy/agent/", "atoms/reviewer/history/"),
-    *(f"work/{folder}" for folder in (*works.PAGES, "404.html")),
+    *(f"work/{folder}" for folder in works.PAGES),
+    *("market/privileges/", "market/atoms/backup/", "market/atoms/plugin.data/"),
 )
-# `Axe.run` carries the script in and every passed check out, for each page, which is slow.
-VIOLATIONS = "axe.run({resultTypes: ['violations']}).then(results => results.violations)"
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +28,7 @@ def folder(team, workers, tmp_path_factory):
     folder = tmp_path_factory.mktemp("www") / "team/agents"
     build_site(team.workspace, folder)
     build_site(workers.workspace, folder / "work")
+    build_site(market.fill(Repo.create(folder.parent / "market")).workspace, folder / "market")
     return folder
 
 
@@ -35,9 +40,8 @@ def home(folder):
 
 @pytest.fixture(scope="module")
 def browser():
-    path = program("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture
@@ -59,6 +63,13 @@ def page(browser, home, folder):
     assert faults == []
 
 
+def copied(page):
+    expect(page.locator(".copy .i-copy")).to_be_visible()
+    page.get_by_role("button", name="Copy the install command").click()
+    expect(page.locator(".copy .i-check")).to_be_visible()
+    return page.evaluate("navigator.clipboard.readText()")
+
+
 def results(page):
     return expect(page.locator(".results .name a"))
 
@@ -78,7 +89,7 @@ def test_search_leads_to_a_profile_and_its_history(page, home, folder, from_disk
 
 def test_results_that_come_late_leave_the_chosen_one_chosen(page, home):
     late = []
-    page.route("**/find/words-*.js", lambda route: late.append(route))
+    page.route("**/find/words.js", lambda route: late.append(route))
     page.goto(home)
     page.get_by_role("searchbox").fill("review")
     expect(page.locator(".found a").first).to_have_text("reviewer")
@@ -107,7 +118,7 @@ def test_search_finds_labels_as_typed_and_words_in_a_body(page, home):
 def test_filters_are_instant_and_kept_in_the_url(page, home):
     page.goto(f"{home}browse/index.html")
     page.get_by_label("Type").select_option("profile")
-    page.get_by_label("Famille").select_option("ops")
+    page.get_by_label("Famille (family)").select_option("ops")
     results(page).to_have_text(["reviewer", "zealot"])
     assert page.url.endswith("?type=profile&famille=ops")
     page.go_back()
@@ -135,13 +146,13 @@ def test_the_index_pages_work_without_javascript(browser, home):
         expect(page.get_by_text("The first release.")).to_be_visible()
 
 
-def test_the_install_command_is_copied_for_the_chosen_host(page, home):
+def test_the_chosen_host_is_still_the_commands_after_going_back(page, home):
     page.goto(f"{home}atoms/lead/")
     page.get_by_label("Host").select_option("cursor")
-    page.get_by_role("button", name="Copy the install command").click()
-    expect(page.locator(".copy .i-check")).to_be_visible()
-    copied = page.evaluate("navigator.clipboard.readText()")
-    assert copied == "cortex install lead@1.0.0 --target cursor"
+    page.get_by_role("link", name="History").click()
+    page.go_back()
+    expect(page.get_by_label("Host")).to_have_value("cursor")
+    assert copied(page).startswith("cortex install lead@1.0.0 --target cursor")
 
 
 def test_the_chosen_scheme_is_remembered(page, home):
@@ -182,21 +193,170 @@ def test_no_atom_runs_a_script_or_calls_another_host(page, home, folder):
         assert page.locator("[onclick], [onerror], [onload], main script").count() == 0
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [
+        ("make my SQL queries faster", "query-tuning"),
+        ("I want to take payments with Stripe", "card-checkout"),
+        ("kubernetes?", "cluster-rollout"),
+        ("kuberentes", "cluster-rollout"),
+        ("a payment, by card!", "card-checkout"),
+        ("how do I read sql", "query-tuning"),
+        ("C#", "dotnet-style"),
+        ("翻译", "translate"),
+    ],
+)
+def test_a_task_in_ordinary_words_finds_its_skill_first(page, home, query, wanted):
+    page.goto(f"{home}market/")
+    page.get_by_role("searchbox").fill(query)
+    page.keyboard.press("Enter")
+    expect(page.locator(".results .name a").first).to_have_text(wanted)
+
+
+@pytest.mark.parametrize(
+    ("remote", "asked"),
+    [
+        ("git@git.example:team/agents.git", "git@git.example git-upload-pack 'team/agents.git'"),
+        ("ssh://git@git.example:2222/team/agents.git", "-p 2222 git@git.example"),
+        ("https://me:word@git.example/team/agents.git", ""),
+    ],
+)
+def test_the_install_command_works_as_pasted(page, home, folder, repo, tmp_path, remote, asked):
+    repo.write({"agents/reviewer.md": agent(more="tools: Read")}).release()
+    repo.git("remote", "add", "origin", remote)
+    build_site(repo.workspace, folder / tmp_path.name)
+    # No host is reached: this stands in for ssh, and git's own rewriting for the HTTPS server.
+    (ssh := tmp_path / "ssh").write_text(
+        f'#!/bin/sh\necho "$@" >> {tmp_path}/asked\nexec git upload-pack {repo.root}\n'
+    )
+    ssh.chmod(0o755)
+    (tmp_path / "asked").touch()
+    env = os.environ | {"GIT_SSH_COMMAND": str(ssh), "GIT_CONFIG_COUNT": "1"}
+    env["GIT_CONFIG_KEY_0"] = f"url.{repo.root.as_uri()}.insteadOf"
+    env["GIT_CONFIG_VALUE_0"] = "https://git.example/team/agents.git"
+    page.goto(f"{home}{tmp_path.name}/atoms/reviewer/")
+    expect(page.get_by_text("would lose").locator("visible=true")).to_have_count(0)
+    commands = [copied(page)]
+    if not asked:
+        lossy = page.locator("[data-host]").first
+        page.get_by_label("Host").select_option(lossy.get_attribute("data-host"))
+        expect(lossy).to_be_visible()
+        expect(lossy).to_contain_text("would lose 1 limit")
+        commands.append(copied(page))
+    for number, command in enumerate(commands):
+        assert command.endswith(remote.replace("me:word@", ""))
+        new = Repo.create(tmp_path / f"new-{number}")
+        new.run("init")
+        shell = f"{shlex.quote(sys.executable)} -m {command}"
+        done = subprocess.run(shell, shell=True, cwd=new.root, env=env, capture_output=True)
+        assert done.returncode == 0, done.stderr
+        texts = (data for path, data in new.files().items() if not path.startswith("projects/"))
+        assert any(b"Read the change." in data for data in texts)
+    assert asked in (tmp_path / "asked").read_text()
+
+
+@pytest.mark.parametrize(
+    "path", ["privileges/?power=shell", "browse/?power=shell", "browse/?tool=Bash"]
+)
+def test_a_shell_is_listed_under_any_name_and_as_released(page, home, path):
+    page.goto(f"{home}market/{path}&type=profile")
+    results(page).to_have_count(4)
+    names = page.locator(".results .name a").all_inner_texts()
+    assert sorted(names) == ["anything", "newly-armed", "retiring", "runner"]
+    rows = page.locator(".results > .card > *")
+    expect(rows.filter(has_text="retiring")).to_contain_text("until the next release")
+    expect(rows.filter(has_text="newly-armed")).to_contain_text("from the next release")
+    expect(rows.filter(has_text="runner")).not_to_contain_text("next release")
+    page.get_by_label("Release").select_option("coming")
+    results(page).to_have_count(2)
+    page.get_by_label("Release").select_option("")
+    page.get_by_label("Host").select_option("copilot")
+    results(page).to_have_text(["runner"])
+
+
+@pytest.mark.parametrize("path", ["browse/", "privileges/"])
+def test_a_list_narrows_to_a_plugin_and_keeps_its_place(page, home, path):
+    page.goto(f"{home}market/{path}")
+    page.get_by_label("Plugin").select_option("plugin.chores")
+    for _ in range(2):
+        page.get_by_role("button", name="Show more").click()
+    results(page).to_have_count(market.CHORES + (path == "browse/"))
+    link = page.locator(".results .name a").nth(market.CHORES - 4)
+    link.scroll_into_view_if_needed()
+    name, place = link.inner_text(), link.bounding_box()
+    link.click()
+    expect(page.locator("h1")).to_have_text(name)
+    page.go_back()
+    expect(link).to_be_in_viewport()
+    assert (link.inner_text(), link.bounding_box()) == (name, place)
+    expect(page.get_by_label("Plugin")).to_have_value("plugin.chores")
+
+
+def test_a_skill_with_no_list_of_tools_says_what_it_may_do(page, home):
+    page.goto(f"{home}market/atoms/query-tuning/")
+    expect(page.locator("#Powers")).to_contain_text("every tool that the agent already has")
+    page.goto(f"{home}market/atoms/backup/")
+    expect(page.locator("#Powers")).to_contain_text(re.compile(r"save\.sh may reach the network"))
+    page.goto(f"{home}market/atoms/plugin.data/")
+    expect(page.locator("#Powers")).to_contain_text(re.compile(r"backup\s*Reaches the network"))
+
+
+def test_history_leads_to_a_cause_and_shows_a_version_whole(page, home):
+    page.goto(f"{home}market/atoms/plugin.data/history/")
+    page.get_by_role("link", name="backup 1.0.0 →").click()
+    assert re.search(r"atoms/backup/history/index.html#v\d", page.url)
+    expect(page.locator("del")).to_have_text(["1.2.3"])
+    expect(page.locator("ins")).to_have_text(["2.0.0"])
+
+
+def test_used_by_has_the_project_that_pins_it(page, home):
+    page.goto(f"{home}atoms/reviewer/")
+    expect(page.locator("#Used-by")).to_contain_text("The project default, at 1.0.0")
+    page.locator("#Used-by").get_by_role("link").click()
+    expect(page.locator("h1")).to_have_text("Projects")
+
+
+def test_on_a_phone_nothing_is_clipped_or_far_away(page, home):
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(f"{home}market/atoms/backup/")
+    for name in ("Used by", "Contents"):
+        page.get_by_role("heading", name="Step 20").scroll_into_view_if_needed()
+        shortcut = page.get_by_role("link", name=name, exact=True)
+        expect(shortcut).to_be_in_viewport(ratio=1)
+        shortcut.click()
+        expect(page.get_by_role("heading", name=name)).to_be_in_viewport()
+    page.goto(f"{home}market/browse/?power=network&plugin=plugin.data")
+    results(page).to_have_text(["backup"])
+    fits = """select => {
+      const given = select.offsetWidth, copy = select.cloneNode();
+      copy.append(select.selectedOptions[0].cloneNode(true));
+      copy.style = "position: absolute; width: auto";
+      select.after(copy);
+      const needed = copy.offsetWidth;
+      copy.remove();
+      return needed <= given && select.getBoundingClientRect().right <= innerWidth;
+    }"""
+    assert all(each.evaluate(fits) for each in page.locator("select:visible").all())
+
+
+def test_the_page_for_a_wrong_address_leads_home(browser, home, folder):
+    with browser.new_context() as context:
+        page, wrong = context.new_page(), f"{home}atoms/gone/history/"
+        look(page, "dark", 360)
+        page.route(wrong, lambda route: route.fulfill(status=404, path=folder / "404.html"))
+        page.goto(wrong)
+        assert flaws(page) == []
+        expect(page.get_by_role("link")).to_have_attribute("href", f"{home}index.html")
+
+
+@pytest.mark.parametrize(("scheme", "width"), LOOKS)
 def test_axe_finds_nothing_serious_and_no_page_is_too_wide(page, home, scheme, width):
-    page.emulate_media(color_scheme=scheme)
-    page.set_viewport_size({"width": width, "height": 800})
-    page.add_init_script(Axe().axe_script)
+    look(page, scheme, width)
     found = []
     for path in KINDS_OF_PAGE:
         page.goto(home + path)
         if path in ("", "browse/"):
             page.get_by_role("searchbox").fill("re")
             expect(page.locator("form li").first).to_be_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, path
-        found += [
-            (path, violation["id"], violation["nodes"][0]["html"])
-            for violation in page.evaluate(VIOLATIONS)
-            if violation["impact"] in ("serious", "critical")
-        ]
+        found += flaws(page)
     assert found == []

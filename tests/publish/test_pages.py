@@ -40,7 +40,7 @@ def test_a_build_holds_only_a_few_texts_at_a_time(repo, monkeypatch):
     monkeypatch.setattr("cortex.publish.site._READ_AT_ONCE", 4)
     gc.collect()
     for path, _ in pages.Pages(read_site(repo.workspace)):
-        if path in ("index.html", "atoms/s9/index.html", "find/words-0.js", "catalogue.json"):
+        if path in ("index.html", "atoms/s9/index.html", "find/words.js", "catalogue.json"):
             alive = gc.get_objects()
             assert sum(type(each) is Document and "Ibex" in each.body for each in alive) < 15
             assert sum(type(each) is Release and "Ibex" in str(each.source) for each in alive) < 15
@@ -150,18 +150,43 @@ def test_unreleased_edits_are_labelled(site):
 def test_a_profile_shows_its_blocs_tools_lineage_and_dna(site):
     page = text(site, "atoms/deputy/")
     assert "Role Reviewer" in page
-    assert re.search(r"Methodes triage 1.0.0 support.*Tools shell 1.0.0 core", page)
-    assert "May use Bash(git log:*) Read" in page
-    assert "Lineage lead sur_mesure deputy variante" in page
+    assert re.search(r"Methodes \(methods\) triage 1.0.0 support.*Tools shell 1.0.0 core", page)
+    assert re.search(r"Runs commands deputy may use Bash\(git log:\*\).* May use Read", page)
+    assert "Lineage lead sur_mesure (custom) deputy variante (variant)" in page
     assert "Focus The share of its blocs that are core. 0.50" in page
     assert '<svg class="radar"' in site["atoms/deputy/index.html"]
 
 
-def test_privileges_put_the_unrestricted_first(site):
-    first, rest = text(site, "privileges/").split("Restricted")
-    assert "zealot" in first
-    assert "lead limited yes" in rest
-    assert "reviewer yes yes" in rest
+def test_privileges_put_what_reaches_furthest_first(site):
+    assert re.search("zealot.* Uses every tool .*lead.*reviewer", text(site, "privileges/"))
+
+
+def test_a_power_that_comes_through_a_bloc_or_a_hook_is_told_as_released(repo):
+    hook = '{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}'
+    files = {"kit/.claude-plugin/plugin.json": '{"name": "kit"}', "kit/hooks/hooks.json": hook}
+    repo.write(files | bloc("shell", "tool", "tools: [Read, Bash]"))
+    repo.write(profile("lead", "equipeDe: [shell]")).release()
+    repo.edit("catalogue/blocs/shell.md", ", Bash", "").edit("kit/hooks/hooks.json", "say", "log")
+    site = pages_of(repo)
+    assert "may use Bash. released; goes with the next release" in text(site, "atoms/lead/")
+    page = text(site, "atoms/plugin.kit/")
+    assert re.search(r"say done[^.]+\. released; goes with the next release", page)
+    assert re.search(r"log done[^.]+\. comes with the next release", page)
+
+
+def test_a_long_text_is_searched_by_its_rarest_words(repo, monkeypatch):
+    monkeypatch.setattr("cortex.publish.search_files._BODY_WORDS", 0)
+    common = " ".join(f"common{n}" for n in range(20))
+    repo.write({f"skills/{n}/SKILL.md": skill(n, body=f"{common} zebra{n}") for n in "ab"})
+    texts = json.loads(pages_of(repo)["find/words.js"].partition("=")[2].rstrip(";\n"))
+    assert [(each.split()[0], len(each.split())) for each in texts] == [
+        ("zebraa", 12),
+        ("zebrab", 12),
+    ]
+
+
+def test_the_search_library_comes_with_its_licences(site):
+    assert site["find/library.js"].count("Permission is hereby granted") == 2
 
 
 def test_privileges_have_every_hosts_powers_and_no_markup(repo):
@@ -273,7 +298,7 @@ def test_edit_links_and_install_commands_follow_the_remote(bare_repo):
     assert "https://example.com/team/all/edit/main/ai/agents/my%20reviewer.md" in page.values(
         "href"
     )
-    assert "@1.0.0 --target claude --from 'https://example.com/team/all#:ai'" in page.text
+    assert "@1.0.0 --target claude --from 'https://example.com/team/all.git#:ai'" in page.text
 
 
 @pytest.mark.parametrize("chosen", [{}, project("shop", "basics")])

@@ -254,3 +254,12 @@ def test_the_page_for_a_wrong_address_needs_no_other_file(repo):
     build_site(repo.workspace)
     page = Html(repo.read("build/site/404.html"))
     assert page.values("href", "src") == ["data:,", "https://example.com/agents/"]
+
+
+def test_a_published_note_says_when_its_files_have_changed(repo):
+    repo.write({"cortex.yml": "format: 1\nsite:\n  publish: [knowledge]\n", "db.py": "a = 1\n"})
+    stored = repo.workspace.knowledge.store("It is one.", files=["db.py"])
+    assert "stale" not in text(pages_of(repo), "knowledge/")
+    site = pages_of(repo.edit("db.py", "1", "2"))
+    for folder in ("knowledge/", f"knowledge/default/{stored.id}/"):
+        assert "stale: its files have changed" in text(site, folder)
