@@ -5,24 +5,27 @@ import contextlib
 import hmac
 import ipaddress
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
-from urllib.parse import quote
+from dataclasses import dataclass, field
+from urllib.parse import parse_qsl, quote, urlencode
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from cortex.jsonable import jsonable
 from cortex.limits import MESSAGE
 from cortex.problems import Refusal
-from cortex.secrets import redact_json
 from cortex.server.calls import Caller
-from cortex.server.shapes import compact_json
+from cortex.server.responses import redirect, refusal_response
+from cortex.server.sign_ins import LIFETIME_SECONDS, SignIns
 from cortex.server.tokens import Token, Tokens
 
 _TOKEN = "cortex.token"
+_TOKEN_HINT = (
+    'Open the link that "cortex serve" printed, or send "Authorization: Bearer TOKEN"'
+    ' with its token or one from "cortex token create".'
+)
+_MOST_FIELDS = 100
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::\d{1,5})?")
 _HEADERS = {
     "content-security-policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; "
@@ -42,6 +45,7 @@ class Access:
     """The token of this run alone. Whoever started the server holds it, and may act as anyone."""
     names: frozenset[str] = frozenset()
     """Host names to answer to, besides localhost."""
+    sign_ins: SignIns = field(default_factory=SignIns)
 
 
 def is_loopback(host: str) -> bool:
@@ -50,18 +54,37 @@ def is_loopback(host: str) -> bool:
     return host == "localhost"
 
 
-def json_response(
-    data: object, status: int = 200, headers: Mapping[str, str] | None = None
-) -> Response:
-    return Response(compact_json(redact_json(jsonable(data))), status, headers, "application/json")
-
-
 def caller_of(request: Request) -> Caller:
     token: Token | None = request.scope[_TOKEN]
     connection = token.id if token else None
     if session := request.headers.get("mcp-session-id"):
         connection = f"{connection}/{session}"
     return Caller(connection, token, request.headers.get("cortex-session"))
+
+
+def address_of(request: Request) -> str:
+    """Its path and its query, less any token."""
+    query = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
+    return quote(request.scope["path"]) + (query and f"?{query}")
+
+
+def form_of(body: bytes) -> dict[str, str]:
+    """A browser ends a form's lines with CRLF, whatever was typed."""
+    try:
+        fields = parse_qsl(body.decode(errors="replace"), True, max_num_fields=_MOST_FIELDS)
+    except ValueError:
+        raise too_large() from None
+    return {name: value.replace("\r\n", "\n") for name, value in fields}
+
+
+def cookie_name(request: Request) -> str:
+    """A browser shares its cookies among a host's ports, so each server has a name of its own."""
+    return f"cortex-{request.scope['server'][1]}"
+
+
+def set_cookie(request: Request, response: Response, name: str, value: str) -> None:
+    is_tls = "https" in (request.scope["scheme"], request.headers.get("x-forwarded-proto"))
+    response.set_cookie(name, value, LIFETIME_SECONDS, secure=is_tls, httponly=True, samesite="lax")
 
 
 class Gate:
@@ -78,19 +101,25 @@ class Gate:
             await send(message)
 
         request = Request(scope, receive)
+        then = address_of(request)
+        secret: str | None
         try:
             self._check_source(request.headers, scope["path"])
-            if request.method == "GET" and "token" in request.query_params:
-                return await self._signed_in(request)(scope, receive, send_guarded)
+            if (request.method, scope["path"]) == ("POST", "/sign-in"):
+                form = form_of(await _body(request))
+                secret, then = form.get("token", ""), form.get("then", "/")
+            else:
+                secret = request.query_params.get("token") if request.method == "GET" else None
+            if secret is not None:
+                return await self._signed_in(request, secret, then)(scope, receive, send_guarded)
             scope[_TOKEN] = self._token(request)
             waiting: list[Message] = [{"type": "http.request", "body": await _body(request)}]
         except ClientDisconnect:
             return None
         except Refusal as refusal:
-            # Basic makes a browser ask for the token, as a password.
-            scheme = "Basic" if "text/html" in request.headers.get("accept", "") else "Bearer"
-            asks = {"www-authenticate": f'{scheme} realm="Cortex"'} if refusal.status == 401 else {}
-            return await json_response(refusal, refusal.status, asks)(scope, receive, send_guarded)
+            asks = {"www-authenticate": 'Bearer realm="Cortex"'} if refusal.status == 401 else {}
+            response = refusal_response(request, refusal, asks, then)
+            return await response(scope, receive, send_guarded)
 
         async def replay() -> Message:
             return waiting.pop() if waiting else await receive()
@@ -121,23 +150,35 @@ class Gate:
             return bool(ipaddress.ip_address(name)) and bool(self._access.names)
         return False
 
-    def _signed_in(self, request: Request) -> Response:
-        """Moves a link's token into a cookie, and so out of the address bar."""
-        self._holder(secret := request.query_params["token"].strip())
-        query = request.url.remove_query_params("token").query
-        place = "/" + quote(request.scope["path"].lstrip("/")) + (query and f"?{query}")
-        response = RedirectResponse(place, 303)
-        response.set_cookie(_cookie(request), secret, httponly=True, samesite="lax")
+    def _signed_in(self, request: Request, secret: str, then: str) -> Response:
+        """Trades a token for a cookie, which also takes a link's out of the address bar."""
+        # People paste the whole link that the server printed.
+        self._holder(secret := secret.rpartition("token=")[2].strip())
+        sign_ins, response = self._access.sign_ins, redirect(then)
+        sign_ins.end(request.cookies.get(cookie_name(request), ""))
+        set_cookie(request, response, cookie_name(request), sign_ins.start(secret))
         return response
 
     def _token(self, request: Request) -> Token | None:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
-        if not scheme and not self._access.needs_token:
-            return None
+        if not scheme:
+            return self._cookie_holder(request) if self._access.needs_token else None
         if scheme.lower() == "basic":
             with contextlib.suppress(ValueError):
                 secret = base64.b64decode(secret).decode().partition(":")[2]
-        return self._holder(secret.strip() if scheme else request.cookies.get(_cookie(request), ""))
+        return self._holder(secret.strip())
+
+    def _cookie_holder(self, request: Request) -> Token | None:
+        cookie = request.cookies.get(cookie_name(request), "")
+        secret = self._access.sign_ins.secret(cookie)
+        if cookie and not secret:
+            raise Refusal("token-required", 401, "your sign-in has ended", _TOKEN_HINT)
+        token = self._holder(secret)
+        # A browser sends its cookie unasked, so a write must show which page it comes from.
+        if request.method not in ("GET", "HEAD") and "origin" not in request.headers:
+            hint = 'From a program, send "Authorization: Bearer TOKEN" in place of the cookie.'
+            raise Refusal("foreign-request", 403, "this request names no origin", hint)
+        return token
 
     def _holder(self, secret: str) -> Token | None:
         """None for this run's own token, which fixes no actor."""
@@ -147,16 +188,7 @@ class Gate:
         if token := self._access.tokens.find(secret):
             return token
         message = "the token is unknown or revoked" if secret else "this server needs a token"
-        hint = (
-            'Open the link that "cortex serve" printed, or send "Authorization: Bearer TOKEN"'
-            ' with its token or one from "cortex token create".'
-        )
-        raise Refusal("token-required", 401, message, hint)
-
-
-def _cookie(request: Request) -> str:
-    """A browser shares its cookies among a host's ports, so each server has a name of its own."""
-    return f"cortex-{request.scope['server'][1]}"
+        raise Refusal("token-required", 401, message, _TOKEN_HINT)
 
 
 async def _body(request: Request) -> bytes:

@@ -1,4 +1,4 @@
-"""The HTTP server: the API, MCP and the live site, behind one gate."""
+"""The HTTP server: the API, MCP, the dashboard and the site, behind one gate."""
 
 import contextlib
 import json
@@ -16,12 +16,14 @@ from starlette.exceptions import HTTPException
 
 from cortex.limits import MESSAGE
 from cortex.problems import Refusal
-from cortex.server.gate import Access, Gate, caller_of, is_loopback, json_response
+from cortex.server.dashboard.routes import Dashboard
+from cortex.server.gate import Access, Gate, caller_of, is_loopback
 from cortex.server.hub import Hub
 from cortex.server.live_site import LiveSite
 from cortex.server.mcp_server import mcp_server
 from cortex.server.operation import Json, Operation
 from cortex.server.operations import SETS
+from cortex.server.responses import json_response, refusal_response
 from cortex.server.shapes import Failure, compact_schema
 from cortex.server.tokens import Tokens, new_secret
 from cortex.workspace.workspace import Workspace
@@ -121,6 +123,7 @@ def access_for(
 
 def application(workspace: Workspace, sets: Sequence[str], access: Access) -> FastAPI:
     hub, site = Hub(workspace), LiveSite(workspace)
+    dashboard = Dashboard(hub, site, access)
     sessions = StreamableHTTPSessionManager(
         mcp_server(hub, sets), max_request_body_size=MESSAGE.size
     )
@@ -130,8 +133,8 @@ def application(workspace: Workspace, sets: Sequence[str], access: Access) -> Fa
         async with hub.running(), sessions.run():
             yield
 
-    async def refused(_: Request, refusal: Refusal) -> Response:
-        return json_response(refusal, refusal.status)
+    async def refused(request: Request, refusal: Refusal) -> Response:
+        return refusal_response(request, refusal)
 
     async def unrouted(request: Request, fault: HTTPException) -> Response:
         path = request.scope["path"].removeprefix("/")
@@ -140,13 +143,13 @@ def application(workspace: Workspace, sets: Sequence[str], access: Access) -> Fa
             if site.is_folder(path):
                 return RedirectResponse(f"/{path}/")
             try:
-                content, kind = await hub.run(lambda: site.read(path))
+                content, kind = await hub.run(lambda: site.read(path, dashboard.viewer(request)))
             except Refusal as refusal:
                 return await refused(request, refusal)
             return Response(content, media_type=kind)
         message = f"there is no route {request.method} /{path}"
         unknown = Refusal("unknown-resource", fault.status_code, message, "See /openapi.json.")
-        return json_response(unknown, fault.status_code, fault.headers)
+        return refusal_response(request, unknown, fault.headers)
 
     # FastAPI's own documentation pages would load their scripts from another site.
     app = FastAPI(
@@ -159,6 +162,7 @@ def application(workspace: Workspace, sets: Sequence[str], access: Access) -> Fa
     )
     app.add_middleware(Gate, access=access)
     add_routes(app, hub)
+    app.router.routes += dashboard.routes()
     app.router.add_route("/mcp", StreamableHTTPASGIApp(sessions))  # type: ignore[arg-type]
     return app
 

@@ -58,7 +58,7 @@ class Hub:
         self.list_watchers: dict[ServerEvent, Callable[[], Awaitable[None]]] = {}
         """Each tells a client that has no bus that one of its lists may have changed."""
         # Writers queue for one lock, and searches for the model. Neither may hold up a reader.
-        self._readers, self._searchers = anyio.CapacityLimiter(16), anyio.CapacityLimiter(16)
+        self._readers, self.searchers = anyio.CapacityLimiter(16), anyio.CapacityLimiter(16)
         self._writers, self._chores = anyio.CapacityLimiter(2), anyio.CapacityLimiter(2)
 
     @contextlib.asynccontextmanager
@@ -84,7 +84,7 @@ class Hub:
         if writes and caller.token and not caller.token.may_write:
             hint = 'Ask for one made with "cortex token create ACTOR --write".'
             raise Refusal("read-only-token", 403, "this token may not write", hint)
-        reading = self._searchers if operation.effect is Effect.SEARCHES else self._readers
+        reading = self.searchers if operation.effect is Effect.SEARCHES else self._readers
         try:
             result, walk = await self.run(
                 lambda: self._perform(operation, arguments, caller),

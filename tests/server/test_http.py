@@ -1,6 +1,5 @@
 """A real `cortex serve` process on 127.0.0.1."""
 
-import json
 import shutil
 import subprocess
 
@@ -8,9 +7,8 @@ import httpx2
 import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
-from playwright.sync_api import expect, sync_playwright
 
-from tests.server.support import MISSION, OPENING, call, refusal, rule, serving, stdio
+from tests.server.support import MISSION, call, refusal, rule, serving, stdio
 from tests.support import program
 
 
@@ -133,39 +131,3 @@ def test_schemathesis_finds_no_server_error(team, tmp_path):
         address = str(http.base_url.join("/openapi.json"))
         done = subprocess.run([*command, address], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
-
-
-def test_chromium_creates_and_exports_a_note_and_sees_a_move(team):
-    markup = '<img src=x onerror="document.title=1"> busy'
-    for project in ("app", "shop"):
-        team.workspace.projects.create(project)
-    missions = team.workspace.missions
-    missions.create(MISSION, project="app")
-    with serving(team) as http, sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
-        expect.set_options(timeout=20_000)
-        page.goto(f"{http.base_url}?token={http.headers['authorization'].split()[1]}")
-        assert "token" not in page.url
-        page.get_by_role("link", name="Knowledge", exact=True).click()
-        page.locator("#project").select_option("shop")
-        page.get_by_label("Title").fill("SQLite")
-        page.get_by_label("Content").fill(markup)
-        page.get_by_role("button", name="Create note").click()
-        expect(page.locator("#notes .live-text")).to_have_text(markup)
-        with page.expect_download() as download:
-            page.get_by_role("link", name="Export JSON").click()
-        assert [note["content"] for note in json.loads(download.value.path().read_text())] == [
-            markup
-        ]
-        for query, count in (("unrelated", 0), ("busy", 1)):
-            page.get_by_label("Search notes").fill(query)
-            page.keyboard.press("Enter")
-            expect(page.locator("#notes article")).to_have_count(count)
-        page.locator("#project").select_option("app")
-        expect(page.locator("#notes article")).to_have_count(0)
-
-        page.get_by_role("link", name="Missions", exact=True).click()
-        expect(page.locator("#board")).to_contain_text("Make search <b>quick</b>.")
-        for subject, to, actor in OPENING:
-            missions.move(subject, to, actor=actor, project="app")
-        expect(page.locator("#board h3")).to_have_text("READY")

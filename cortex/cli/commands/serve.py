@@ -1,4 +1,4 @@
-"""Serve the REST API, MCP over HTTP and the live site."""
+"""Serve the REST API, MCP over HTTP and the dashboard."""
 
 import click
 
@@ -35,7 +35,7 @@ def command(
     no_token: bool,
     sets: tuple[str, ...],
 ) -> None:
-    """Serve the API under /api, MCP at /mcp, and the site with its live pages.
+    """Serve the API under /api, MCP at /mcp, and the dashboard with the site.
 
     Every request needs a token. The link that it prints signs a browser in.
 
