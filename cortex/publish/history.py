@@ -13,6 +13,7 @@ from cortex.model.source import shown_text
 from cortex.problems import Refusal, Unreadable
 from cortex.publish.highlighting import marked_edits
 from cortex.publish.page import Page, Place
+from cortex.publish.powers import edited_releases
 from cortex.publish.site import Released, Site, grouped
 from cortex.releases.levels import Reason
 from cortex.releases.release import Release, ReleasedFile
@@ -90,7 +91,7 @@ def _blobs(site: Site) -> Mapping[str, bytes]:
 
 def _coming(site: Site) -> Mapping[str, Change]:
     state = site.state
-    edited = {i for i in state.unreleased if i in site.atoms and state.history.current(i)}
+    edited = set(site.once(edited_releases))
     damaged = {i for i in edited if not _is_readable(site, i)}
     return upcoming_changes(state.catalogue, state.history, edited - damaged, {})
 

@@ -20,9 +20,14 @@ from cortex.server.tokens import Token
 from cortex.storage.head import head_mark
 from cortex.workspace.workspace import DoorAccess, Workspace
 
+# The dashboard takes the root, so the catalogue's home moves.
 _CATALOGUE = Page("catalogue/", "Catalogue", "")
-_OWN = (Page("", "Attention", ""), Page("missions/", "Missions", ""))
-_OWN += (Page("knowledge/", "Notes", ""), _CATALOGUE)
+_OWN = (
+    Page("", "Attention", ""),
+    Page("missions/", "Missions", ""),
+    Page("knowledge/", "Notes", ""),
+    _CATALOGUE,
+)
 # The built-in table, since a system's own may call a script plain text.
 _TYPES = mimetypes.MimeTypes()
 

@@ -213,6 +213,13 @@ def test_a_task_in_ordinary_words_finds_its_skill_first(page, home, query, wante
     expect(page.locator(".results .name a").first).to_have_text(wanted)
 
 
+def test_copies_of_one_agent_do_not_crowd_out_the_rest(page, home):
+    page.goto(f"{home}market/browse/?q=code")
+    results(page).to_have_count(40)
+    first = page.locator(".results .name a").all_inner_texts()[:3]
+    assert {"dotnet-style", "firmware"} < set(first)
+
+
 @pytest.mark.parametrize(
     ("remote", "asked"),
     [

@@ -9,6 +9,8 @@ const cortexSearch = (() => {
   const BOOST = { name: 2, topics: 0.7, description: 1 };
   // A word in a body counts for much less than one that the author chose to describe it with.
   const BODY = 0.15;
+  // Plugins often hold copies of one agent, which would otherwise fill the first screen.
+  const COPY = 0.5;
   const SMALL_WORDS = new Set(`a about after all also am an and any are as at be been being but by
     can could d did do does doing for from get give had has have he help her here him his how i if in
     into is it its just let like ll m make may me might more most much my need no not of on or our out
@@ -55,7 +57,7 @@ const cortexSearch = (() => {
   }
 
   const headers = once(() => indexOf(Object.keys(BOOST), atoms().then((all) => all.map((atom) => ({
-    name: atom.label === atom.id ? atom.id : `${atom.label} ${atom.id}`,
+    name: [...new Set(words(`${atom.label} ${atom.id}`))].join(" "),
     topics: `${atom.topics} ${atom.kindName}`,
     description: atom.description,
   })))));
@@ -81,7 +83,13 @@ const cortexSearch = (() => {
     all.forEach((atom, id) => {
       if (atom.id === name || atom.label.toLowerCase() === name) scores.set(id, Number.MAX_VALUE);
     });
-    return [...scores].sort((a, b) => b[1] - a[1] || a[0] - b[0]).map(([id]) => all[id]);
+    const best = () => [...scores].sort((a, b) => b[1] - a[1] || a[0] - b[0]);
+    const seen = new Set();
+    for (const [id, score] of best()) {
+      if (seen.has(all[id].description)) scores.set(id, score * COPY);
+      if (all[id].description) seen.add(all[id].description);
+    }
+    return best().map(([id]) => all[id]);
   }
 
   let hasBodies = false;
