@@ -3,6 +3,8 @@
     python -m benchmarks.site [FOLDER] [--atoms 1000] [--search-atoms 5000]
 
 The bodies are the Markdown files under FOLDER, repeated as needed, or else generated ones.
+Both sides run `mkdocs build`: Cortex through its plugin, and Material with every page in its
+navigation. Cortex also highlights code, and writes three pages an atom.
 """
 
 import argparse

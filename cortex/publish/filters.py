@@ -45,7 +45,7 @@ def filters(site: Site, *wanted: str) -> dict[str, Filter]:
 
 def facets(site: Site, atom: Atom) -> Facets:
     holder = holder_of(site, atom.id)
-    is_coming = atom.id in site.state.unreleased or any(held.change for held in holder.powers)
+    is_coming = atom.id in site.state.unreleased or holder.is_changed
     found = {
         "plugin": [each.id for each in (atom, *site.users(atom)) if each.dialect.members],
         "host": _hosts(atom),

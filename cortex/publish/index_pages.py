@@ -63,8 +63,7 @@ def privilege_pages(site: Site) -> Iterator[Page]:
 def _privileges_values(site: Site) -> Mapping[str, Any]:
     def reach(holder: Holder) -> tuple[object, ...]:
         kinds = holder.by_kind
-        is_steady = not any(held.change for held in holder.powers)
-        return is_steady, [kind not in kinds for kind in POWERS], holder.name
+        return not holder.is_changed, [kind not in kinds for kind in POWERS], holder.name
 
     ranked = sorted(site.once(holders).values(), key=reach)
     return {

@@ -14,6 +14,11 @@ from cortex.problems import Refusal
 from cortex.publish.powers import edited_releases
 from cortex.publish.site import Site
 
+_ONLY_A_PLUGIN = (
+    "It has no agent, skill or command for Cortex to write. "
+    "Install it as a plugin, from your host’s marketplace."
+)
+
 
 class Target(NamedTuple):
     host: Host
@@ -37,6 +42,8 @@ def install_panel(site: Site, atom: Atom) -> Mapping[str, Any] | None:
         notes.append("From another repository, add --from and this catalogue’s address.")
     # Cortex enforces rules itself, so they need no host.
     targets = [] if atom.type is AtomType.GOVERNANCE else list(_targets(site, atom))
+    if atom.dialect.members and not targets:
+        return {"command": None, "targets": [], "notes": [_ONLY_A_PLUGIN]}
     home = home_host(atom.dialect) or DEFAULT_HOST
     return {
         "command": f"cortex install {atom.id}" + (f"@{version}" if version else ""),

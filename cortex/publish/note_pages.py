@@ -39,6 +39,8 @@ _TOLD = (
 _LABELS = {
     "hallType": "Statement",
     "agentId": "Written by",
+    "castingMct": "Casting (who does what)",
+    "castingOdm": "Casting (who does what)",
     "dod": "Definition of done",
     "qaAgent": "Reviewer",
     "qaMethod": "Method of review",

@@ -68,6 +68,10 @@ class Holder:
         return {kind: groups[kind] for kind in POWERS if kind in groups}
 
     @property
+    def is_changed(self) -> bool:
+        return any(held.change for held in self.powers)
+
+    @property
     def changing(self) -> dict[str, str]:
         """The kinds that the next release brings, or takes away altogether."""
         changes = {kind: {held.change for held in own} for kind, own in self.by_kind.items()}

@@ -83,8 +83,6 @@ _ENGLISH = {
     "equipeDe": "equipped with",
     "cadrage": "brief",
     "leader_signataire": "signatory",
-    "castingMct": "the contract's cast",
-    "castingOdm": "the work order's cast",
     "promote_to_souche": "promote to the shared catalogue",
 }
 

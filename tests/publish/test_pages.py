@@ -171,6 +171,7 @@ def test_a_power_that_comes_through_a_bloc_or_a_hook_is_told_as_released(repo):
     assert "may use Bash. released; goes with the next release" in text(site, "atoms/lead/")
     assert "../../../atoms/shell/history/index.html" in site["atoms/lead/history/index.html"]
     page = text(site, "atoms/plugin.kit/")
+    assert "Install it as a plugin" in page and "cortex install" not in page
     assert re.search(r"say done[^.]+\. released; goes with the next release", page)
     assert re.search(r"log done[^.]+\. comes with the next release", page)
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from cortex.server.tokens import Tokens
 from tests.browser import LOOKS, chromium, flaws, look
-from tests.missions.example import mission
+from tests.missions.example import mission, odm, task
 from tests.server import office
 from tests.server.support import serving
 from tests.support import Repo
@@ -193,6 +193,22 @@ def test_what_cannot_be_checked_does_not_look_all_clear(lead, repo):
     shown(lead, "#work").to_contain_text("Restore the orders table.")
 
 
+def test_a_failed_check_shows_its_command_and_what_it_printed(lead, repo):
+    criterion = {"id": "fast", "description": "Quick", "check": "echo too slow; exit 3"}
+    plan = mission(odm("one", task("timed", acceptanceCriteria=[criterion])), id="next")
+    missions, scope = repo.workspace.missions, {"project": "warehouse"}
+    missions.create(plan, **scope)
+    missions.move("next", "SUBMITTED", actor="lead", **scope)
+    missions.move("next", "VALIDATED", actor="owner", **scope)
+    missions.dispatch("next", actor="lead", **scope)
+    missions.move("timed", "IN_PROGRESS", actor="dev", **scope)
+    lead.goto("/missions/warehouse/next/timed/")
+    shown(lead).to_contain_text("has not been run in this attempt")
+    missions.check("timed", **scope)
+    shown(lead, "details.evidence").to_contain_text(re.compile(r"exited with 3\s*too slow"))
+    shown(lead, ".history").to_contain_text("ran its checks: 0 of 1 passed")
+
+
 def test_each_person_has_the_buttons_for_their_own_moves(lead, repo):
     for path, name, reason in (
         (TASK, re.compile("^Sign$"), ""),
@@ -204,6 +220,8 @@ def test_each_person_has_the_buttons_for_their_own_moves(lead, repo):
         press(lead, name)
         expect(lead.locator(".history li").first).to_contain_text(reason or "moved it to signed")
     assert (show(repo, "paginate").status, show(repo, "restore").waived) == ("READY", True)
+    lead.goto("/missions/shop/quick-search/")
+    expect(lead.get_by_role("button", name="Complete")).to_be_disabled()
     lead.goto(f"/missions/shop/quick-search/cache/?token={token(repo, 'dev')}")
     shown(lead, ".moves button").to_have_text(["Pause"])
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from cortex.missions.lifecycle import CLOSED, PREPARATION, Kind, Role, Status
 from cortex.missions.overview import Card
-from cortex.missions.views import Board, SubjectView
+from cortex.missions.views import Board, Option, SubjectView
 from cortex.problems import Refusal
 from cortex.publish.mission_pages import plan_values
 from cortex.publish.note_pages import field_label
@@ -47,11 +47,8 @@ class Button(NamedTuple):
     to: str
     label: str
     blocked_by: tuple[str, ...] = ()
-
-    @property
-    def is_disabled(self) -> bool:
-        """A reason can waive what stands in the way of completing."""
-        return bool(self.blocked_by) and self.to != Status.COMPLETED
+    is_enabled: bool = True
+    """A reason can waive some of what stands in the way."""
 
     @property
     def is_final(self) -> bool:
@@ -105,19 +102,12 @@ def subject_page(visit: Visit, project: str, mission: str, id: str = "") -> Page
     missions = visit.workspace.missions
     view = missions.show(f"{mission}/{id or mission}", project=project)
     board = missions.board(mission=view.reference, project=project)
-    contract = (
-        view
-        if view.kind is Kind.CONTRACT
-        else missions.show(f"{mission}/{mission}", project=project)
-    )
-    cast = contract.fields.get("castingMct", ())
-    is_leader = any((each["actor"], each["role"]) == (visit.actor, Role.LEADER) for each in cast)
     below = tuple(task for task in board.tasks if view.id in (task.mission, task.parent))
     values = mission_values(visit) | {
         "view": view,
         "prose": Prose(visit.site, view.markdown, view.path),
-        "terms": {k: v for k, v in view.fields.items() if k not in _TOLD and v not in ("", [], {})},
-        "buttons": _buttons(view, visit.actor or "", is_leader),
+        "terms": _terms(view.fields),
+        "buttons": _buttons(visit, view),
         "is_active": visit.is_active(project),
         "columns": replace(board, tasks=below).columns(),
         "label": field_label,
@@ -126,17 +116,30 @@ def subject_page(visit: Visit, project: str, mission: str, id: str = "") -> Page
     return Page("missions/", view.id, "live/subject.html", lambda: values)
 
 
-def _buttons(view: SubjectView, actor: str, is_leader: bool) -> list[Button]:
-    def verb(to: Status) -> str:
-        return "Resume" if view.status is Status.PAUSED_ASK and to not in CLOSED else _VERBS[to]
+def _terms(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """A contract has its summary inside its brief."""
+    rest = {key: value for key, value in fields.items() if key not in _TOLD}
+    return rest | ({"cadrage": _terms(rest["cadrage"])} if "cadrage" in rest else {})
 
-    buttons = [Button(each.to, verb(each.to), each.blocked_by) for each in view.moves_of(actor)]
-    if is_leader and view.status is Status.FAILED and not view.waived:
-        buttons.append(Button(_WAIVE, "Waive: go on without it"))
+
+def _buttons(visit: Visit, view: SubjectView) -> list[Button]:
+    missions, actor = visit.workspace.missions, visit.actor or ""
+
+    def button(option: Option) -> Button:
+        is_resumed = view.status is Status.PAUSED_ASK and option.to not in CLOSED
+        jobs = missions.next(actor, project=view.project) if option.blocked_by else ()
+        is_open = any(job.reference == view.reference and option.to in job.moves for job in jobs)
+        label = "Resume" if is_resumed else _VERBS[option.to]
+        return Button(option.to, label, option.blocked_by, is_open or not option.blocked_by)
+
+    buttons = list(map(button, view.moves_of(actor)))
+    if view.status is Status.FAILED and not view.waived:
+        contract = missions.show(f"{view.mission}/{view.mission}", project=view.project)
+        cast = contract.fields.get("castingMct", ())
+        if any((each["actor"], each["role"]) == (actor, Role.LEADER) for each in cast):
+            buttons.append(Button(_WAIVE, "Waive: go on without it"))
     step = PREPARATION[view.kind].get(view.status)
-    if step not in (None, Status.SUBMITTED) and any(
-        b.to == step and not b.blocked_by for b in buttons
-    ):
+    if step is not Status.SUBMITTED and any(b.to == step and b.is_enabled for b in buttons):
         buttons.insert(0, Button(_DISPATCH, "Dispatch: make the work ready"))
     return buttons
 
