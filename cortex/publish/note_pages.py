@@ -45,7 +45,6 @@ _LABELS = {
     "qaAgent": "Reviewer",
     "qaMethod": "Method of review",
 }
-_SHORT = 30
 _ON_THE_FIRST_PAGE = 25
 _TITLE = 90
 
@@ -188,16 +187,12 @@ def _note(site: Site, note: Note) -> Mapping[str, Any]:
 
 def note_values(site: Site, row: Row, keys: Iterable[str]) -> Mapping[str, Any]:
     """For `note.html`. Of the fields with these keys, those that are sentences follow the text."""
-    note, own = row.note, schema(row.note.kind.schema_name).get("properties", {})
+    note = row.note
     given = {k: note.fields[k] for k in keys if note.fields.get(k) not in (None, "", [], {})}
     texts = {
         key: Prose(site, value, note.path)
         for key, value in given.items()
-        if key not in (*_TOLD, *_FIELDS)
-        and isinstance(value, str)
-        and "enum" not in own.get(key, ())
-        and (" " in value or len(value) > _SHORT)
-        and not key.endswith("Id")
+        if key not in (*_TOLD, *_FIELDS) and isinstance(value, str) and len(value.split()) > 1
     }
     facts = {key: value for key, value in given.items() if key not in (*_TOLD, *texts)}
     return {

@@ -22,6 +22,8 @@ from cortex.server.operation import Operation
 from cortex.server.responses import json_response, redirect
 
 _LONGEST_NAME = 200
+# A browser comes back to one of these if its sign-in ended as it posted the form.
+_FORMS_ONLY = ("/sign-in", "/act-as", "/sign-out")
 
 
 class Address(NamedTuple):
@@ -55,10 +57,7 @@ class Dashboard:
             Route("/revision", self._revision),
             Route("/act-as", self._act_as, methods=["POST"]),
             Route("/sign-out", self._sign_out, methods=["POST"]),
-            *(
-                Route(path, lambda _: redirect("/"))
-                for path in ("/sign-in", "/act-as", "/sign-out")
-            ),
+            *(Route(path, lambda _: redirect("/")) for path in _FORMS_ONLY),
         ]
 
     def viewer(self, request: Request) -> Viewer:
@@ -80,9 +79,8 @@ class Dashboard:
                 return await self._shown(request, address, refusal, form)
             return redirect(result.get("then") or address_of(request))
 
-        return Route(
-            address.path + name, endpoint, methods=["GET", *["POST"] * bool(address.action)]
-        )
+        methods = ["GET", "POST"] if address.action else ["GET"]
+        return Route(address.path + name, endpoint, methods=methods)
 
     async def _shown(
         self,
@@ -102,15 +100,12 @@ class Dashboard:
             return self._site.render(site, page, viewer, revision, refusal=refusal, form=form or {})
 
         threads = self._hub.searchers if request.query_params.get("q") else None
-        return HTMLResponse(
-            await self._hub.run(render, threads), refusal.status if refusal else 200
-        )
+        status = refusal.status if refusal else 200
+        return HTMLResponse(await self._hub.run(render, threads), status)
 
     async def _form(self, request: Request) -> dict[str, str]:
-        form = form_of(await request.body())
-        if not hmac.compare_digest(
-            form.pop("key", "").encode(), self.viewer(request).form_key.encode()
-        ):
+        form, key = form_of(await request.body()), self.viewer(request).form_key
+        if not hmac.compare_digest(form.pop("key", "").encode(), key.encode()):
             message = "this form is from an earlier sign-in, or from another site"
             raise Refusal("foreign-request", 403, message, "Open its page afresh, and try again.")
         return form
