@@ -11,7 +11,8 @@ from cortex.model.atom import Atom
 from cortex.model.terms import AtomType
 from cortex.problems import Finding, Refusal, Unreadable, refusal_for
 from cortex.review.diff import as_shown
-from cortex.review.since import earlier_states, new_problems, rule_findings
+from cortex.review.new_problems import new_problems
+from cortex.review.since import earlier_states, rule_findings
 from cortex.secrets import REDACTED
 from cortex.storage import disk
 from cortex.storage.plan import Plan, Write

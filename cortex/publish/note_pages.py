@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
 
+from cortex.codes import english
 from cortex.documents.schemas import schema
 from cortex.memory.events import Story, read_events, replay
 from cortex.memory.files import read_notes
@@ -16,7 +17,7 @@ from cortex.publish.index_pages import project_label
 from cortex.publish.page import Page, brief
 from cortex.publish.panels import as_words
 from cortex.publish.prose import Prose
-from cortex.publish.site import Site, english, folder_name, grouped
+from cortex.publish.site import Site, folder_name, grouped
 from cortex.secrets import REDACTED, redact
 
 _ABOUT = {

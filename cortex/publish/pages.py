@@ -7,6 +7,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from cortex.codes import english
 from cortex.documents.spelling import counted
 from cortex.layout import shipped
 from cortex.publish import (
@@ -22,7 +23,7 @@ from cortex.publish.highlighting import highlighted, revealed
 from cortex.publish.page import Asset, Page, Section, atom_folder, famille_folder
 from cortex.publish.powers import POWERS
 from cortex.publish.search_files import search_files
-from cortex.publish.site import Site, english, kind_of
+from cortex.publish.site import Site, kind_of
 from cortex.secrets import redact
 from cortex.storage.parallel import parallel_map
 

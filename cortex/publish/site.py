@@ -72,26 +72,6 @@ KINDS = {
 }
 
 
-_ENGLISH = {
-    "modele": "template",
-    "sur_mesure": "custom",
-    "variante": "variant",
-    "methode": "method",
-    "bloc": "building block",
-    "famille": "family",
-    "sousFamille": "sub-family",
-    "equipeDe": "equipped with",
-    "cadrage": "brief",
-    "leader_signataire": "signatory",
-    "promote_to_souche": "promote to the shared catalogue",
-}
-
-
-def english(word: str) -> str:
-    """A stored word, with the English for it if it is French."""
-    return f"{word} ({_ENGLISH[word]})" if word in _ENGLISH else word
-
-
 def kind_of(atom: Atom) -> Kind:
     kind = KINDS[atom.bloc_type or atom.type]
     return kind._replace(name="Plugin") if atom.dialect.members else kind

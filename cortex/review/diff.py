@@ -18,11 +18,11 @@ from cortex.problems import Finding, Refusal, error
 from cortex.releases.ledger import RELEASES
 from cortex.review.approvals import unused_approvals, with_approvals
 from cortex.review.base_settings import review_settings, settings_changes, settings_or_defaults
+from cortex.review.new_problems import new_problems
 from cortex.review.powers import with_powers
 from cortex.review.records import record_changes
 from cortex.review.report import Report
 from cortex.review.scope import Scoping, may_be_atom
-from cortex.review.since import new_problems
 from cortex.review.submodules import with_submodules
 from cortex.storage.changes import changed_paths
 from cortex.storage.git_trees import CommitTree

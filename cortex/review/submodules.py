@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from cortex.documents.settings import Settings
+from cortex.hosts import NAMES
 from cortex.hosts.files import is_in_host_folder
 from cortex.review.powers import with_powers
 from cortex.review.report import Report
@@ -16,7 +17,7 @@ from cortex.storage.tree import MemoryTree, MountedTree, Tree
 from cortex.versions.change import Diff, in_review_order
 from cortex.versions.comparison import compare_states, paired_states
 
-_OF_AGENTS = re.compile(r"(?i)skill|agent|plugin|hook|prompt|rules|claude|cursor|copilot|codex")
+_OF_AGENTS = re.compile(f"(?i)skill|agent|plugin|hook|prompt|rules|{'|'.join(NAMES)}")
 _GITLINK = "160000"
 
 

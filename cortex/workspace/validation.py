@@ -66,7 +66,7 @@ def fix(
     context: Context, paths: Sequence[str | Path], since: str | None, dry_run: bool
 ) -> Validation:
     """Repair what is reported, and report what is left."""
-    from cortex.review.since import new_problems
+    from cortex.review.new_problems import new_problems
 
     with context.transaction(dry_run, needs_settings=False) as apply:
         state = context.state()
@@ -119,7 +119,8 @@ def _since(
     context: Context, earlier: Sequence[State], state: State, found: Sequence[Finding]
 ) -> Sequence[Finding]:
     """The findings that are new, with those that only a comparison can make."""
-    from cortex.review.since import changed_records, new_problems, record_findings, rule_findings
+    from cortex.review.new_problems import new_problems
+    from cortex.review.since import changed_records, record_findings, rule_findings
 
     for each in earlier:
         found = found and new_problems(each, _findings(each, None), state, found)
