@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from cortex.search.embedder import Embedder, embedded_texts
 from cortex.search.model import Halves, Vectors, centre
+from cortex.search.nearest import BLOCK, Nearest
 from cortex.search.tables import Entry
 
 # A title is embedded apart: among the words of its text, it would count for next to nothing.
 _TITLE_WEIGHT = 0.6
 # About the length of their sum, so that items with and without a title can be compared.
 _TITLED_LENGTH = 1.35
-_BLOCK = 512
 _SPARE_ROWS = 256
 
 
@@ -90,15 +90,21 @@ class Meanings:
         """Pairs each text with the first of its group, as `overlapping_pairs` does."""
         rows = [row for row in among if row in self._texts]
         whole = np.array([centre(self._pieces[self._texts[row][0]]) for row in rows])
-        pairs, is_first = [], np.zeros(len(rows), np.bool_)
-        for start in range(0, len(whole), _BLOCK):
-            block = (whole[start : start + _BLOCK] @ whole[: start + _BLOCK].T).round(4)
-            for place, cosines in enumerate(block, start):
-                first = int((among_firsts := cosines * is_first[: len(cosines)]).argmax())
-                if among_firsts[first] >= threshold:
-                    pairs.append((rows[first], rows[place], round(cosines.item(first), 4)))
+        pairs, firsts = [], Nearest(whole, len(whole))
+        for start in range(0, len(whole), BLOCK):
+            block = whole[start : start + BLOCK]
+            earlier, scores = firsts.closest(block, 1)
+            # The firsts of this block are not in the index yet, so they are compared directly.
+            table = np.hstack([scores, block @ block.T]).round(4)
+            is_first = np.arange(table.shape[1]) < (known := scores.shape[1])
+            for place, cosines in enumerate(table):
+                best = int((among_firsts := cosines * is_first).argmax())
+                if among_firsts[best] >= threshold:
+                    first = earlier.item(place, 0) if best < known else start + best - known
+                    pairs.append((rows[first], rows[start + place], round(cosines.item(best), 4)))
                 else:
-                    is_first[place] = True
+                    is_first[known + place] = True
+            firsts.add((start + np.flatnonzero(is_first[known:])).tolist())
         return pairs
 
     def _titled(self, text: str, title: str | None = None) -> Vectors | Halves:

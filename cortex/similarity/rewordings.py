@@ -1,7 +1,9 @@
 """Finds atoms that say the same in other words, by their embeddings."""
 
 import math
+from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import islice
 
 from cortex.documents.markdown import prose_lines
 from cortex.search.embedder import Embedder
@@ -13,7 +15,6 @@ _FEWEST_WORDS = 12
 _SHORT_BAR, _LONG_BAR = 0.62, 0.82
 _DOUBT = 0.12
 _NEIGHBOURS = 3
-_COSINES_AT_ONCE = 2_000_000
 
 
 def repeated_lines(texts: Iterable[str], expected: int) -> set[int]:
@@ -42,7 +43,7 @@ def nearest(
 
     A margin runs from -1 to 1, and is 0 where two texts start to look like a rewording.
     """
-    import numpy as np
+    from cortex.search.nearest import BLOCK, Nearest
 
     rows, columns = (
         [number for number, text in enumerate(texts) if _is_enough(text)]
@@ -52,17 +53,20 @@ def nearest(
         return
     texts = list(dict.fromkeys([*(theirs[n] for n in columns), *(ours[n] for n in rows)]))
     vectors, places = embedder.embed(texts), {text: n for n, text in enumerate(texts)}
-    second = vectors[[places[theirs[n]] for n in columns]]
-    # In one catalogue the closest text is the text itself.
-    wanted = min(len(columns), _NEIGHBOURS + 1)
-    step = max(1, _COSINES_AT_ONCE // len(columns))
-    for start in range(0, len(rows), step):
-        cosines = vectors[[places[ours[n]] for n in rows[start : start + step]]] @ second.T
-        for row, best in enumerate(np.argpartition(-cosines, wanted - 1, axis=1)[:, :wanted]):
-            for column in best:
-                pair, cosine = (rows[start + row], columns[column]), float(cosines[row, column])
-                if (margin := _margin(cosine, ours[pair[0]], theirs[pair[1]])) >= -1:
-                    yield *pair, cosine, margin
+    holders = defaultdict(list)
+    for column in columns:
+        holders[places[theirs[column]]].append(column)
+    index = Nearest(vectors, len(rows))
+    index.add(list(holders))
+    for start in range(0, len(rows), BLOCK):
+        block = rows[start : start + BLOCK]
+        # In one catalogue the closest text is the text itself.
+        best, cosines = index.closest(vectors[[places[ours[n]] for n in block]], _NEIGHBOURS + 1)
+        for row, found, scores in zip(block, best.tolist(), cosines.tolist(), strict=True):
+            near = ((n, s) for place, s in zip(found, scores, strict=True) for n in holders[place])
+            for column, cosine in islice(near, _NEIGHBOURS + 1):
+                if (margin := _margin(cosine, ours[row], theirs[column])) >= -1:
+                    yield row, column, cosine, margin
 
 
 def _margin(cosine: float, first: str, second: str) -> float:
