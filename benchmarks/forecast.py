@@ -21,10 +21,11 @@ STORIES = {
 }
 
 
-def chance_after(outcomes: Iterable[bool]) -> float:
+def chance_after(outcomes: Iterable[bool], others: Iterable[bool] = ()) -> float:
+    """`others` are the earlier outcomes of another strategy in the domain."""
     ledger, now, chance = Ledger(), datetime.now(UTC), 0.5
-    for passed in outcomes:
-        task, _ = preflight(ledger, {"task": {"goal": "Ship it"}}, now)
+    for name, passed in (*(("other", e) for e in others), *(("own", e) for e in outcomes)):
+        task, _ = preflight(ledger, {"task": {"goal": "Ship it", "strategy_id": name}}, now)
         evidence = [{"kind": "test", "summary": "It was tried", "passed": passed}]
         outcome = "success" if passed else "failure"
         request = {"task_id": task.id, "outcome": outcome, "evidence": evidence}
@@ -47,6 +48,8 @@ def main(runs: int) -> None:
     click.echo(f"| Mean error after 50 outcomes, odds from 0.2 to 0.9 | {mean_error(runs):.3f} |")
     for story, outcomes in STORIES.items():
         click.echo(f"| {story} | {chance_after(outcomes):.3f} |")
+    beside = chance_after([True] * 25 + [False] * 12, others=[True] * 15)
+    click.echo(f"| The same, after 15 successes of another strategy | {beside:.3f} |")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from cortex.memory.files import event_item, note_item
 from cortex.memory.note import EVENT_PATH, NOTE_PATH, UNDATED, Note, Tier, note_text
 from cortex.memory.selection import file_rank, is_risk, may_brief
 from cortex.search.gist import Gist
-from cortex.search.likeness import gists
+from cortex.search.statements import gists
 
 
 def read_again(table: Connection, root: Path, edited: Iterable[str], gone: Iterable[str]) -> None:

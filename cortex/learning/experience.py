@@ -31,10 +31,6 @@ class Tally:
     partials: int = 0
     calibration_error: float = 0.0
 
-    @property
-    def has_failed(self) -> bool:
-        return self.failures > self.successes
-
     def count(self, feedback: Feedback) -> None:
         self.uses += 1
         self.successes += feedback.outcome is Outcome.SUCCESS
@@ -84,6 +80,10 @@ class Experience:
         others = (each for name, each in self._recent.items() if name != strategy_id)
         return chance(self._recent.get(strategy_id, Recent()), others)
 
+    def is_failing(self, strategy_id: str) -> bool:
+        """By its own outcomes, weighed as they are for its chance."""
+        return chance(self._recent.get(strategy_id, Recent()), ()) < 0.5
+
     def strategy_figures(self, identifier: str) -> dict[str, Any]:
         probability = {"expected_success_probability": self.probability(identifier)}
         return asdict(self.strategy(identifier)) | probability
@@ -125,7 +125,7 @@ def _by_lesson(events: list[Feedback]) -> list[list[Feedback]]:
     """Together are those with one gist, and those that were found to restate one another."""
     if len(events) < 2:
         return [events] if events else []
-    from cortex.search.likeness import gists
+    from cortex.search.statements import gists
 
     groups: dict[str, list[Feedback]] = {}
     first_of: dict[object, str] = {}

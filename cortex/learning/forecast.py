@@ -1,7 +1,8 @@
 """The chance that a strategy's next attempt succeeds.
 
 It is the mean of a beta distribution. Each outcome counts for a little less with every later one of
-its strategy, and the prior is what the other strategies of the domain have done.
+its strategy. The prior starts from what the other strategies of the domain have done, and that
+fades at the same rate.
 """
 
 from collections.abc import Iterable
@@ -31,4 +32,7 @@ class Recent:
 def chance(own: Recent, others: Iterable[Recent]) -> float:
     others = list(others)
     domain = Recent(sum(each.score for each in others), sum(each.weight for each in others))
-    return unit(own.mean(domain.mean(0.5)))
+    # Beyond these bounds, the fading could outweigh an outcome and turn its effect round.
+    borrowed = min(max(domain.mean(0.5), 0.05), 0.95) - 0.5
+    newness = 1 - (1 - _RETENTION) * own.weight
+    return unit(own.mean(0.5 + newness * borrowed))

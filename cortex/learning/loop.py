@@ -93,7 +93,7 @@ def preflight(
             "advisor_required": task.stakes == "critical"
             or risk >= _HIGH_RISK
             or experience.pressures["review_pressure"] >= _HIGH_REVIEW_PRESSURE
-            or strategy.has_failed
+            or experience.is_failing(task.strategy_id)
         },
     }
     ledger.open(task)
@@ -103,15 +103,16 @@ def preflight(
 def advice(experience: Experience, strategy_id: str) -> dict[str, Any]:
     strategy, entropy = experience.strategy(strategy_id), experience.entropy()
     in_a_rut = entropy is not None and entropy < _LOW_ENTROPY and strategy.uses >= 2
+    is_failing = experience.is_failing(strategy_id)
     prefer = {
-        "compare_alternative_strategy": strategy.has_failed,
+        "compare_alternative_strategy": is_failing,
         "seek_strategy_diversity": in_a_rut,
     }
     return {
         "id": strategy_id,
-        "status": "avoid_until_revalidated" if strategy.has_failed else "available",
+        "status": "avoid_until_revalidated" if is_failing else "available",
         "prefer": [name for name, applies in prefer.items() if applies],
-        "avoid": [f"repeat_failed_strategy:{strategy_id}"] if strategy.has_failed else [],
+        "avoid": [f"repeat_failed_strategy:{strategy_id}"] if is_failing else [],
         "exploration_required": in_a_rut,
     }
 

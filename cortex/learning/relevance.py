@@ -6,12 +6,25 @@ from typing import Any
 
 from cortex.learning.experience import Episode, Experience
 from cortex.memory.note import linked_path, with_folders
-from cortex.search.likeness import Likeness, gists
+from cortex.search.likeness import Likeness
+from cortex.search.statements import gists
 
 _MOST_RELEVANT = 3
-_POINTING = re.compile(
-    r"\b(?:see|read|per|cf|qa|cr|reports?|review(?:s|er)?|comments?|notes?|findings?|feedback"
-    r"|above|below|issues?|blocking|blockers?|verdict|fix|address|redo|rework|details?|said)\b",
+# In English, French, Spanish and German: the verbs that point, what at, and the words between.
+_POINTERS = """
+    see read look check refer consult follow apply per cf discussed agreed said told noted mentioned
+    explained described requested asked listed raised fix address redo rework retry ditto idem
+    qa cr reports? review(?:s|ers?)? testers? comments? notes? remarks? findings? feedback issues?
+    blocking blockers? verdict details? points? recommendations? tickets? threads? chat call meeting
+    above below attached earlier previous last latest
+    voir vois voyez lire lis lisez regarde[rz]? corrige[rz]? convenu discuté vu dit rapports? revue
+    retours? remarques? commentaires? ci-dess(?:o)?us ver véase informe comentarios siehe bericht
+    besprochen
+"""
+_POINTING = re.compile(rf"\b(?:{'|'.join(_POINTERS.split())})\b", re.IGNORECASE)
+_FILLER = re.compile(
+    r"\b(?:pl[sz]|kindly|thanks|take|go|need|try|today|yesterday|found|[ld]es?|la|l|du|comme|merci"
+    r"|stp|svp|et|el|del|los|wie|bitte|de[nr]|\d+)\b",
     re.IGNORECASE,
 )
 
@@ -19,7 +32,7 @@ _POINTING = re.compile(
 def only_points(text: str) -> bool:
     """Whether a text says no more than "see QA" does."""
     rest, count = _POINTING.subn(" ", text)
-    return bool(count) and not gists([rest])[0].terms
+    return bool(count) and not gists([_FILLER.sub(" ", rest)])[0].terms
 
 
 def relevant_state(

@@ -9,7 +9,8 @@ from cortex.memory.selection import Selection
 from cortex.memory.views import View
 from cortex.notes.store import NoteStore
 from cortex.search.embedder import Embedder
-from cortex.search.likeness import Likeness, gists
+from cortex.search.likeness import Likeness
+from cortex.search.statements import gists
 
 _MOST_NAMED = 3
 # Each is embedded anew, and one is the note itself.
@@ -24,7 +25,7 @@ class Similar:
     headline: str
     similarity: float
     may_contradict: bool
-    """The two differ in a figure, a negation or one word."""
+    """The two differ in a figure, a negation, a switch or one word."""
 
 
 def similar_to(store: NoteStore, note: Note, but: str | None) -> tuple[Similar, ...]:
@@ -46,8 +47,11 @@ def similar_to(store: NoteStore, note: Note, but: str | None) -> tuple[Similar, 
         for other, gist, cosine in zip(
             others, rest, likeness.cosines(note.content, texts), strict=True
         )
-        if (closeness := max(own.overlap(gist), cosine))
-        >= (_NEAR_ON_A_FILE if _share_a_file(note, other) else _NEAR)
+        if (closeness := max(own.overlap(gist), cosine)) >= _NEAR
+        or (
+            _share_a_file(note, other)
+            and (closeness >= _NEAR_ON_A_FILE or own.may_contradict(gist))
+        )
     ]
     near.sort(key=lambda each: (not each.may_contradict, -each.similarity))
     return tuple(near[:_MOST_NAMED])

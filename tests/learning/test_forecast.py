@@ -34,3 +34,29 @@ def test_a_new_strategy_borrows_from_its_domain_until_it_has_a_record(tmp_path):
         run(loop, "failure", bad(), task={"strategy_id": "new"})
     new = ask(loop, strategy_id="new")["prediction"]
     assert (new["expected_success_probability"] < 0.25, new["sample_size"]) == (True, 6)
+
+
+def test_borrowing_fades_once_a_strategy_is_no_longer_new():
+    story = [True] * 25 + [False] * 12
+    assert chance_after(story) < chance_after(story, others=[True] * 15) < 0.48
+
+
+@pytest.mark.parametrize("others", [[True] * 30, [False] * 30])
+def test_an_outcome_moves_a_borrowed_chance_its_own_way(others):
+    chances = [chance_after([False] * n, others) for n in (1, 2, 3)][::-1]
+    chances += [chance_after([True] * n, others) for n in (1, 2, 3)]
+    assert chances == sorted(chances)
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "status"),
+    [
+        (["failure"] * 21, ["success"] * 20, "available"),
+        (["success"] * 25, ["failure"] * 12, "avoid_until_revalidated"),
+    ],
+)
+def test_the_advice_agrees_with_the_chance(tmp_path, first, then, status):
+    loop = CordisRuntime(tmp_path / "state.json")
+    for outcome in (*first, *then):
+        run(loop, outcome, *[bad()] * (outcome == "failure"))
+    assert ask(loop)["strategy"]["status"] == status

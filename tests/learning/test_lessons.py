@@ -127,3 +127,48 @@ def test_a_consumers_record_is_brought_to_its_catalogue_once(repo, loop, tmp_pat
     assert ask(loop, strategy_id="fetch")["prediction"]["sample_size"] == 0
     assert not any(b"secret product" in data for data in repo.files().values())
     assert (repo.problems(), repo.workspace.status().recent_failures) == ([], ())
+
+
+def test_goals_that_share_only_generic_words_share_no_lessons(repo, loop):
+    repo.workspace.memory.store(
+        "The unit tests of billing hit the real Stripe", kind="risk", files=["src/pay/p.py"]
+    )
+    locks, leaks = "ALTER TABLE locks Postgres for an hour", "The PDF library leaks memory"
+    fail(loop, "The package mirror times out", "Fix failing tests in checkout")
+    fail(loop, "The signing key has expired", "Publish the release")
+    fail(loop, leaks, "Add an API endpoint for invoices")
+    fail(loop, "Alpine lacks glibc", "Update the Docker image")
+    fail(loop, locks, "Migrate the orders table")
+    for goal, wanted in {
+        "Fix failing tests in the date parser": [],
+        "Add unit tests for the date parser": [],
+        "Release notes": [],
+        "Add an API endpoint for avatars": [],
+        "Update the hero image": [],
+        "Add a table of contents": [],
+        "Change the database schema": [locks],
+        "Fix the invoices": [leaks],
+        "Publish a release": ["The signing key has expired"],
+    }.items():
+        result = ask(loop, goal=goal)
+        assert (lessons(result), result["state"]["relevant_notes"]) == (wanted, []), goal
+    assert ask(loop, goal="Add unit tests for billing")["state"]["relevant_notes"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "patterns"),
+    [
+        ("Staging is slower than production", "Production is slower than staging", 0),
+        ("The backup blocks the import", "The import blocks the backup", 0),
+        ("The EU mirror times out at night", "The US mirror times out at night", 0),
+        ("Uploads fail behind the proxy", "Downloads fail behind the proxy", 0),
+        ("The registry is down on Sundays", "The registry is down on Mondays", 0),
+        ("The registry is down on Sundays", "Registry goes down on Sunday", 1),
+        ("DNS lookups fail in CI", "DNS resolution fails in CI", 1),
+        ("The build runner runs out of disk", "The build machine runs out of disk", 1),
+    ],
+)
+def test_a_pattern_is_one_fact_about_one_thing(loop, first, second, patterns):
+    fail(loop, first, source="a")
+    fail(loop, second, source="b")
+    assert loop.status()["world_pattern_count"] == patterns
