@@ -22,6 +22,8 @@ from cortex.storage.renames import Renames, renames
 NOTES_A_FILE = 3
 MOST_COMPARED = 20
 """How many of the notes on one file are searched for a contradiction."""
+ABSENT = f"sha256:{'0' * 64}"
+"""Stands for the content of a file that was not there when the note was written."""
 
 
 class Freshness(StrEnum):
@@ -79,12 +81,12 @@ class Checkout:
 
     def distance(self, anchors: Anchors, places: Sequence[str]) -> int | None:
         """The number of the first of these places that a note is about."""
-        own = {self._whereabouts(path, was) for path, was in anchors.hashes.items()}
+        own = {self._whereabouts(anchors, path) for path in anchors.hashes}
         own |= {path for path in anchors.hashes if not self.has(path)}
         return next((number for number, place in enumerate(places) if place in own), None)
 
     def linked(self, notes: Sequence[Anchors]) -> list[tuple[LinkedFile, ...]]:
-        places = [{p: self._whereabouts(p, was) for p, was in n.hashes.items()} for n in notes]
+        places = [{path: self._whereabouts(n, path) for path in n.hashes} for n in notes]
         unrecorded = [
             (note.note, path, now)
             for note, own in zip(notes, places, strict=True)
@@ -97,7 +99,8 @@ class Checkout:
             if now is None:
                 return LinkedFile(path, None, Freshness.GONE)
             was = note.hashes[path] or committed.get((note.note, path, now))
-            is_same = was is None or was == self.hash(now)
+            # A folder has no content of its own.
+            is_same = was is None or was == (self.hash(now) or ABSENT)
             return LinkedFile(path, now, Freshness.CURRENT if is_same else Freshness.CHANGED)
 
         return [
@@ -105,15 +108,39 @@ class Checkout:
             for note, own in zip(notes, places, strict=True)
         ]
 
-    def _whereabouts(self, path: str, was: str | None) -> str | None:
-        """If another file has taken a renamed one's name, the content tells which is meant."""
-        if self.has(path) and (was is None or was == self.hash(path)):
+    def _whereabouts(self, note: Anchors, path: str) -> str | None:
+        """If a new file has a renamed one's name, content or history tells which is meant."""
+        was = note.hashes[path]
+        if self.has(path) and self.hash(path) in (was, None):
             return path
         trail = [path]
         while (following := self._renames.get(trail[-1])) and following not in trail:
             trail.append(following)
         present = list(filter(self.has, trail))
-        return next((p for p in present if was and self.hash(p) == was), next(iter(present), None))
+        if same := [each for each in present if was and self.hash(each) == was]:
+            return same[0]
+        if present[:1] == [path] and present[1:] and self._predates(note.note, path, trail[1], was):
+            return present[1]
+        return next(iter(present), None)
+
+    def _predates(self, note: str, old: str, new: str, was: str | None) -> bool:
+        """Whether a note was written before this rename."""
+        from cortex.storage.repository import Repository
+
+        file, key = CacheFile(self._root, "predates"), (note, old, new, was)
+        head, (kept_for, kept) = head_mark(self._root), file.load() or (None, {})
+        known: dict[object, bool] = kept if kept_for == head else {}
+        if key not in known:
+            with contextlib.suppress(Refusal):
+                git = Repository(self._root)
+                commits = first_commits(git, [note, new])
+                before = f"{commits[new]}^" if new in commits else "HEAD"
+                written = commits.get(note)
+                is_older = written and git.ask("merge-base", written, before) == written
+                is_of_it = was and [was] == committed_hashes(git, [(before, old)])
+                known[key] = bool(is_older or is_of_it)
+                file.save((head, known))
+        return known.get(key, False)
 
     def _as_committed(
         self, files: list[tuple[str, str, str]]
@@ -136,7 +163,10 @@ class Checkout:
                 asked = [(commits[note], name) for note, *names in added for name in names]
                 found = iter(committed_hashes(git, asked))
                 known |= dict.fromkeys(missing)
-                known |= {k: old or new for k, old, new in zip(added, found, found, strict=True)}
+                known |= {
+                    key: old or new or ABSENT
+                    for key, old, new in zip(added, found, found, strict=True)
+                }
                 file.save((head, known))
         return dict(known)
 

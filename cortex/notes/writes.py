@@ -15,7 +15,7 @@ from cortex.documents.spelling import listed
 from cortex.jsonable import jsonable
 from cortex.memory.events import AssociationType, Deed, Event
 from cortex.memory.files import conform_note, field_errors, misspelt_keys, write_note
-from cortex.memory.freshness import Checkout
+from cortex.memory.freshness import ABSENT, Checkout
 from cortex.memory.note import (
     Kind,
     Note,
@@ -69,7 +69,8 @@ def plan_notes(
 
 def _written_about(checkout: Checkout, files: Iterable[str]) -> list[dict[str, str]]:
     paths = dict.fromkeys(filter(None, map(linked_path, files)))
-    return [{"path": path, "hash": found} for path in paths if (found := checkout.hash(path))]
+    hashes = {path: checkout.hash(path) if checkout.has(path) else ABSENT for path in paths}
+    return [{"path": path, "hash": found} for path, found in hashes.items() if found]
 
 
 def checked_fields(draft: Mapping[str, Any]) -> dict[str, Any]:

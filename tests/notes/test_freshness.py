@@ -180,3 +180,34 @@ def test_the_brief_has_conventions_and_standing_decisions(shop, memory, knowledg
     event = {"hook_event_name": "SessionStart", "session_id": "one", "cwd": str(shop.root)}
     shown = shop.run("hook", "claude", stdin=json.dumps(event)).stdout
     assert all(text in shown for text in ("Dates are UTC", "is gone", "We use Postgres"))
+
+
+def test_a_note_from_before_its_file_is_stale_once_the_file_is_there(shop, knowledge, memory):
+    note = knowledge.store("Keep it short", files=["src/later.py"]).id
+    folder = knowledge.store("No cycles", files=["lib/"]).id
+    shop.write({"projects/default/notes/old.md": document("files: [src/later.py]")}).commit()
+    shop.write({"src/later.py": "one", "lib/a.py": "x"}).commit().write({"src/later.py": "two"})
+    assert dict(served(shop, "src/later.py")) == {note: "changed", "old": "changed"}
+    assert served(shop, "lib/a.py") == [(folder, "current")]
+    assert memory.confirm(note).note.freshness == "current"
+
+
+@pytest.mark.parametrize("is_committed_first", [True, False])
+def test_a_note_stays_with_a_renamed_file_that_was_then_edited(shop, knowledge, is_committed_first):
+    note = knowledge.store("Keep the pool small", files=["src/db.py"]).id
+    if is_committed_first:
+        shop.write({"src/db.py": CODE + "first\n"}).commit()
+    shop.git("mv", "src/db.py", "src/pool.py")
+    shop.commit().write({"src/pool.py": CODE + "more\n", "src/db.py": "Unrelated"})
+    later = knowledge.store("Mind the schema", files=["src/db.py"]).id
+    shop.commit().write({"src/db.py": "Unrelated still"})
+    assert served(shop, "src/pool.py") == [(note, "changed")]
+    assert served(shop, "src/db.py") == [(later, "changed")]
+
+
+def test_a_reader_and_the_hook_are_told_of_a_contradiction_in_other_words(shop, knowledge):
+    old = knowledge.store("Retries: 3", files=["src/db.py"])
+    new = knowledge.store("We now retry 5 times", files=["src/db.py"])
+    assert [(each.id, each.may_contradict) for each in new.similar] == [(old.id, True)]
+    assert all(view.conflicts for view in shop.workspace.file_notes("src/db.py")["src/db.py"])
+    assert "may contradict" in from_the_hook(shop, "src/db.py")
