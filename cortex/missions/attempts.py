@@ -59,8 +59,8 @@ def feedback_request(mission: Mission, task: Subject, move: Event) -> dict[str, 
             causes = blocking or [move.reason or f"{move.actor} moved it to {move.to}"]
             evidence += [Evidence("validation", cause, passed=False) for cause in causes]
     reason = "" if only_points(move.reason) else move.reason
-    said = (review.paper.values.get("lesson") if review else None) or reason
-    lesson = [*filter(None, [said]), *blocking] or failed
+    taught = review.paper.values.get("lesson") if review else None
+    lesson = [*filter(None, [taught, *blocking] if taught else [*blocking, reason])] or failed
     return {
         "task_id": standing.attempts[-1],
         "outcome": outcome,

@@ -8,6 +8,8 @@ from cortex.missions.events import Action
 from cortex.missions.lifecycle import CLOSED, Kind, Status
 from cortex.missions.progress import Progress, children
 from cortex.missions.proof import signature_gaps
+from cortex.storage.repository import Repository
+from cortex.storage.tree import Tree
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +55,26 @@ def _undermined(progress: Progress, terms: Mapping[str, Terms], name: str) -> Co
 
 def conflicts(progress: Progress, terms: Mapping[str, Terms]) -> list[Conflict]:
     return list(filter(None, (conflict(progress, terms, n) for n in sorted(progress.standings))))
+
+
+def is_merged_in(git: Repository, tree: Tree, document: str, validation: str) -> bool:
+    """Whether a document was edited by someone who could not see this record of a validation.
+
+    The records cannot tell, so git is asked. A squash or a rebase leaves it nothing to tell by.
+    """
+    heads = [commit for ref in ("HEAD", "MERGE_HEAD") if (commit := git.find_commit(ref))]
+    blobs = tree.blob_ids(path for path in (document, validation) if path in tree.entries)
+
+    def has(commit: str, path: str) -> bool:
+        return git.ask("rev-parse", "-q", "--verify", f"{commit}:./{path}") == blobs.get(path)
+
+    for head in heads:
+        last = git.ask("rev-list", "-1", head, "--", document)
+        if last and has(last, document):
+            is_merge = git.find_commit(f"{last}^2") is not None
+            if is_merge or not has(last, validation):
+                return True
+    return False
 
 
 def to_reopen(

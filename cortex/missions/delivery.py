@@ -5,43 +5,61 @@ Only a door can ask this. A replay has the records, and not the disk of their da
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 
 from cortex.catalogue.projects import PROJECTS
+from cortex.documents.forms import read_form
 from cortex.documents.spelling import listed
-from cortex.memory.note import linked_path, with_folders
+from cortex.memory.note import linked_path
 from cortex.missions.documents import Report, ReportKind, Subject, Terms
+from cortex.missions.elsewhere import is_elsewhere
 from cortex.missions.events import Binding, BoundFile, BoundProfile
 from cortex.missions.lifecycle import Status
 from cortex.missions.progress import Standing
 from cortex.missions.proof import REWORK, Obstacle
+from cortex.missions.scope import Scope
+from cortex.model.terms import is_reserved
 from cortex.problems import Refusal
 from cortex.storage.contents import committed_hashes, content_hash
 from cortex.storage.repository import Repository
 
-_MOST_UNCOMMITTED = 500
+_MOST_UNTRACKED = 500
+_LARGEST_REPORT = 100_000
 
 
 def own_files(git: Repository, report: Report | None, *keys: str) -> list[str]:
     """The paths that a delivery lists. One in another repository has none here."""
-    if report is None or _is_elsewhere(git, report):
+    if report is None or is_elsewhere(git, report.paper.binding_values.get("repository", "")):
         return []
     return list(dict.fromkeys(_relative(git.folder, path) for path in report.paths(*keys)))
 
 
-def check_delivery(git: Repository, report: Report, levels: Sequence[Subject]) -> None:
+def check_delivery(
+    git: Repository, report: Report, levels: Sequence[Subject], standing: Standing
+) -> None:
     """`levels` are the task, its ODM and its contract."""
     root, paths = git.folder, own_files(git, report)
     deleted = own_files(git, report, "filesDeleted")
+    bindings = (event.binding for event, _ in standing.reports if event.binding)
+    seen = {file.path for binding in bindings for file in binding.files if file.hash}
+
+    @cache
+    def is_known(path: str) -> bool:
+        return path in seen or os.path.lexists(root / path) or _was_tracked(git, path)
+
     faults = {path: _fault(root, path, path in deleted) for path in paths}
+    for path in (path for path in deleted if not faults[path] and not is_known(path)):
+        if git.exists and git.ask("rev-parse", "--is-shallow-repository") != "true":
+            faults[path] = "was never here to delete"
     if wrong := [f"{path} {fault}" for path, fault in faults.items() if fault]:
         hint = (
             'List files from the top of the workspace, and a removed one under "filesDeleted". '
             'If they are in another repository, name it under "repository".'
         )
         raise Refusal("invalid-delivery", 422, f"the report cannot be filed: {_some(wrong)}", hint)
-    if outside := [cause for path in paths for cause in _out_of_scope(root, path, levels)]:
+    scope = Scope(root, levels, lambda path: path in paths or is_known(path))
+    if outside := [cause for path in paths for cause in scope.breaches(path)]:
         hint = "Undo that change, or have the scope amended."
         raise Refusal("out-of-scope", 422, f"the report cannot be filed: {_some(outside)}", hint)
 
@@ -56,14 +74,38 @@ def bind(git: Repository, paths: Iterable[str], profile: BoundProfile | None = N
     return Binding(git.find_commit("HEAD"), tuple(files), profile)
 
 
-def uncommitted(git: Repository) -> list[str]:
-    """With the commit, they say what a check ran on, before any report has listed the files."""
-    if git.find_commit("HEAD") is None:
-        edited = git.paths("ls-files", "-z") if git.exists else []
-    else:
-        edited = git.paths("diff", "--name-only", "--relative", "--no-renames", "-z", "HEAD", "--")
+def edited(git: Repository, since: str | None) -> list[str]:
+    """The tracked files that differ from a commit. All of them, if this clone lacks it."""
+    if since and (commit := git.find_commit(since)):
+        options = ("--name-only", "--relative", "--no-renames", "-z")
+        return _work(git, git.paths("diff", *options, commit, "--"))
+    return _work(git, git.paths("ls-files", "-z")) if git.exists else []
+
+
+def untracked(git: Repository) -> list[str]:
     new = git.paths("ls-files", "-z", "--others", "--exclude-standard") if git.exists else []
-    return [p for p in (*edited, *new) if not p.startswith(f"{PROJECTS}/")][:_MOST_UNCOMMITTED]
+    return _work(git, new)[:_MOST_UNTRACKED]
+
+
+def _work(git: Repository, paths: Iterable[str]) -> list[str]:
+    """Without the mission's own paperwork: records, and the files that reports are filed from."""
+    own = (path for path in paths if not (path.startswith(f"{PROJECTS}/") and is_reserved(path)))
+    return [path for path in own if not _is_report(git.folder / path)]
+
+
+def _is_report(file: Path) -> bool:
+    try:
+        is_candidate = file.suffix in (".yml", ".yaml", ".json", ".md") and file.is_file()
+        is_candidate = is_candidate and file.stat().st_size < _LARGEST_REPORT
+        return is_candidate and b"kind" in file.read_bytes() and bool(read_form(file, "report"))
+    except (OSError, Refusal):
+        return False
+
+
+def _was_tracked(git: Repository, path: str) -> bool:
+    if not git.exists or "\0" in path:
+        return False
+    return bool(git.ask("ls-files", "--", path) or git.ask("rev-list", "-1", "HEAD", "--", path))
 
 
 def file_obstacles(
@@ -81,7 +123,7 @@ def file_obstacles(
         if changed := changed_since_check(git, standing, terms):
             yield (
                 f"{listed(changed)} changed after the checks ran",
-                f"Run: cortex mission check {task}",
+                f"Run: cortex mission check {task}. If a check writes it, have git ignore it.",
             )
 
 
@@ -92,8 +134,20 @@ def changed_since_review(git: Repository, standing: Standing, terms: Terms) -> l
 
 
 def changed_since_check(git: Repository, standing: Standing, terms: Terms) -> list[str]:
-    paths = own_files(git, standing.report(ReportKind.TASK, terms))
-    return _changed(git, run.binding, paths) if (run := standing.check(terms)) else []
+    """A command may read any file, whether or not the delivery lists it."""
+    if (run := standing.check(terms)) is None or run.binding is None:
+        return []
+    delivered = own_files(git, standing.report(ReportKind.TASK, terms))
+    others = [*edited(git, run.binding.commit), *untracked(git)]
+    bound = (file.path for file in run.binding.files)
+    return _changed(git, run.binding, list(dict.fromkeys([*delivered, *bound, *others])))
+
+
+def changed_before_review(standing: Standing, terms: Terms) -> list[str]:
+    """The files that QA saw otherwise than they were delivered."""
+    filings = (standing.filing(kind, terms) for kind in (ReportKind.TASK, ReportKind.QA))
+    given, seen = (each[0].binding if each else None for each in filings)
+    return [file.path for file in given.files if file not in seen.files] if given and seen else []
 
 
 def _changed(git: Repository, binding: Binding | None, paths: list[str]) -> list[str]:
@@ -105,14 +159,6 @@ def _changed(git: Repository, binding: Binding | None, paths: list[str]) -> list
         hashes = committed_hashes(git, [(binding.commit, path) for path in rest])
         then = {**then, **dict(zip(rest, hashes, strict=True))}
     return [path for path in paths if then.get(path) != content_hash(git.folder, path)]
-
-
-def _is_elsewhere(git: Repository, report: Report) -> bool:
-    if (named := report.paper.values.get("repository")) is None:
-        return False
-    origin = git.ask("config", "remote.origin.url") if git.exists else None
-    is_here = os.path.realpath(git.folder / named.replace("\0", "")) == os.path.realpath(git.folder)
-    return not is_here and named not in (git.folder.name, origin)
 
 
 def _relative(root: Path, path: str) -> str:
@@ -131,29 +177,3 @@ def _fault(root: Path, path: str, is_deleted: bool) -> str | None:
     if os.path.isdir(root / path):
         return "is a folder"
     return None if content_hash(root, path) else "is not a readable file of the workspace"
-
-
-def _out_of_scope(root: Path, path: str, levels: Sequence[Subject]) -> Iterator[str]:
-    """A scope is words as often as paths. Only one that is all paths can say what it leaves out."""
-    real = Path(os.path.realpath(root / path.replace("\0", "")))
-    names = [path, real.relative_to(root).as_posix()] if real.is_relative_to(root) else [path]
-    for level in levels:
-        inside, outside = level.scope("scopeIn"), level.scope("scopeOut")
-        where = f'the {level.kind} "{level.id}"'
-        for entry in (e for e in outside if any(_covers(e, name) for name in names)):
-            yield f"{path} is under {entry}, in the scopeOut of {where}"
-        is_of_paths = inside and all(_is_path(root, entry) for entry in inside)
-        if is_of_paths and not any(_covers(entry, path) for entry in inside):
-            yield f"{path} is under nothing in the scopeIn of {where}"
-
-
-def _is_path(root: Path, entry: str) -> bool:
-    looks_it = " " not in entry and (entry.endswith("/") or "*" in entry)
-    return looks_it or (os.path.lexists(root / entry) and linked_path(entry) is not None)
-
-
-def _covers(entry: str, path: str) -> bool:
-    pattern = linked_path(entry.lstrip("/")) or entry
-    # A "*" takes any number of folders, so "**/" adds only the case of none.
-    patterns = (pattern, pattern.replace("**/", ""))
-    return any(p == pattern or any(fnmatchcase(p, e) for e in patterns) for p in with_folders(path))

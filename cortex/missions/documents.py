@@ -52,6 +52,12 @@ class Paper:
     hash: str = ""
     line: Callable[..., int] = lambda *_: 1
     faults: tuple[Finding, ...] = ()
+    free_keys: tuple[str, ...] = ()
+    """Those that meant nothing to Cortex when it was recorded, and so bind nobody."""
+
+    @property
+    def binding_values(self) -> Mapping[str, Any]:
+        return {key: value for key, value in self.values.items() if key not in self.free_keys}
 
     def error(self, code: str, message: str, hint: str, *at: str | int) -> Finding:
         return error(code, message, self.path, self.line(*at), hint)
@@ -80,14 +86,15 @@ class Subject:
 
     @property
     def casting(self) -> list[Mapping[str, Any]]:
-        return list(self.paper.values.get(self.casting_key, ()))
+        entries, free = self.paper.values.get(self.casting_key, ()), self.paper.free_keys
+        return [{key: value for key, value in e.items() if key not in free} for e in entries]
 
     def scope(self, key: str) -> list[str]:
         return list(self._framing.get(key, ()))
 
     @property
     def _framing(self) -> Mapping[str, Any]:
-        values = self.paper.values
+        values = self.paper.binding_values
         return dict(values.get("cadrage", {})) if self.kind is Kind.CONTRACT else values
 
 
@@ -102,12 +109,13 @@ def read_paper(tree: Tree, path: str, schema_name: str, old: Container[str | Non
     written = document.as_written
     lines = [line.rstrip() for line in composed(written.body).split("\n")]
     content = digest(canonical_json({"fields": written.fields, "body": lines}))
-    if (faults := form_faults(conformed, schema_name, path)) and content in old:
-        conformed = replace(conformed, values=_without(conformed.values, _NEWER_KEYS[schema_name]))
+    free = _NEWER_KEYS[schema_name] if content in old else ()
+    if (faults := form_faults(conformed, schema_name, path)) and free:
+        conformed = replace(conformed, values=_without(conformed.values, free))
         faults = form_faults(conformed, schema_name, path)
     if faults:
         return Paper(path, faults=tuple(faults))
-    return Paper(path, conformed.values, document.body, content, conformed.line)
+    return Paper(path, conformed.values, document.body, content, conformed.line, free_keys=free)
 
 
 def _without(value: Any, keys: Sequence[str]) -> Any:
@@ -202,6 +210,8 @@ def criteria_of(subject: Subject) -> list[Criterion]:
 
 def checks_of(task: Subject) -> dict[str, str]:
     """The command of each criterion that has one."""
+    if "check" in task.paper.free_keys:
+        return {}
     written = zip(criteria_of(task), task.paper.values.get("acceptanceCriteria", ()), strict=False)
     return {
         c.id: entry["check"] for c, entry in written if isinstance(entry, dict) and "check" in entry
@@ -216,7 +226,9 @@ def outputs_of(subject: Subject) -> list[str]:
 
 def stray_checks(subjects: Iterable[Subject]) -> Iterator[Finding]:
     """A check anywhere but on a task's criterion would pass for a guard, and never be run."""
-    for subject in (each for each in subjects if each.kind is not Kind.TASK):
+    for subject in (
+        each for each in subjects if each.kind is not Kind.TASK and not each.paper.free_keys
+    ):
         for number, output in _entries(subject, "outputsExpected", "id"):
             if any(
                 isinstance(c, dict) and "check" in c for c in output.get("acceptanceCriteria", ())
@@ -393,7 +405,7 @@ class Report:
     def paths(self, *keys: str) -> list[str]:
         """Those under these keys, or under all three."""
         keys = keys or ("filesCreated", "filesModified", "filesDeleted")
-        lists = (self.paper.values.get(key, ()) for key in keys)
+        lists = (self.paper.binding_values.get(key, ()) for key in keys)
         return list(dict.fromkeys(path for paths in lists for path in paths))
 
     def remarks(self, key: str) -> list[str]:

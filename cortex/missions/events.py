@@ -123,6 +123,11 @@ class Event:
     def name_before(self) -> str:
         return self._name(self.number - 1)
 
+    @property
+    def amends(self) -> bool:
+        """A move does, and so does a reconciliation that takes up an edit for the PM to see."""
+        return self.to is Status.AMENDED and self.from_ is not Status.AMENDED
+
     @cached_property
     def mark(self) -> str:
         """Tells it from the record that another branch wrote under the same name."""

@@ -35,10 +35,11 @@ class Guards:
         terms: Mapping[str, Terms],
         subject: str,
         on_disk: Callable[[Status], Iterable[Obstacle]] = lambda _: (),
+        held: Mapping[str, str] | None = None,
         is_strict: bool = True,
     ) -> None:
-        """`on_disk` adds what the files say. The first release's records are not strict."""
-        self._on_disk, self._is_strict = on_disk, is_strict
+        """`on_disk` and `held` are what the checkout says. The first release was not strict."""
+        self._on_disk, self._held, self._is_strict = on_disk, held or {}, is_strict
         self._progress, self._all, self._id = progress, terms, subject
         self._terms, self._standing = terms[subject], progress[subject]
         self._status = self._standing.status
@@ -77,7 +78,7 @@ class Guards:
             message = f"{self._name} is {self._status}, and takes no {report.kind} report"
             hint = f"File it while it is {' or '.join(statuses)}."
             raise Refusal("move-blocked", 409, message, hint)
-        self._refuse(f"{self._name} takes no report yet", self.idle_above())
+        self._refuse(f"{self._name} takes no report yet", self._idle())
         known = self._terms.criteria
         for name in (each.acceptance_id for each in report.evidence):
             if name is not None and name not in known:
@@ -93,7 +94,7 @@ class Guards:
             raise Refusal(
                 "move-blocked", 409, message, "Run it between its start and its signature."
             )
-        self._refuse(f"{self._name} takes no check yet", self.idle_above())
+        self._refuse(f"{self._name} takes no check yet", self._idle())
         if self._progress.approved.get(self._id) != self._terms:
             message = f"the PM has not validated the checks of {self._name}"
             raise Refusal("move-blocked", 409, message, "Have the contract validated first.")
@@ -153,6 +154,10 @@ class Guards:
                 cause += f', and the amendment changes "{self._id}" or a casting above it'
                 yield cause, "Have the PM validate the amendment first."
 
+    def _idle(self) -> Iterator[Obstacle]:
+        yield from self._contested({self._id} & self._held.keys())
+        yield from self.idle_above()
+
     def _awaited(self) -> Iterator[Obstacle]:
         yield from self._contested(self._terms.after)
         for name in self._terms.after:
@@ -183,9 +188,11 @@ class Guards:
             yield f"the task report does not cover the DOD: {items}", hint
 
     def _contested(self, names: Iterable[str]) -> Iterator[Obstacle]:
-        hint = f"The leader settles it with: cortex mission reconcile {self._progress.mission}"
+        hint = reconcile_hint(self._progress.mission)
         for name in names if self._is_strict else ():
-            if found := conflict(self._progress, self._all, name):
+            if name in self._held:
+                yield self._held[name], hint
+            elif found := conflict(self._progress, self._all, name):
                 yield found.message, hint
 
     def _unaccounted(self) -> Iterator[Obstacle]:
@@ -235,9 +242,13 @@ class Guards:
     @staticmethod
     def _refuse(outcome: str, obstacles: Iterable[Obstacle]) -> None:
         if found := list(obstacles):
-            causes = [cause for cause, _ in found]
+            causes = list(dict.fromkeys(cause for cause, _ in found))
             message = f"{outcome}: {'; '.join(causes)}"
             raise Refusal("move-blocked", 409, message, found[0][1], causes=causes)
+
+
+def reconcile_hint(mission: str) -> str:
+    return f"The leader settles it with: cortex mission reconcile {mission}"
 
 
 def check_event(progress: Progress, event: Event, report: Report | None = None) -> None:
@@ -246,7 +257,8 @@ def check_event(progress: Progress, event: Event, report: Report | None = None) 
     if event.number != (expected := standing.next_number(event.action)):
         message = f'{event.action} {expected} of "{event.subject}" should come before this record'
         raise Refusal("record-missing", 409, message, "Restore that record from git.")
-    settled = () if progress.is_sealed else [each.subject for each in event.settles]
+    is_open = not progress.is_sealed or event.amends
+    settled = [each.subject for each in event.settles] if is_open else []
     for name, cause in progress.breaches(event.terms) if event.terms else ():
         if name not in settled:
             raise Refusal("contract-changed", 409, cause, RESTORE)

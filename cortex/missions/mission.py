@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from cortex.documents.spelling import did_you_mean, listed
-from cortex.missions.conflicts import Conflict, conflicts
+from cortex.missions.conflicts import Conflict, conflicts, is_merged_in
 from cortex.missions.delivery import file_obstacles
 from cortex.missions.documents import Paper, Subject, Terms, read_paper, read_terms
 from cortex.missions.events import Event, read_events
-from cortex.missions.guards import Guards
+from cortex.missions.guards import Guards, reconcile_hint
 from cortex.missions.lifecycle import Kind, Place, Status, places
 from cortex.missions.progress import Progress
 from cortex.missions.replay import replay
@@ -35,6 +35,10 @@ class Mission:
     """The documents that have changed when they may not."""
     checkout: Repository | None
     """Where the delivered files are. Without it, the guards read the records alone."""
+    unseen: tuple[Conflict, ...] = ()
+    """The edits that a merge has brought into the validated contract."""
+    written: Mapping[str, Terms] = field(default_factory=dict)
+    """The terms of the documents as they are, validated or not."""
 
     @property
     def id(self) -> str:
@@ -51,7 +55,16 @@ class Mission:
 
     @cached_property
     def conflicts(self) -> list[Conflict]:
-        return [] if self.faults else conflicts(self.progress, self.terms)
+        return [] if self.faults else [*conflicts(self.progress, self.terms), *self.unseen]
+
+    @cached_property
+    def held(self) -> Mapping[str, str]:
+        """What an unseen edit holds up, and why: as much as an amendment of it would."""
+        if not self.unseen:
+            return {}
+        touched = (n for n in self.written if not self.progress.is_as_approved(self.written, n))
+        causes = dict.fromkeys(touched, self.unseen[0].message)
+        return causes | {each.subject: each.message for each in self.unseen}
 
     @cached_property
     def parents(self) -> Mapping[str, Subject]:
@@ -88,10 +101,14 @@ class Mission:
         return str((odm.paper.values if odm else {}).get("priority", DEFAULT_PRIORITY))
 
     def guards(self, subject: str) -> Guards:
+        if subject not in self.terms:
+            raise Refusal("move-blocked", 409, self.held[subject], reconcile_hint(self.id))
         if self.checkout is None:
             return Guards(self.progress, self.terms, subject)
         about = self.checkout, subject, self.progress[subject], self.terms[subject]
-        return Guards(self.progress, self.terms, subject, partial(file_obstacles, *about))
+        return Guards(
+            self.progress, self.terms, subject, partial(file_obstacles, *about), self.held
+        )
 
     def require_sound(self, allow_edits: bool = False) -> None:
         """Nothing moves in a mission with errors, but some steps take up an edit."""
@@ -101,7 +118,7 @@ class Mission:
 
     def _warning(self, conflict: Conflict) -> Finding:
         path = self.subjects.get(conflict.subject, self.subjects[self.id]).paper.path
-        hint = f"The leader settles it with: cortex mission reconcile {self.id} --as ACTOR"
+        hint = f"{reconcile_hint(self.id)} --as ACTOR"
         if conflict.reopens:
             is_task = self.terms[conflict.subject].kind is Kind.TASK
             hint += (
@@ -124,10 +141,12 @@ def load_mission(tree: Tree, place: Place, checkout: Repository | None = None) -
     terms, faults = ({}, faults) if faults else read_terms(subjects)
     by_id = {each.id: each for each in reversed(subjects)}
     progress, refused = replay(tree, place, by_id, events, unread)
-    edits = tuple(_edits(progress, terms, by_id)) if terms else ()
-    if terms and progress.is_sealed:
-        terms = dict(progress.terms)
-    return Mission(place, by_id, terms, progress, in_order((*faults, *refused)), edits, checkout)
+    breaches = list(progress.breaches(terms)) if terms else []
+    unseen = {c.subject: c for c in _unseen(checkout, tree, place, progress, terms, breaches)}
+    edits = tuple(_edits(progress, [each for each in breaches if each[0] not in unseen], by_id))
+    binding = dict(progress.terms) if terms and progress.is_sealed else terms
+    about = in_order((*faults, *refused)), edits, checkout, (*unseen.values(),), terms
+    return Mission(place, by_id, binding, progress, *about)
 
 
 def find_subject(
@@ -153,15 +172,33 @@ def find_subject(
     return mission, mission.subjects[name]
 
 
+def _unseen(
+    git: Repository | None,
+    tree: Tree,
+    place: Place,
+    progress: Progress,
+    terms: Mapping[str, Terms],
+    breaches: list[tuple[str, str]],
+) -> Iterator[Conflict]:
+    if git is None or not progress.is_sealed:
+        return
+    *_, validation = (m for m in progress[place.mission].moves if m.to is Status.VALIDATED)
+    for name, _ in breaches:
+        document = place.document((terms.get(name) or progress.terms[name]).kind, name)
+        if is_merged_in(git, tree, document, validation.path(place)):
+            message = f'"{name}" was changed on one branch, and the PM validated another'
+            yield Conflict(name, message, progress[name].is_accomplished and name in terms)
+
+
 def _edits(
-    progress: Progress, terms: Mapping[str, Terms], subjects: Mapping[str, Subject]
+    progress: Progress, breaches: list[tuple[str, str]], subjects: Mapping[str, Subject]
 ) -> Iterator[Finding]:
     hint = "Undo the edit."
-    if not progress.is_sealed:
-        hint += f" If a merge brought it: cortex mission reconcile {progress.mission} --as ACTOR"
     if progress[progress.mission].status in (Status.VALIDATED, Status.IN_PROGRESS):
-        hint = f"Undo the edit, or amend: cortex mission move {progress.mission} AMENDED"
-    for name, cause in progress.breaches(terms):
+        hint = f"Undo the edit, or amend: cortex mission move {progress.mission} AMENDED."
+    if progress[progress.mission].status is not Status.COMPLETED:
+        hint += f" If a merge brought it: cortex mission reconcile {progress.mission} --as ACTOR"
+    for name, cause in breaches:
         paper = subjects.get(name, subjects[progress.mission]).paper
         yield paper.error("contract-changed", cause, hint)
 

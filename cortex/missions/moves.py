@@ -11,13 +11,21 @@ from cortex.context.context import Context, current_request
 from cortex.context.enforcement import enforce
 from cortex.context.projects import project_to_write
 from cortex.documents.forms import Form, refusal_of
+from cortex.documents.spelling import listed
 from cortex.documents.text import composed
 from cortex.documents.vocabulary import choose
 from cortex.learning.records import Origin, load_records
 from cortex.missions import attempts
 from cortex.missions.casting import Atoms
 from cortex.missions.conflicts import Conflict, to_reopen
-from cortex.missions.delivery import bind, check_delivery, own_files, uncommitted
+from cortex.missions.delivery import (
+    bind,
+    changed_before_review,
+    check_delivery,
+    edited,
+    own_files,
+    untracked,
+)
 from cortex.missions.documents import (
     Paper,
     Report,
@@ -32,11 +40,11 @@ from cortex.missions.documents import (
 from cortex.missions.events import Action, Binding, CheckResult, Event, Settlement
 from cortex.missions.guards import check_event
 from cortex.missions.learning_loop import plan_feedback, plan_preflight
-from cortex.missions.lifecycle import CLOSED, ENDS_AN_ATTEMPT, PREPARATION, Kind, Status
+from cortex.missions.lifecycle import CLOSED, ENDS_AN_ATTEMPT, PREPARATION, Kind, Role, Status
 from cortex.missions.mission import Mission, find_subject
 from cortex.missions.progress import below, starts_attempt
 from cortex.missions.views import move_variables
-from cortex.problems import Finding, Refusal
+from cortex.problems import Finding, Refusal, warning
 from cortex.storage.plan import Plan, Write
 from cortex.storage.tree import MemoryTree
 
@@ -60,7 +68,7 @@ class MissionChange:
     notes: tuple[str, ...] = ()
     """The ids of the risk or reserve notes that it made."""
     problems: tuple[Finding, ...] = ()
-    """Warnings about the atoms that the mission names."""
+    """Warnings about the atoms that the mission names, or about the delivered files."""
 
     @classmethod
     def of(cls, mission: Mission, subject: Subject, plan: Plan, **more: Any) -> Self:
@@ -79,6 +87,8 @@ class Dispatch(MissionChange):
 @dataclass(frozen=True, slots=True)
 class Reconciliation(MissionChange):
     settled: tuple[Conflict, ...] = ()
+    waiting: tuple[str, ...] = ()
+    """What the contract needs before all of its work can go on."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +117,15 @@ def named_atom_warnings(
     if errors := [each for each in found if each.is_error]:
         raise refusal_of(errors)
     return tuple(found)
+
+
+def _unvalidated(mission: Mission) -> tuple[str, ...]:
+    status = mission.progress[mission.id].status
+    if not mission.progress.approved or mission.progress.is_sealed:
+        return ()
+    pm = " or ".join(mission.progress.actors(mission.terms, mission.id, Role.HUMAN_PM))
+    submitted = "" if status is Status.SUBMITTED else "submitted, and "
+    return (f'the contract is {status}, and must be {submitted}validated again by "{pm}"',)
 
 
 def actor_name(text: str) -> str:
@@ -174,7 +193,7 @@ class Act:
         if self._standing.status in CLOSED:
             message = f'"{subject.id}" is {self._standing.status}, and has no work to dispatch'
             raise Refusal("move-blocked", 409, message)
-        family = {subject.id, *below(mission.terms, subject.id)}
+        family = {subject.id, *below(mission.written, subject.id)}
         family |= {mission.id, mission.parents.get(subject.id, subject).id}
         waiting = []
         for each in (each for each in mission.in_order() if each.id in family):
@@ -204,7 +223,7 @@ class Act:
         if subject.kind is Kind.TASK:
             levels = mission.levels(subject)
             if report.kind is ReportKind.TASK:
-                check_delivery(git, report, levels)
+                check_delivery(git, report, levels, self._standing)
             paths = own_files(git, report) if report.kind is ReportKind.TASK else self._delivered()
             profile = Atoms(self._context, self._project).profile_of(self._actor, levels)
         self._steps.append(Write(path, data))
@@ -214,7 +233,7 @@ class Act:
 
     def due_checks(self) -> DueChecks:
         commands, git = self._commands(), self._context.repository
-        binding = bind(git, [*self._delivered(), *uncommitted(git)])
+        binding = bind(git, [*self._delivered(), *edited(git, "HEAD")])
         return DueChecks(commands, binding, (self._subject.paper.hash, self._standing.reworks))
 
     def check(self, due: DueChecks, results: Sequence[CheckResult]) -> CheckRun:
@@ -225,7 +244,11 @@ class Act:
         if due.attempt != (subject.paper.hash, self._standing.reworks):
             message = f'"{subject.id}" was amended or sent back while its checks ran'
             raise Refusal("move-blocked", 409, message, "Run them again.")
-        event = self._event(subject, Action.CHECK, binding=due.binding, results=tuple(results))
+        # Untracked files are taken as the run left them, since its own output is among them.
+        git, known = self._context.repository, {file.path for file in due.binding.files}
+        left = bind(git, (path for path in untracked(git) if path not in known))
+        binding = replace(due.binding, files=due.binding.files + left.files)
+        event = self._event(subject, Action.CHECK, binding=binding, results=tuple(results))
         self._stage(event)
         about = {"event": event, "commands": commands, "passed": all(r.passed for r in results)}
         return CheckRun.of(mission, subject, self._write(), **about)
@@ -236,28 +259,36 @@ class Act:
         return self._record(self._event(self._subject, Action.WAIVER, waived=(self._subject.id,)))
 
     def reconcile(self, keep: Collection[str]) -> Reconciliation:
-        mission, progress, terms = self._mission, self._mission.progress, self._mission.terms
-        mission.require_sound(allow_edits=not progress.is_sealed)
+        mission, progress, terms = self._mission, self._mission.progress, self._mission.written
+        mission.require_sound(allow_edits=progress[mission.id].status is not Status.COMPLETED)
         contract = mission.subjects[mission.id]
         mission.guards(mission.id).check_leader(self._actor, "reconcile")
-        # An edit that crossed a signature leaves no record by which to tell that a merge did it.
+        # It cannot always be told that a merge brought an edit, so any edit is taken up.
         edits = (
-            Conflict(name, cause, progress[name].is_accomplished and name in terms)
+            Conflict(name, cause, progress[name].is_accomplished)
             for name, cause in progress.breaches(terms)
         )
-        found = tuple({each.subject: each for each in (*mission.conflicts, *edits)}.values())
+        found = tuple({each.subject: each for each in (*edits, *mission.conflicts)}.values())
+        # What an edit has dropped cannot be reopened.
+        found = tuple(replace(e, reopens=e.reopens and e.subject in terms) for e in found)
         tasks = [e.subject for e in found if e.reopens and terms[e.subject].kind is Kind.TASK]
         for name in (name for name in keep if name not in tasks):
             hint = f"It can keep: {', '.join(tasks)}." if tasks else "Leave --keep out."
             raise Refusal("invalid-value", 422, f'no signature of "{name}" is in doubt', hint)
         if not found:
-            return Reconciliation.of(mission, contract, ())
+            return Reconciliation.of(mission, contract, (), waiting=_unvalidated(mission))
         settles = tuple(Settlement(e.subject, progress[e.subject].counts.total()) for e in found)
         reopened = to_reopen(progress, terms, found, keep)
-        self._stage(
-            event := self._event(contract, Action.RECONCILE, settles=settles, reopened=reopened)
-        )
-        return Reconciliation.of(mission, contract, self._write(), event=event, settled=found)
+        event = self._event(contract, Action.RECONCILE, settles=settles, reopened=reopened)
+        if terms != mission.terms:
+            # The PM has yet to see these edits.
+            variables = move_variables(mission, contract, Status.AMENDED, self._actor)
+            enforce(self._context, "mission.move", variables, self._project)
+            event = replace(event, to=Status.AMENDED, terms=terms, hash=contract.paper.hash)
+            event = replace(event, reopened=tuple(n for n in reopened if n != mission.id))
+        self._stage(event)
+        made = {"event": event, "settled": found, "waiting": _unvalidated(mission)}
+        return Reconciliation.of(mission, contract, self._write(), **made)
 
     def _move(self, subject: Subject, to: Status) -> Event:
         mission, guards = self._mission, self._mission.guards(subject.id)
@@ -273,6 +304,8 @@ class Act:
     def _prepare(self, subject: Subject) -> list[str]:
         """Gives what stopped it short, if anything did."""
         standing = self._mission.progress[subject.id]
+        if subject.id in self._mission.held and standing.status in PREPARATION[subject.kind]:
+            return [f'"{subject.id}" stays {standing.status}: {self._mission.held[subject.id]}']
         while to := PREPARATION[subject.kind].get(standing.status):
             if causes := [c for c, _ in self._mission.guards(subject.id).obstacles(to)]:
                 return [f'"{subject.id}" stays {standing.status}: {cause}' for cause in causes]
@@ -325,9 +358,18 @@ class Act:
 
     def _record(self, event: Event, report: Report | None = None) -> MissionChange:
         self._stage(event, report)
+        if event.to is Status.SIGNED or (report and report.kind is ReportKind.QA):
+            self._warn_of_later_edits()
         return MissionChange.of(
             self._mission, self._subject, self._write(), event=event, **self._results
         )
+
+    def _warn_of_later_edits(self) -> None:
+        if paths := changed_before_review(self._standing, self._mission.terms[self._subject.id]):
+            message = f"{listed(paths)} changed between the delivery and QA's report"
+            hint = "The review is of the newer content, which the assignee's report is not about."
+            found = warning("changed-after-delivery", message, self._subject.paper.path, 1, hint)
+            self._results["problems"] = (found,)
 
     def _report(self, kind: ReportKind) -> Report | None:
         return self._standing.report(kind, self._mission.terms[self._subject.id])

@@ -111,8 +111,12 @@ def outlines(tree: Tree) -> list[Outline]:
         return ([_plain(each) for each in cards], *rest), problems
 
     results = cached_by_group(tree, "missions", list(by_files), replay)
+    git = getattr(tree, "repository", None)
     return [
-        Outline(place, list(map(_card, cards)), tuple(problems), *rest)
+        # Whether a merge brought an edit is in git's history, which the cache knows nothing of.
+        outline(load_mission(tree, place, git))
+        if git and any(each.code == "contract-changed" for each in problems)
+        else Outline(place, list(map(_card, cards)), tuple(problems), *rest)
         for place, ((cards, *rest), problems) in zip(by_files.values(), results, strict=True)
     ]
 

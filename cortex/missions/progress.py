@@ -174,8 +174,7 @@ class Progress:
     def sight(self, event: Event) -> Sight:
         """For an event whose writer had seen just what this has."""
         standing = self[event.subject]
-        amends = event.action is Action.MOVE and event.to is Status.AMENDED
-        moves = {name: len(each.moves) for name, each in self.standings.items()} if amends else {}
+        moves = {n: len(each.moves) for n, each in self.standings.items()} if event.amends else {}
         terms = event.terms or self.terms
         return Sight(terms, standing.reworks, standing.proofs, self._amendments, moves)
 
@@ -184,6 +183,8 @@ class Progress:
         sight, standing = sight or self.sight(event), self[event.subject]
         if event.action is Action.MOVE and event.from_ is not standing.status:
             return self.put_aside(event, f"by then it was {standing.status}")
+        if event.action is Action.RECONCILE and event.amends and self.is_sealed:
+            self._move(replace(event, from_=standing.status), sight)
         if event.terms and not self.is_sealed:
             self.terms = event.terms
             self._recorded.append(event.terms)

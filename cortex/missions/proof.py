@@ -7,7 +7,15 @@ from typing import Literal
 
 from cortex.documents.spelling import quoted
 from cortex.learning.facts import Evidence
-from cortex.missions.documents import ReportKind, Terms, checks_of, criteria_of, outputs_of, wording
+from cortex.missions.documents import (
+    Report,
+    ReportKind,
+    Terms,
+    checks_of,
+    criteria_of,
+    outputs_of,
+    wording,
+)
 from cortex.missions.events import CheckResult
 from cortex.missions.lifecycle import Kind
 from cortex.missions.progress import Progress, below
@@ -77,6 +85,7 @@ def signature_gaps(
     if is_strict:
         for issue in review.remarks("blockingIssues"):
             yield f"QA has the blocking issue {quoted(issue)}", REWORK
+        yield from _failures(progress[task].report(ReportKind.TASK, terms[task]), review)
         found = proofs(progress, terms, task)
         yield from filter(None, (_gap(each, task) for each in found))
         unproven = [e.id for e in found if e.state is State.UNPROVEN and e.check is None]
@@ -84,6 +93,16 @@ def signature_gaps(
         yield f"the QA report has no passed evidence for {', '.join(unproven)}", REWORK
     elif not terms[task].criteria and not any(each.passed for each in review.evidence):
         yield "the QA report has no passed evidence", REWORK
+
+
+def _failures(delivery: Report | None, review: Report) -> Iterator[Obstacle]:
+    """Those that belong to no criterion. A RESERVE is how QA lets failed evidence through."""
+    if delivery and delivery.verdict == "FAIL":
+        yield "the assignee's own verdict is FAIL", REWORK
+    for report in filter(None, (delivery, review) if review.verdict != "RESERVE" else ()):
+        for each in (e for e in report.evidence if not e.passed and e.acceptance_id is None):
+            cause = f"the {report.kind} report has the failed evidence {quoted(each.summary)}"
+            yield cause, f"{REWORK} If it is no bar, QA files a RESERVE."
 
 
 def _gap(proof: Proof, task: str) -> Obstacle | None:
@@ -130,5 +149,8 @@ def promises(progress: Progress, terms: Mapping[str, Terms], subject: str) -> li
     document = documents[subject]
     return [
         *(Promise("output", name, makers.get(wording(name))) for name in outputs_of(document)),
-        *(Promise("dod", item, keeper(item)) for item in document.paper.values.get("dod", ())),
+        *(
+            Promise("dod", item, keeper(item))
+            for item in document.paper.binding_values.get("dod", ())
+        ),
     ]

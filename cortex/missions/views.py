@@ -10,7 +10,11 @@ from cortex.documents.records import read_record
 from cortex.learning.facts import Feedback, Outcome, Task
 from cortex.learning.records import record_path
 from cortex.missions.conflicts import Conflict
-from cortex.missions.delivery import changed_since_check, changed_since_review
+from cortex.missions.delivery import (
+    changed_before_review,
+    changed_since_check,
+    changed_since_review,
+)
 from cortex.missions.documents import ReportKind, Subject, checks_of
 from cortex.missions.events import Binding, Event
 from cortex.missions.lifecycle import CHECKABLE, DETOURS, Kind, Role, Status, movers
@@ -81,7 +85,9 @@ class SubjectView(Card):
     criteria: tuple[Proof, ...]
     promises: tuple[Promise, ...]
     changed_files: tuple[str, ...]
-    """Of an open task, the delivered files that have changed since its review or its checks."""
+    """Of an open task, the files that have changed since its review or its checks."""
+    changed_after_delivery: tuple[str, ...]
+    """The files that QA saw otherwise than they were delivered."""
     learning: tuple[Attempt, ...]
     history: tuple[Event, ...]
     """All its records, oldest first."""
@@ -198,6 +204,7 @@ def subject_view(tree: Tree, mission: Mission, subject: Subject) -> SubjectView:
         changed_files=tuple(
             dict.fromkeys(path for each in _changed(mission, name) for path in each)
         ),
+        changed_after_delivery=tuple(changed_before_review(standing, terms) if terms else ()),
         learning=tuple(_attempts(tree, mission, name)),
         history=tuple(mission.histories.get(name, ())),
         conflicts=tuple(each for each in mission.conflicts if name in (each.subject, mission.id)),
@@ -244,7 +251,7 @@ def next_jobs(
     """What would take the work forward and is this actor's to do now, the most urgent first."""
     jobs = []
     for mission in (each for each in missions if each.is_sound):
-        for subject in open_subjects(mission):
+        for subject in (s for s in open_subjects(mission) if s.id not in mission.held):
             guards = mission.guards(subject.id)
             moves, report = [], None
             for to in (s for s in guards.legal if s not in DETOURS and actor in guards.movers(s)):

@@ -130,6 +130,80 @@ def test_an_edit_that_crossed_a_signature_within_one_amendment_is_reconciled(tea
     assert reconcile(team).event.reopened == ("a",)
 
 
+def amend_b(team):
+    team.repo.clock.advance(seconds=5)
+    team.move("quick-search", "AMENDED")
+    team.repo.edit(f"{DOCUMENTS}/tasks/b.md", "200 ms", "50 ms")
+    team.approve()
+
+
+@pytest.mark.parametrize(("side", "lost", "kept"), [("ours", "a", "b"), ("theirs", "b", "a")])
+def test_two_amendments_hold_up_only_the_one_whose_approval_was_lost(team, side, lost, kept):
+    assert merge(team, amend_b, amend, "-X", side) == [CONFLICT]
+    assert {job.id for job in team.missions.next("dev")} == {kept, "c"}
+    team.deliver("c")
+    assert "reconcile" in team.refused(lost, "IN_PROGRESS", "dev").hint
+    said = team.repo.run("mission", "reconcile", "quick-search", "--as", "lead").stdout
+    assert 'AMENDED, and must be submitted, and validated again by "owner"' in said
+    assert team.repo.problems() == []
+    team.deliver(kept)
+    team.refused(lost, "IN_PROGRESS", "dev")
+    team.approve()
+    team.deliver(lost)
+    assert team.repo.problems() == []
+
+
+def add_check(team):
+    team.repo.edit(f"{DOCUMENTS}/tasks/a.md", "- id: fast", "- check: exit 0\n  id: fast")
+
+
+def add_task(team):
+    text = team.repo.read(f"{DOCUMENTS}/tasks/b.md").replace("id: b", "id: d")
+    team.repo.write({f"{DOCUMENTS}/tasks/d.md": text})
+    team.repo.edit(f"{DOCUMENTS}/odms/o.md", "- b\n", "- b\n- d\n")
+
+
+def test_a_check_that_a_clean_merge_brought_past_the_pm_is_not_run(team):
+    start(team)
+    team.move("quick-search", "AMENDED")
+    assert merge(team, lambda team: team.approve(), add_check) == [CONFLICT]
+    assert refusal(team.missions.check, "a").code == "move-blocked"
+    team.deliver("b")
+    assert reconcile(team).status == "AMENDED"
+    assert refusal(team.missions.check, "a").code == "move-blocked"
+    team.approve()
+    assert team.missions.check("a").passed
+
+
+def test_a_task_that_a_clean_merge_added_waits_for_the_pm(team):
+    team.move("quick-search", "AMENDED")
+    assert set(merge(team, lambda team: team.approve(), add_task)) == {CONFLICT}
+    assert team.refused("d", "PENDING").code == "move-blocked"
+    assert '"d" stays DRAFT' in refusal(team.missions.dispatch, "o", actor="lead").message
+    assert len(team.missions.summary("quick-search").parts) == 7
+    team.deliver("c")
+    reconcile(team)
+    team.approve()
+    assert team.move("d", "PENDING").status == "PENDING"
+
+
+def test_an_edit_that_is_merged_into_a_completed_mission_reopens_it(team):
+    def finish(team):
+        team.approve()
+        for name in "op":
+            team.move(name, "CANCELLED")
+        team.move("quick-search", "COMPLETED")
+
+    team.move("quick-search", "AMENDED")
+    assert merge(team, finish, add_check) == [CONFLICT]
+    assert reconcile(team).status == "AMENDED"
+
+
+def test_an_edit_by_one_who_saw_the_validation_is_still_an_error(team):
+    assert merge(team, start, add_check) == ["contract-changed"]
+    assert reconcile(team).status == "AMENDED"
+
+
 def test_a_task_that_was_dropped_and_delivered(team):
     assert merge(team, drop, deliver) == [CONFLICT]
     assert "dropped on another" in reconcile(team).settled[0].message

@@ -2,9 +2,11 @@
 
 import json
 import sys
+from functools import partial
 
 import pytest
 
+from cortex import Refusal
 from cortex.documents.document import read_document
 from cortex.documents.records import canonical_json, digest, read_record, write_record
 from tests.missions.example import (
@@ -240,13 +242,16 @@ def test_the_atoms_that_a_mission_names_are_checked(git_team):
     assert "deprecated" in git_team.refused("quick-search", "VALIDATED", "owner").message
 
 
-def test_a_task_that_is_sent_back_is_told_what_qa_found(team):
+@pytest.mark.parametrize(
+    "why", ["see QA", "Please look at the QA report", "as discussed", "voir QA"]
+)
+def test_a_task_that_is_sent_back_is_told_what_qa_found(team, why):
     report = review("FAIL", blockingIssues=["Locks the table"], recommendations=["Vacuum it"])
     team.launch().attempt(report)
-    team.move("add-index", "REWORK", reason="see QA")
+    team.move("add-index", "REWORK", reason=why)
     preflight = team.move("add-index", "IN_PROGRESS", actor="dev").preflight
     assert [each["lesson"] for each in preflight["state"]["relevant_memory"]] == ["Locks the table"]
-    assert (preflight["state"]["qa_findings"], "see QA" in str(preflight)) == (["Vacuum it"], False)
+    assert (preflight["state"]["qa_findings"], why in str(preflight)) == (["Vacuum it"], False)
     first, second = team.missions.show("add-index").learning
     assert (first.outcome, second.preflight["prediction"]) == ("failure", preflight["prediction"])
 
@@ -327,3 +332,132 @@ def test_a_key_that_was_the_users_own_in_the_first_release_still_opens(team):
     repo.write({record: write_record({k: v for k, v in content.items() if k != "checksum"})})
     as_first_release(repo, [record])
     assert team.move("quick-search", "VALIDATED", actor="owner").status == "VALIDATED"
+
+
+HERE = ["src", "src/", "shop", "Acme/Shop", "main", "origin", "this repo", "../repo"]
+HERE += ["https://example.com/acme/shop", "git@example.com:acme/shop.git", "acme/shop#main"]
+HERE += ["ssh://git@example.com:22/acme/shop/", "https://example.com/acme/shop/tree/main"]
+ELSEWHERE = ["api", "other/shop", "https://example.com/acme/shop-api", "vendor/lib", "../api"]
+
+
+def test_another_spelling_of_this_repository_keeps_the_file_guards(git_team):
+    repo = git_team.repo.write({"src/a.py": "x"}).commit()
+    repo.git("remote", "add", "origin", "https://example.com/acme/shop.git")
+    start(git_team)
+    repo.git("init", "-q", "vendor/lib")
+    file = partial(git_team.missions.report, "add-index", actor="dev", dry_run=True)
+    for named in HERE:
+        report = delivery(filesModified=["none.py"], repository=named)
+        assert refusal(file, report).code == "invalid-delivery", named
+    for named in ELSEWHERE:
+        assert file(delivery(filesModified=["none.py"], repository=named)).plan, named
+
+
+@pytest.mark.parametrize(
+    ("key", "entries", "refused"),
+    [
+        ("scopeIn", ["src/a.py", "src/new.py", "NEWS.md"], ["src/pay/p.py", "docs/d.md"]),
+        ("scopeIn", ["src/ (the code)", "Gone"], ["docs/d.md"]),
+        ("scopeIn", ["src/*.py, docs/"], ["src/pay/p.py"]),
+        ("scopeIn", ["src/a.py", "CI/CD"], []),
+        ("scopeIn", ["src/a.py", "Node.js"], []),
+        ("scopeOut", ["src/pay/ (the payment code)", "The docs site"], ["src/pay/p.py"]),
+        ("scopeOut", ["Anything in `src/pay`.", "docs: for later"], ["src/pay/p.py", "docs/d.md"]),
+        ("scopeOut", ["src/ except src/a.py"], ["src/pay/p.py"]),
+        ("scopeOut", ["src/*.py"], ["src/a.py"]),
+        ("scopeOut", ["*.py"], ["src/a.py", "src/pay/p.py"]),
+    ],
+)
+def test_how_a_scope_is_read(git_team, key, entries, refused):
+    paths = ["src/a.py", "src/pay/p.py", "docs/d.md"]
+    git_team.repo.write(dict.fromkeys([*paths, "Gone"], "x")).commit().write({"Gone": None})
+    start(git_team, mission(odm("o", task("add-index", **{key: entries}))))
+    try:
+        git_team.missions.report("add-index", delivery(filesModified=paths), actor="dev")
+        said = ""
+    except Refusal as caught:
+        said = caught.message
+    assert [path for path in paths if f"{path} is under" in said] == refused
+
+
+def test_a_deleted_file_must_have_been_there(git_team):
+    git_team.repo.write({"old.sql": "x"}).commit().write({"old.sql": None}).commit()
+    start(git_team)
+    file = partial(git_team.missions.report, "add-index", actor="dev")
+    assert "never.sql was never here" in refusal(file, delivery(filesDeleted=["never.sql"])).message
+    git_team.repo.write({"draft.sql": "x"})
+    file(delivery(filesCreated=["draft.sql"]))
+    git_team.repo.write({"draft.sql": None})
+    assert file(delivery(filesDeleted=["old.sql", "draft.sql"])).event.number == 2
+
+
+@pytest.mark.parametrize("change", ["undone", "committed", "new"])
+def test_a_check_goes_stale_with_any_file_that_it_could_read(git_team, change):
+    repo = git_team.repo.write({"db.sql": "SCAN"}).commit()
+    start(git_team, mission(odm("o", checked())))
+    repo.write({"db.sql": "INDEX"})
+    assert git_team.missions.check("add-index").passed
+    hand_over(git_team)
+    if change == "undone":
+        repo.git("checkout", "db.sql")
+    elif change == "committed":
+        repo.commit().write({"db.sql": "DROP"}).commit()
+    else:
+        repo.write({"hook.py": "x"})
+    assert "changed after the checks ran" in unsigned(git_team)
+
+
+def test_a_check_outlasts_its_own_output_a_commit_and_a_reports_file(git_team):
+    writes = python("import os; open('out.log', 'wb').write(os.urandom(8))")
+    start(git_team, mission(odm("o", checked(writes))))
+    repo = git_team.repo.commit().write({"db.sql": "INDEX", "out.log": "earlier"})
+    git_team.missions.check("add-index")
+    repo.write({"review.yml": "kind: qa\nverdict: PASS\n"}).commit()
+    hand_over(git_team, filesCreated=["db.sql"])
+    assert git_team.sign().status == "SIGNED"
+
+
+LOOSE = {"kind": "test", "summary": "The suite fails", "passed": False}
+
+
+@pytest.mark.parametrize(
+    ("report", "own", "cause"),
+    [
+        (review("PASS", evidence(), LOOSE), {}, "The suite fails"),
+        (review(), {"evidence": [LOOSE]}, "The suite fails"),
+        (review("RESERVE"), {"verdict": "FAIL"}, "FAIL"),
+    ],
+)
+def test_no_signature_over_a_failure_that_names_no_criterion(team, report, own, cause):
+    start(team)
+    hand_over(team, report, **own)
+    assert cause in unsigned(team)
+    assert cause in team.repo.run("mission", "summary", "quick-search").stdout
+
+
+def test_a_file_that_changed_before_the_review_is_named(team):
+    start(team)
+    team.repo.write({"db.sql": "INDEX"})
+    team.missions.report("add-index", delivery(filesCreated=["db.sql"]), actor="dev")
+    team.move("add-index", "DELIVERED", actor="dev")
+    team.repo.write({"db.sql": "DROP"})
+    filed = team.missions.report("add-index", review(), actor="tester")
+    assert [each.code for each in filed.problems] == ["changed-after-delivery"]
+    team.move("add-index", "QA_IN_PROGRESS", "VERDICT_READY", actor="tester")
+    run = partial(team.repo.run, "mission")
+    assert "db.sql changed" in run("move", "add-index", "SIGNED", "--as", "architect").stderr
+    assert "and the review: db.sql" in run("summary", "quick-search").stdout
+
+
+def test_the_newer_keys_bind_nobody_in_a_mission_of_the_first_release(team):
+    work = checked(python("open('ran', 'w')")) | {"scopeOut": ["db.sql"]}
+    start(team, mission(odm("o", work), dod=["Ask around"]))
+    repo = team.repo.write({"db.sql": "x"})
+    as_first_release(repo, [path for path in repo.files() if path.startswith(EVENTS)])
+    assert refusal(team.missions.check, "add-index").code == "no-check"
+    assert "check" in team.missions.show("add-index").fields["acceptanceCriteria"][0]
+    hand_over(team, filesCreated=["db.sql"])
+    team.sign()
+    team.move("o", "COMPLETED")
+    team.move("quick-search", "COMPLETED")
+    assert ("ran" in repo.files(), repo.problems()) == (False, [])

@@ -1339,28 +1339,28 @@ others:
   code:
     choices:
       explain: [already-yanked, ambiguous-id, ambiguous-move, approved, atom-added, atom-removed,
-        author-note, broken-reference, cannot-splice, cannot-write, capability-removed, conflict-markers,
-        content-added, content-changed, content-missing, contract-changed, cycle, dead-link, dependency-changed,
-        deprecated, deprecated-use, draft, duplicate-id, duplicate-key, duplicate-name, edit-conflict,
-        extra-missing, famille-mismatch, field-changed, foreign-request, fork-healed, format-too-new,
-        git-failed, governance-violation, header-not-first, hidden-text, hook-exists, host-limit,
-        ignored-key, ignored-record, illegal-move, internal-error, invalid-delivery, invalid-feedback,
-        invalid-json, invalid-name, invalid-rule, invalid-source, invalid-toml, invalid-value, invalid-version,
-        invalid-yaml, level-raised, limit-exceeded, linked-file, loose-yaml, merge-conflict, metadata-changed,
-        misplaced-key, misplaced-note, misplaced-rule, missing-axis, missing-field, mission-conflict,
-        misspelt-key, model-changed, move-blocked, name-changed, no-check, no-forge, no-git, no-repository,
-        not-initialised, not-installed, not-utf8, nothing-to-approve, nothing-to-install, obligation-changed,
-        out-of-scope, path-taken, pin-conflict, privilege-gained, project-inactive, project-required,
-        promotion-conflict, protected-edit, read-only-token, record-altered, record-missing, release-fork,
-        release-understated, restriction-lost, routing-changed, rule-changed, rule-example-failed,
-        secret, session-closed, several-workspaces, shallow-clone, snapshot-exists, source-repaired,
-        stale-note, stale-version, stray-marker, system-error, target-required, task-closed, task-reused,
-        token-required, type-changed, unclosed-block, unclosed-header, uncommitted-changes, unfinished-merge,
-        unknown-atom, unknown-code, unknown-famille, unknown-key, unknown-note, unknown-path, unknown-project,
-        unknown-ref, unknown-resource, unknown-session, unknown-snapshot, unknown-subject, unknown-target,
-        unknown-task, unknown-token, unknown-tool, unknown-version, unreachable-source, unread, unreadable-file,
-        unsafe-link, unsafe-path, unused-change, uses-left-out, wording-fixed, workspace-busy, wrong-actor,
-        yaml-retyped, yaml-surprise]
+        author-note, broken-reference, cannot-splice, cannot-write, capability-removed, changed-after-delivery,
+        conflict-markers, content-added, content-changed, content-missing, contract-changed, cycle,
+        dead-link, dependency-changed, deprecated, deprecated-use, draft, duplicate-id, duplicate-key,
+        duplicate-name, edit-conflict, extra-missing, famille-mismatch, field-changed, foreign-request,
+        fork-healed, format-too-new, git-failed, governance-violation, header-not-first, hidden-text,
+        hook-exists, host-limit, ignored-key, ignored-record, illegal-move, internal-error, invalid-delivery,
+        invalid-feedback, invalid-json, invalid-name, invalid-rule, invalid-source, invalid-toml,
+        invalid-value, invalid-version, invalid-yaml, level-raised, limit-exceeded, linked-file, loose-yaml,
+        merge-conflict, metadata-changed, misplaced-key, misplaced-note, misplaced-rule, missing-axis,
+        missing-field, mission-conflict, misspelt-key, model-changed, move-blocked, name-changed,
+        no-check, no-forge, no-git, no-repository, not-initialised, not-installed, not-utf8, nothing-to-approve,
+        nothing-to-install, obligation-changed, out-of-scope, path-taken, pin-conflict, privilege-gained,
+        project-inactive, project-required, promotion-conflict, protected-edit, read-only-token, record-altered,
+        record-missing, release-fork, release-understated, restriction-lost, routing-changed, rule-changed,
+        rule-example-failed, secret, session-closed, several-workspaces, shallow-clone, snapshot-exists,
+        source-repaired, stale-note, stale-version, stray-marker, system-error, target-required, task-closed,
+        task-reused, token-required, type-changed, unclosed-block, unclosed-header, uncommitted-changes,
+        unfinished-merge, unknown-atom, unknown-code, unknown-famille, unknown-key, unknown-note,
+        unknown-path, unknown-project, unknown-ref, unknown-resource, unknown-session, unknown-snapshot,
+        unknown-subject, unknown-target, unknown-task, unknown-token, unknown-tool, unknown-version,
+        unreachable-source, unread, unreadable-file, unsafe-link, unsafe-path, unused-change, uses-left-out,
+        wording-fixed, workspace-busy, wrong-actor, yaml-retyped, yaml-surprise]
   mkdocs plugin:
     takes: {workspace: ., path: catalogue, title: Catalogue}
   pre-commit hook cortex-validate: {}
@@ -1594,7 +1594,8 @@ results:
   cortex-memory-show: [agentId, associations, branch, claims, conflicts, content, createdAt, deprecated,
     files, freshness, id, kind, lastReferencedAt, linkedFiles, metadata, path, project, recalls, salience,
     sessionId, sweptTier, tags, tier, title, warning]
-  cortex-memory-stale: [results]
+  cortex-memory-stale: [results, results.files, results.files.freshness, results.files.now, results.files.path,
+    results.freshness, results.headline, results.id, results.project]
   cortex-memory-store: [id, kind, notice, path, plan, plan.action, plan.path, problems, project, similar,
     tier, understood]
   cortex-memory-sweep: [demoted, demoted.after, demoted.before, demoted.id, demoted.salience, notes,
@@ -1668,7 +1669,7 @@ results:
   cortex-mission-next: [assignee, check, dependencies, id, kind, mission, moves, parent, path, priority,
     project, report, status, summary, verdict, waived]
   cortex-mission-reconcile: [event, feedback, id, kind, mission, notes, path, plan, preflight, problems,
-    project, settled, status]
+    project, settled, status, waiting]
   cortex-mission-report: [event, event.action, event.actor, event.attempt, event.binding, event.binding.commit,
     event.binding.files, event.binding.files.hash, event.binding.files.path, event.binding.profile,
     event.binding.profile.hash, event.binding.profile.id, event.binding.profile.unreleased, event.binding.profile.version,
@@ -1679,51 +1680,51 @@ results:
   cortex-mission-show: [assignee, attempts, audit, audit.action, audit.actor, audit.attempt, audit.binding,
     audit.context, audit.from, audit.hash, audit.mission, audit.number, audit.reason, audit.reopened,
     audit.report, audit.results, audit.settles, audit.subject, audit.time, audit.to, audit.waived,
-    changedFiles, children, conflicts, criteria, criteria.check, criteria.description, criteria.evidence,
-    criteria.evidence.acceptance_id, criteria.evidence.kind, criteria.evidence.passed, criteria.evidence.summary,
-    criteria.id, criteria.result, criteria.state, dependencies, fields, hash, history, history.action,
-    history.actor, history.attempt, history.binding, history.context, history.from, history.hash,
-    history.mission, history.number, history.reason, history.reopened, history.report, history.results,
-    history.settles, history.subject, history.time, history.to, history.waived, id, interventions,
-    interventions.action, interventions.actor, interventions.attempt, interventions.binding, interventions.context,
-    interventions.from, interventions.hash, interventions.mission, interventions.number, interventions.reason,
-    interventions.reopened, interventions.report, interventions.results, interventions.settles, interventions.subject,
-    interventions.time, interventions.to, interventions.waived, kind, learning, learning.chance, learning.id,
-    learning.lesson, learning.outcome, learning.preflight, markdown, mission, moves, parent, path,
-    priority, problems, project, promises, reports, reports.actor, reports.binding, reports.counts,
-    reports.fields, reports.kind, reports.path, reports.time, reports.verdict, status, summary, verdict,
-    waived, waiver]
+    changedAfterDelivery, changedFiles, children, conflicts, criteria, criteria.check, criteria.description,
+    criteria.evidence, criteria.evidence.acceptance_id, criteria.evidence.kind, criteria.evidence.passed,
+    criteria.evidence.summary, criteria.id, criteria.result, criteria.state, dependencies, fields,
+    hash, history, history.action, history.actor, history.attempt, history.binding, history.context,
+    history.from, history.hash, history.mission, history.number, history.reason, history.reopened,
+    history.report, history.results, history.settles, history.subject, history.time, history.to, history.waived,
+    id, interventions, interventions.action, interventions.actor, interventions.attempt, interventions.binding,
+    interventions.context, interventions.from, interventions.hash, interventions.mission, interventions.number,
+    interventions.reason, interventions.reopened, interventions.report, interventions.results, interventions.settles,
+    interventions.subject, interventions.time, interventions.to, interventions.waived, kind, learning,
+    learning.chance, learning.id, learning.lesson, learning.outcome, learning.preflight, markdown,
+    mission, moves, parent, path, priority, problems, project, promises, reports, reports.actor, reports.binding,
+    reports.counts, reports.fields, reports.kind, reports.path, reports.time, reports.verdict, status,
+    summary, verdict, waived, waiver]
   cortex-mission-summary: [assignee, dependencies, id, kind, mission, parent, parts, parts.assignee,
     parts.attempts, parts.audit, parts.audit.action, parts.audit.actor, parts.audit.attempt, parts.audit.binding,
     parts.audit.context, parts.audit.from, parts.audit.hash, parts.audit.mission, parts.audit.number,
     parts.audit.reason, parts.audit.reopened, parts.audit.report, parts.audit.results, parts.audit.settles,
-    parts.audit.subject, parts.audit.time, parts.audit.to, parts.audit.waived, parts.changedFiles,
-    parts.children, parts.children.assignee, parts.children.dependencies, parts.children.id, parts.children.kind,
-    parts.children.mission, parts.children.parent, parts.children.path, parts.children.priority, parts.children.project,
-    parts.children.status, parts.children.summary, parts.children.verdict, parts.children.waived,
-    parts.conflicts, parts.criteria, parts.criteria.check, parts.criteria.description, parts.criteria.evidence,
-    parts.criteria.evidence.acceptance_id, parts.criteria.evidence.kind, parts.criteria.evidence.passed,
-    parts.criteria.evidence.summary, parts.criteria.id, parts.criteria.result, parts.criteria.state,
-    parts.dependencies, parts.fields, parts.hash, parts.history, parts.history.action, parts.history.actor,
-    parts.history.attempt, parts.history.binding, parts.history.context, parts.history.from, parts.history.hash,
-    parts.history.mission, parts.history.number, parts.history.reason, parts.history.reopened, parts.history.report,
-    parts.history.results, parts.history.settles, parts.history.subject, parts.history.time, parts.history.to,
-    parts.history.waived, parts.id, parts.interventions, parts.interventions.action, parts.interventions.actor,
-    parts.interventions.attempt, parts.interventions.binding, parts.interventions.context, parts.interventions.from,
-    parts.interventions.hash, parts.interventions.mission, parts.interventions.number, parts.interventions.reason,
-    parts.interventions.reopened, parts.interventions.report, parts.interventions.results, parts.interventions.settles,
-    parts.interventions.subject, parts.interventions.time, parts.interventions.to, parts.interventions.waived,
-    parts.kind, parts.learning, parts.learning.chance, parts.learning.id, parts.learning.lesson, parts.learning.outcome,
-    parts.learning.preflight, parts.markdown, parts.mission, parts.moves, parts.moves.actors, parts.moves.blockedBy,
-    parts.moves.to, parts.parent, parts.path, parts.priority, parts.problems, parts.project, parts.promises,
-    parts.reports, parts.reports.actor, parts.reports.binding, parts.reports.counts, parts.reports.fields,
-    parts.reports.kind, parts.reports.path, parts.reports.time, parts.reports.verdict, parts.status,
-    parts.summary, parts.verdict, parts.waived, parts.waiver, parts.waiver.action, parts.waiver.actor,
-    parts.waiver.attempt, parts.waiver.binding, parts.waiver.context, parts.waiver.from, parts.waiver.hash,
-    parts.waiver.mission, parts.waiver.number, parts.waiver.reason, parts.waiver.reopened, parts.waiver.report,
-    parts.waiver.results, parts.waiver.settles, parts.waiver.subject, parts.waiver.time, parts.waiver.to,
-    parts.waiver.waived, path, priority, problems, project, signed, status, summary, tasks, verdict,
-    waived]
+    parts.audit.subject, parts.audit.time, parts.audit.to, parts.audit.waived, parts.changedAfterDelivery,
+    parts.changedFiles, parts.children, parts.children.assignee, parts.children.dependencies, parts.children.id,
+    parts.children.kind, parts.children.mission, parts.children.parent, parts.children.path, parts.children.priority,
+    parts.children.project, parts.children.status, parts.children.summary, parts.children.verdict,
+    parts.children.waived, parts.conflicts, parts.criteria, parts.criteria.check, parts.criteria.description,
+    parts.criteria.evidence, parts.criteria.evidence.acceptance_id, parts.criteria.evidence.kind,
+    parts.criteria.evidence.passed, parts.criteria.evidence.summary, parts.criteria.id, parts.criteria.result,
+    parts.criteria.state, parts.dependencies, parts.fields, parts.hash, parts.history, parts.history.action,
+    parts.history.actor, parts.history.attempt, parts.history.binding, parts.history.context, parts.history.from,
+    parts.history.hash, parts.history.mission, parts.history.number, parts.history.reason, parts.history.reopened,
+    parts.history.report, parts.history.results, parts.history.settles, parts.history.subject, parts.history.time,
+    parts.history.to, parts.history.waived, parts.id, parts.interventions, parts.interventions.action,
+    parts.interventions.actor, parts.interventions.attempt, parts.interventions.binding, parts.interventions.context,
+    parts.interventions.from, parts.interventions.hash, parts.interventions.mission, parts.interventions.number,
+    parts.interventions.reason, parts.interventions.reopened, parts.interventions.report, parts.interventions.results,
+    parts.interventions.settles, parts.interventions.subject, parts.interventions.time, parts.interventions.to,
+    parts.interventions.waived, parts.kind, parts.learning, parts.learning.chance, parts.learning.id,
+    parts.learning.lesson, parts.learning.outcome, parts.learning.preflight, parts.markdown, parts.mission,
+    parts.moves, parts.moves.actors, parts.moves.blockedBy, parts.moves.to, parts.parent, parts.path,
+    parts.priority, parts.problems, parts.project, parts.promises, parts.reports, parts.reports.actor,
+    parts.reports.binding, parts.reports.counts, parts.reports.fields, parts.reports.kind, parts.reports.path,
+    parts.reports.time, parts.reports.verdict, parts.status, parts.summary, parts.verdict, parts.waived,
+    parts.waiver, parts.waiver.action, parts.waiver.actor, parts.waiver.attempt, parts.waiver.binding,
+    parts.waiver.context, parts.waiver.from, parts.waiver.hash, parts.waiver.mission, parts.waiver.number,
+    parts.waiver.reason, parts.waiver.reopened, parts.waiver.report, parts.waiver.results, parts.waiver.settles,
+    parts.waiver.subject, parts.waiver.time, parts.waiver.to, parts.waiver.waived, path, priority,
+    problems, project, signed, status, summary, tasks, verdict, waived]
   cortex-mission-waive: [event, event.action, event.actor, event.attempt, event.binding, event.context,
     event.from, event.hash, event.mission, event.number, event.reason, event.reopened, event.report,
     event.results, event.settles, event.subject, event.time, event.to, event.waived, feedback, id,
@@ -1814,10 +1815,12 @@ results:
     recentFailures.difference, recentFailures.evidence, recentFailures.evidence.acceptance_id, recentFailures.evidence.kind,
     recentFailures.evidence.passed, recentFailures.evidence.summary, recentFailures.expected_success_probability,
     recentFailures.files, recentFailures.id, recentFailures.lesson, recentFailures.outcome, recentFailures.outcome_score,
-    recentFailures.restates, recentFailures.task_id, staleNotes, unreleased, unreleased.action, unreleased.affects,
-    unreleased.fields, unreleased.from, unreleased.id, unreleased.level, unreleased.path, unreleased.projects,
-    unreleased.projects.project, unreleased.projects.version, unreleased.reasons, unreleased.reasons.field,
-    unreleased.reasons.level, unreleased.reasons.message, unreleased.reasons.rule, unreleased.to]
+    recentFailures.restates, recentFailures.task_id, staleNotes, staleNotes.files, staleNotes.files.freshness,
+    staleNotes.files.now, staleNotes.files.path, staleNotes.freshness, staleNotes.headline, staleNotes.id,
+    staleNotes.project, unreleased, unreleased.action, unreleased.affects, unreleased.fields, unreleased.from,
+    unreleased.id, unreleased.level, unreleased.path, unreleased.projects, unreleased.projects.project,
+    unreleased.projects.version, unreleased.reasons, unreleased.reasons.field, unreleased.reasons.level,
+    unreleased.reasons.message, unreleased.reasons.rule, unreleased.to]
   cortex-token-create: [actor, createdAt, id, mayWrite, token]
   cortex-token-list: [tokens, tokens.actor, tokens.createdAt, tokens.id, tokens.mayWrite]
   cortex-token-revoke: [revoked, revoked.actor, revoked.createdAt, revoked.id, revoked.mayWrite]
@@ -1955,7 +1958,7 @@ results:
   missions.Event: [action -> missions.Action, mission, subject, number, from_ -> missions.Status,
     to -> missions.Status, actor, time, reason, hash, report, attempt, waived, context, binding ->
       missions.Binding, results -> missions.CheckResult, settles -> missions.Settlement, reopened,
-    mark, name, name_before]
+    amends, mark, name, name_before]
   missions.FiledReport: [kind -> missions.ReportKind, actor, time, verdict, counts, path, fields,
     binding -> missions.Binding]
   missions.FinalReport: [id, kind -> missions.Kind, project, mission, parent, status -> missions.Status,
@@ -1977,7 +1980,7 @@ results:
     result -> missions.CheckResult]
   missions.Reconciliation: [id, kind -> missions.Kind, project, mission, status -> missions.Status,
     path, plan -> storage.Write storage.Delete, event -> missions.Event, preflight, feedback, notes,
-    problems -> problems.Finding, settled -> missions.Conflict]
+    problems -> problems.Finding, settled -> missions.Conflict, waiting]
   missions.Recurring: [lesson, attempts, versions]
   missions.ReportKind: [=task, =qa, =closing]
   missions.Settlement: [subject, records]
@@ -1989,8 +1992,8 @@ results:
     summary, priority, assignee, dependencies, waived, path, verdict, hash, fields, markdown, children
       -> missions.Card, moves -> missions.Option, audit -> missions.Event, interventions -> missions.Event,
     reports -> missions.FiledReport, waiver -> missions.Event, attempts, problems -> problems.Finding,
-    criteria -> missions.Proof, promises -> missions.Promise, changed_files, learning -> missions.Attempt,
-    history -> missions.Event, conflicts -> missions.Conflict, reference]
+    criteria -> missions.Proof, promises -> missions.Promise, changed_files, changed_after_delivery,
+    learning -> missions.Attempt, history -> missions.Event, conflicts -> missions.Conflict, reference]
   missions.Suggestion: [id, path, lessons -> missions.Recurring, old, text, content_hash]
   model.AtomType: [=atom, =bloc, =profile, =governance, =taxonomy]
   model.BlocType: [=skill, =expertise, =methode, =tool, =scope]

@@ -64,7 +64,8 @@ def _state(view: SubjectView) -> str:
 
 def _facts(view: SubjectView, quote: Quote) -> Iterator[str]:
     for report in (each for each in view.reports if each.counts):
-        deed = {ReportKind.TASK: "Delivered", ReportKind.QA: f"{report.verdict} in review"}
+        delivered = f"Delivered as {report.verdict}" if report.verdict else "Delivered"
+        deed = {ReportKind.TASK: delivered, ReportKind.QA: f"{report.verdict} in review"}
         where = [report.fields.get("repository"), binding_text(report.binding)]
         bound = ", ".join(filter(None, where))
         said = f": {quote(report.fields['summary'])}" if report.fields.get("summary") else ""
@@ -77,6 +78,12 @@ def _facts(view: SubjectView, quote: Quote) -> Iterator[str]:
         for key, label in _REMARKS.items():
             for entry in report.fields.get(key, ()):
                 yield f"{label}: {quote(entry if isinstance(entry, str) else entry['summary'])}"
+        for each in report.fields.get("evidence", ()):
+            if not each["passed"] and not each.get("acceptanceId"):
+                yield f"Failed evidence: {quote(each['summary'])}"
+    if view.changed_after_delivery:
+        paths = ", ".join(map(quote, view.changed_after_delivery[:_MOST_FILES]))
+        yield f"Changed between the delivery and the review: {paths}"
     for proof in view.criteria:
         grounds = f", by {quote(text)}" if (text := proof_text(proof)) else ""
         yield f"{proof.state.capitalize()}: {quote(proof.description or proof.id)}{grounds}"

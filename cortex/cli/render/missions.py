@@ -181,9 +181,13 @@ def check_lines(run: CheckRun) -> Iterator[str]:
 def reconciliation_lines(done: Reconciliation) -> Iterator[str]:
     if done.event is None:
         yield f"{done.id} has nothing to reconcile."
-        return
+    reopened = done.event.reopened if done.event else ()
     yield from (f"Settled: {each.message}" for each in done.settled)
-    yield from (f"Reopened {styled(name, 'bold')}" for name in done.event.reopened)
+    yield from (f"Reopened {styled(name, 'bold')}" for name in reopened)
+    for cause in done.waiting:
+        yield styled(f"Waiting: {cause}.", "yellow")
+        if done.status is Status.AMENDED:
+            yield f"  Submit it with: cortex mission dispatch {done.id} --as ACTOR"
 
 
 def proof_text(proof: Proof) -> str:
@@ -201,6 +205,7 @@ def subject_lines(view: SubjectView) -> Iterator[str]:
     rows = [("summary", view.summary), *_details(view), ("after", ", ".join(view.dependencies))]
     if view.waiver:
         rows.append(("waiver", f"{view.waiver.actor}: {view.waiver.reason}"))
+    rows.append(("changed before QA", ", ".join(view.changed_after_delivery)))
     rows.append(("path", view.path))
     yield from table([(styled(name, "dim"), one_line(text)) for name, text in rows if text], "  ")
     sections: dict[str, Sequence[Sequence[str]]] = {
