@@ -2,36 +2,38 @@
 
 python -m benchmarks.meaning [SIZE]
 
-The vectors are cached beforehand. They are drawn around a hundred subjects and not computed, since
-the model would take hours and its time is linear.
+Each command starts with no cache. The vectors are drawn around a hundred subjects and not computed,
+since the model would take hours, and its linear time would hide the comparison's.
 """
 
+import contextlib
+import os
+import runpy
+import shutil
+import sys
 import tempfile
 import zlib
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import click
 
 from benchmarks.corpus import git
-from benchmarks.scaling import measure
-from benchmarks.scaling_jobs import Job
+from benchmarks.scaling import _Watch
 from benchmarks.scaling_workspace import PROJECT, Prose, _atoms, _commit, _notes, _write
 from cortex import Workspace
+from cortex.search.embedder import Embedder
 from cortex.storage.plan import Write
 
 JOBS = {"similar": "ours", "pollinate ../theirs": "ours", "memory reflect": "notes"}
 
 
-def prepare(folder: Path, size: int) -> None:
-    import numpy as np
-
-    from cortex.search.model import Model, Vectors
-    from cortex.search.nearest import Nearest
-
-    prose, subjects = Prose(), np.random.default_rng(0).normal(size=(100, 384))
+def build(folder: Path, size: int) -> None:
+    prose = Prose()
     for name in ("ours", "theirs", "notes"):
         _write(root := folder / name, [Write("cortex.yml", b"format: 1\n")])
         git(root, "init", "--quiet", "--initial-branch=main")
@@ -42,16 +44,42 @@ def prepare(folder: Path, size: int) -> None:
             _write(root, _atoms(prose, size))
         _commit(root)
 
-    def encode(_: Model, text: str) -> Vectors:
-        draw = np.random.default_rng(zlib.crc32(text.encode()))
-        vector = 0.7 * draw.choice(subjects) + draw.normal(size=384)
-        return np.array([vector / np.linalg.norm(vector)], np.float32)
 
-    # Only the vectors are wanted as yet, so nothing is indexed.
-    with patch.object(Model, "encode", encode), patch.object(Nearest, "add", lambda *_: None):
-        Workspace.open(folder / "ours").similar()
-        Workspace.open(folder / "ours").pollinate(str(folder / "theirs"))
-        Workspace.open(folder / "notes").memory.reflect()
+def cost(root: Path, line: str) -> tuple[float, float]:
+    """Seconds and MiB, with those of its workers. It takes a process of its own."""
+    import resource
+
+    import numpy as np
+
+    subjects = np.random.default_rng(0).normal(size=(100, 384))
+
+    def vector(text: str) -> Any:
+        draw = np.random.default_rng(zlib.crc32(text.encode()))
+        drawn = 0.7 * subjects[draw.integers(100)] + draw.normal(size=384)
+        return np.array([drawn / np.linalg.norm(drawn)], np.float16)
+
+    def embedded(_: Embedder, texts: Sequence[str], keep: Callable[[Any], Any]) -> list[Any]:
+        return [keep(vector(text)) for text in texts]
+
+    shutil.rmtree(root / ".cortex", ignore_errors=True)
+    sys.argv, watch = ["cortex", "-C", str(root), *line.split()], _Watch(os.getpid())
+    with (
+        patch.object(Embedder, "_embedded", embedded),
+        open(os.devnull, "w") as nowhere,
+        contextlib.redirect_stdout(nowhere),
+    ):
+        try:
+            runpy.run_module("cortex", run_name="__main__")
+        except SystemExit as ending:
+            if ending.code:
+                raise
+    kib = max(watch.peak(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+    return sum(os.times()[:4]), kib / 1024
+
+
+def _apart(function: Callable[..., Any], *arguments: Any) -> Any:
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(function, *arguments).result()
 
 
 @click.command(help=__doc__)
@@ -60,14 +88,11 @@ def main(size: int) -> None:
     costs = []
     for count in (size, 10 * size):
         with tempfile.TemporaryDirectory() as scratch:
-            # A child's peak starts at its parent's size, so this process has to stay small.
-            with ProcessPoolExecutor(1) as pool:
-                pool.submit(prepare, Path(scratch), count).result()
-            costs.append([measure(Path(scratch, root), Job(line)) for line, root in JOBS.items()])
+            _apart(build, Path(scratch), count)
+            costs.append([_apart(cost, Path(scratch, root), line) for line, root in JOBS.items()])
     click.echo(f"| Command | {size:,}, s | {10 * size:,}, s | Ratio | MiB |\n|---|--:|--:|--:|--:|")
-    for line, small, large in zip(JOBS, *costs, strict=True):
-        figures = f"{small.cpu:.1f} | {large.cpu:.1f} | {large.cpu / small.cpu:.1f}"
-        click.echo(f"| `{line}` | {figures} | {large.mib:.0f} |")
+    for line, (small, _), (large, mib) in zip(JOBS, *costs, strict=True):
+        click.echo(f"| `{line}` | {small:.1f} | {large:.1f} | {large / small:.1f} | {mib:.0f} |")
 
 
 if __name__ == "__main__":

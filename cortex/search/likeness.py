@@ -83,14 +83,11 @@ class Likeness:
             share = 1 if is_same else count / (len(wanted) or 1)
             least = _ON_SUBJECT_WITH_A_WORD if count or not wanted else _ON_SUBJECT
             is_close = (cosine >= least and (terms or not wanted)) or in_field >= _IN_ONE_FIELD
-            bears = count > 1 or share > 0.5 or (count and _is_telling(cosine, share)) or is_close
+            # One of two words is enough, unless there is a model and it disagrees.
+            is_half = share == 0.5 and (not cosine or cosine >= _ON_SUBJECT)
+            bears = count > 1 or share > 0.5 or is_half or is_close
             scores.append(round(max(share, cosine, in_field), 3) if bears else 0.0)
         return scores
-
-
-def _is_telling(cosine: float, share: float) -> bool:
-    """Whether one of a goal's two words is enough. With a model, it must agree."""
-    return share >= 0.5 and (not cosine or cosine >= _ON_SUBJECT)
 
 
 def _without_generic_words(texts: Sequence[str]) -> list[str]:
