@@ -3,6 +3,11 @@
 python -m benchmarks.divergence [FOLDER...]
 
 Each FOLDER is a collection of instruction files. With none, generated files are only timed.
+
+Each atom of each collection is planted among the files of the others: renamed, reformatted, in
+another dialect, and with up to a tenth of its lines replaced. For precision, a model read the names
+and descriptions of 50 unplanted signals, drawn at random, half between collections and half within
+one. The manual's figures are from the four collections that `benchmarks.classifier` names.
 """
 
 import random

@@ -4,6 +4,10 @@
 
 FOLDER holds conversations.json.xz (LoCoMo) and tools.json.xz (ToolE). The first is a list of
 {notes, questions: [{query, evidence}]}, and the second is {tools, questions: [{query, tool}]}.
+
+Each conversation is imported into a workspace of its own, a note for each turn, and the figure is
+the mean share of a question's evidence in the top 10. Each of the 199 tools becomes a bloc, with
+its name as the label, and one query in twenty is asked.
 """
 
 import json

@@ -1,4 +1,16 @@
-"""Measures how far two sides have drifted apart on five axes, and lists what differs."""
+"""Measures how far two sides have drifted apart on five axes, and lists what differs.
+
+## The axes of divergence
+
+Each has `weight`, `score`, and the ids that are `added` (on B only), `removed` and `modified`. An
+atom is judged on its own content, in whichever direction the change is higher.
+
+- `topology`, 0.15: all atoms and the edges between them. It adds `density` and `densityRatio`.
+- `catalogue`, 0.30: blocs and plain atoms. It adds `created`, `unused` and `emergingCategories`.
+- `profiles`, 0.25. It adds `modelesUsed`, `modelesUnused`, `variantsCreated` and `customCreated`.
+- `governance`, 0.15. It adds `sopsModified`, the `methode` blocs that differ.
+- `learning`, 0.15: the lessons. It adds `learned`, by side.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

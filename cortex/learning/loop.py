@@ -1,4 +1,19 @@
-"""The two steps of the loop: a preflight opens a task with advice, and feedback closes it."""
+"""The two steps of the loop: a preflight opens a task with advice, and feedback closes it.
+
+## Attribution
+
+A feedback's own `attribution` stands if the failed evidence agrees with it, or says nothing.
+Otherwise the first of these that matches a `kind` of failed evidence wins.
+
+- `world`: network, provider, environment or external. It moves the world uncertainty.
+- `capability`: model, tool, executor or capability. It moves the capability uncertainty.
+- `strategy`: plan, strategy or approach. It moves the review pressure.
+- `evidence`: validation or evidence.
+
+Two lessons are one if they have the same words, or if the search model finds that one restates the
+other. They never are if they differ in a figure, a negation or a name. A world pattern's confidence
+is 0.5, and 0.1 more for each source: a `source_id`, or else a task.
+"""
 
 import uuid
 from collections import Counter

@@ -2,6 +2,18 @@
 
 The counts of recalls are worth less than any answer, so a file of them that is corrupt starts again
 from nothing, and one that cannot be written is left as it is.
+
+## Salience
+
+```text
+(1 - 0.5 * 0.9^recalls * 0.5^claims) * 0.5^(idle time / (half-life * (1 + claims)))
+```
+
+A recall is an appearance in a search's results. It restarts the idle time, as a claim and a change
+of tier do. In a search, recalls only break ties, or what was found once would win for ever.
+
+The newest note that sets a threshold wins, then `cortex.yml`. A value that would close the gap
+between the two thresholds pushes the other 0.1 away.
 """
 
 import contextlib

@@ -1,4 +1,19 @@
-"""Where the histories of two branches truly disagree, and what settles that."""
+"""Where the histories of two branches truly disagree, and what settles that.
+
+## Reconciling a mission
+
+- If one branch signed a task, and the other amended it or filed a review or a check that fails it,
+  the task goes to REWORK, and what was completed above it is reopened. `--keep TASK` lets the
+  signature stand.
+- If one completed an ODM and the other amended it, it is reopened.
+- If one started a task and the other dropped or moved it, the amendment is followed.
+- If one validated the contract and the other edited a document, the contract goes to AMENDED.
+- If both moved one subject, git reports a conflict. Keep either file, and the later records that no
+  longer follow are set aside.
+
+After a squash or a rebase, git cannot tell that a merge brought an edit, so it is the error
+`contract-changed`. `reconcile` settles that too.
+"""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass

@@ -2,6 +2,16 @@
 
 Each item gets a direct score from its own text. Its thread adds to that, and the sum is multiplied
 for an author or a date that the query names. Only a fixed number of the best items are followed up.
+
+## Ranking
+
+- Keywords are scored by BM25. An atom's body and tags, and a note's tags and files, count for less.
+- Meaning is the cosine of the closest piece of the text. It is half of a note's direct score, and
+  70% of an atom's, which is embedded by its label and description.
+- A note gains from its neighbours in its session, and an answer from the question before it.
+- A query that names an agent or a date, such as `5 March` or `in 2026`, favours those notes.
+- A faded note loses up to 30%, a claimed one gains up to 15%, and one of the `--branch` gains 25%.
+- A note that supersedes a match comes before it.
 """
 
 import copy
