@@ -32,6 +32,7 @@ def _own_git_settings(tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("GIT_CONFIG_GLOBAL", str(config))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        patch.setenv("CORTEX_CACHE", str(config.parent / "cache"))
         yield
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -51,7 +52,7 @@ def verdict(root: Path, event: Event, project: str | None) -> Verdict:
         # In here, so that even a broken installation leaves the way to a repair.
         from cortex.context.enforcement import enforce_at
 
-        enforce_at(root, TOOL_CALL, [event.variables], project)
+        enforce_at(root, TOOL_CALL, event.cases, project)
         return Verdict()
     except Refusal as refusal:
         cause, hint = refusal.message, refusal.hint
@@ -91,28 +92,52 @@ class Answer(NamedTuple):
 
 
 def answer(
-    stream: BinaryIO, start: Path, project: str | None = None, host: str = NAMES[0]
+    stream: BinaryIO,
+    start: Path,
+    project: str | None = None,
+    host: str = NAMES[0],
+    respond: Callable[[Event, str | None], Answer] | None = None,
 ) -> Answer:
     """Never raises: a hook that fails lets the call through."""
     hook, data = hook_of(host), stream.read(HOOK_EVENT.size + 1)
     # The host expects all that it writes to be taken.
     pieces = chain([data], iter(lambda: stream.read(1 << 20), b""))
-    stage = Stage.BEFORE_CALL if sum(hook.before_call.encode() in p for p in pieces) else None
+    tells = sum(bool(re.search(hook.before_call.encode(), piece)) for piece in pieces)
+    stage = Stage.BEFORE_CALL if tells else None
     try:
         HOOK_EVENT.check(len(data))
         fields = json.loads(decode(data).text)
         if not isinstance(fields, dict):
             raise ValueError("the event is not a JSON object")
         event = hook.read(fields)._replace(start=start)
-        if (stage := event.stage) is None or not (roots := _roots(event)):
-            return Answer()
-        said = _HANDLERS[stage](event, roots, project)
+        stage = event.stage
+        said = (respond or _in_full)(event, project)
     except Exception as fault:
         trouble = f"Cortex could not handle this hook event: {_cause(fault)}"
         said = Answer(denial=trouble) if stage is Stage.BEFORE_CALL else Answer(trouble=trouble)
     if stage and (said.denial or said.context):
         return said._replace(reply=hook.reply(stage, said.denial, said.context))
     return said
+
+
+def _in_full(event: Event, project: str | None) -> Answer:
+    roots = _roots(event) if event.stage else []
+    return _HANDLERS[event.stage](event, roots, project) if event.stage and roots else Answer()
+
+
+def by_rules_alone(event: Event, project: str | None) -> Answer:
+    """With no brief, notes or gate."""
+    roots = _roots(event) if event.stage is Stage.BEFORE_CALL else []
+    denials = (verdict(root, event, _known(root, project)).denial for root in roots)
+    return Answer(denial=next(filter(None, denials), None))
+
+
+def by_command(command: str, matcher: str, event: Event, project: str | None) -> Answer:
+    """As another hook answers, which was written for the first host."""
+    from cortex.hosts.relay import relay
+
+    root = (_roots(event) or [Path(event.first_folder or event.folder)])[-1]
+    return Answer(*relay(event, root, command, matcher))
 
 
 def _roots(event: Event) -> list[Path]:

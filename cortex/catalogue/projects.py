@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -11,7 +12,7 @@ from cortex.documents.spelling import closest
 from cortex.documents.text import decode
 from cortex.documents.vocabulary import conform, known_keys
 from cortex.hosts.registry import is_host_path
-from cortex.model.terms import SKILL_FILE, is_id
+from cortex.model.terms import SKILL_FILE, is_id, is_reserved
 from cortex.problems import Finding, Unreadable, error, warning
 from cortex.storage.tree import Tree
 
@@ -96,6 +97,14 @@ def instance_paths(tree: Tree, project: str | None = None) -> list[str]:
     return [path for path in tree.under(folder) if _INSTANCE.fullmatch(path)]
 
 
+def is_in_folder(path: str, into: str | None, installed: Iterable[str]) -> bool:
+    """Whether it is in one of the skills that are among the files `installed` into a folder."""
+    if not into or not path.startswith(f"{into}/") or is_reserved(path):
+        return False
+    name, slash, _ = path.removeprefix(f"{into}/").partition("/")
+    return bool(slash) and not name.startswith(".") and f"{into}/{name}/{SKILL_FILE}" in installed
+
+
 def installed_paths(tree: Tree) -> frozenset[str]:
     """The files that instances wrote whole, all that is in their skills' folders, and exports.
 
@@ -106,12 +115,14 @@ def installed_paths(tree: Tree) -> frozenset[str]:
     paths: set[str] = set()
     for record in records:
         try:
-            files = json.loads(decode(tree.read(record)).text)["files"]
-            paths.update(str(file["path"]) for file in files if not file.get("block"))
+            content = json.loads(decode(tree.read(record)).text)
+            whole = [str(file["path"]) for file in content["files"] if not file.get("block")]
+            into = content.get("into")
+            paths.update(p for p in whole if is_host_path(p) or is_in_folder(p, into, whole))
         except (Unreadable, ValueError, RecursionError, LookupError, TypeError, AttributeError):
             continue
     # One host's folder is often a symlink to another's.
-    paths = {tree.follow(path) or path for path in paths if is_host_path(path)}
+    paths = {tree.follow(path) or path for path in paths}
     marks = [path for path in paths if path.endswith(f"/{SKILL_FILE}")]
     marks += tree.named(EXPORT_RECORD)
     return frozenset(paths.union(*(tree.under(mark.rpartition("/")[0]) for mark in marks)))

@@ -112,7 +112,12 @@ def file_option(function: F) -> F:
 
 
 def target_option(about: str) -> Callable[[F], F]:
-    return click.option("--target", type=HOSTS, help=about)
+    return click.option("--target", type=HOSTS, multiple=True, help=f"{about} It can be repeated.")
+
+
+def user_option(function: F) -> F:
+    about = "Your own pins, in your home folder, and not the project's."
+    return click.option("--user", is_flag=True, help=about)(function)
 
 
 def allow_loss_option(function: F) -> F:
@@ -124,7 +129,7 @@ def writing_options(function: F) -> F:
     """But for `form`, each has the name of the operation's own keyword."""
     about = "Throw away your edits to the installed files."
     discard_edits = click.option("--discard-edits", is_flag=True, help=about)
-    return discard_edits(project_option(dry_run_option(format_option()(function))))
+    return discard_edits(user_option(project_option(dry_run_option(format_option()(function)))))
 
 
 def source_from_root(source: str, root: Path) -> str:
@@ -132,7 +137,7 @@ def source_from_root(source: str, root: Path) -> str:
     from cortex.sources.remotes import Address
 
     start = start_folder()
-    is_relative = Address.parse(source, start).is_path and not os.path.isabs(source)
+    is_relative = Address.typed(source, start).is_path and not os.path.isabs(source)
     if start == root or not is_relative or source[:1] in ("", "~", "-"):
         return source
     return os.path.join(os.path.relpath(start, root), source)

@@ -20,8 +20,10 @@ from cortex.governance.rule_atoms import (
     rules_of,
     unreadable,
 )
-from cortex.governance.rulebook import NO_RULES, Rule, Rulebook
+from cortex.governance.rulebook import NO_RULES, TOOL_CALL, Rule, Rulebook
 from cortex.layout import SETTINGS_PATH
+from cortex.model.atom import Atom
+from cortex.model.conversion import host_name
 from cortex.model.terms import AtomType
 from cortex.problems import Finding, Refusal, Unreadable
 from cortex.storage.tree import Tree
@@ -114,12 +116,29 @@ def _installed(instances: Iterable["Instance"], faults: Iterable[Finding]) -> di
         held, path = rules[instance.project], instance.record_path
         source = f"{instance.id}@{instance.version}"
         try:
-            atoms = instance.atoms
+            atoms, quoted = instance.atoms, instance.quoted
         except Refusal as refusal:
             held.append(Rule(instance.id, path, source=source, fault=refusal.message))
         else:
-            held += (rule._replace(path=path, line=1, source=source) for rule in rules_of(atoms))
+            rules_here = (*rules_of([*atoms, *quoted]), *_bounds(instance, atoms))
+            held += (rule._replace(path=path, line=1, source=source) for rule in rules_here)
     return dict(rules)
+
+
+def _bounds(instance: "Instance", atoms: Iterable[Atom]) -> Iterator[Rule]:
+    """A rule for each agent whose list of tools has bounds that its host would ignore."""
+    from cortex.pins.bounds import bounded_commands, denial
+
+    for atom in atoms if instance.host and instance.host.bounds_hook else ():
+        entries = bounded_commands(atom.tool_lists.tools or ())
+        if entries and atom.type is AtomType.PROFILE:
+            own = host_name(atom) if atom.dialect.is_native else atom.source.text("name")
+            name = (atom.id == instance.id and instance.name) or own
+            message = (
+                f"{name} may run only {', '.join(entries)}, with no redirection or substitution"
+            )
+            rule = Rule(f"{atom.id}.tools", atom.path, label=f"The commands of {name}")
+            yield rule._replace(event=TOOL_CALL, deny=denial(name, entries), message=message)
 
 
 def _implied(projects: list[Project]) -> str | None:

@@ -7,7 +7,7 @@ import shutil
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -15,6 +15,7 @@ from typing import Any, Literal, TypeVar
 from cortex.cache.facts import LazyMapping
 from cortex.catalogue.catalogue import Outline
 from cortex.context.context import Context
+from cortex.context.views import installed
 from cortex.documents.settings import Settings
 from cortex.layout import SETTINGS_PATH, STATE_FOLDER
 from cortex.model.atom import Atom
@@ -171,19 +172,25 @@ def search_atoms(context: Context, query: str, limit: int = 5) -> list[AtomHit]:
     if limit < 1:
         raise Refusal("invalid-value", 422, f"the limit cannot be {limit}", "Ask for 1 or more.")
     state = context.state()
-    atoms = state.catalogue.atoms
+    atoms, pinned = state.catalogue.atoms, installed(state)
 
     def item(identifier: str) -> Item:
         # A first search reads every atom, and need not hold them all at once.
         if isinstance(atoms, LazyMapping) and len(atoms.made) > _MOST_HELD:
             atoms.made.clear()
-        return _item(atoms[identifier])
+        return _item(pinned[identifier].atom if identifier in pinned else atoms[identifier])
+
+    def hit(identifier: str, score: float) -> AtomHit:
+        if held := pinned.get(identifier):
+            return replace(_hit(held.atom, score), path=held.path)
+        return _hit(atoms[identifier], score)
 
     index = shared_index(context, "atoms", Index)
-    snapshot = index.following(_stamps(state.catalogue.outlines), item)
+    stamps = {identifier: each.atom.hash for identifier, each in pinned.items()}
+    snapshot = index.following(_stamps(state.catalogue.outlines) | stamps, item)
     embedder = search_method(context, state.settings).embedder
     hits = snapshot.search(query, embedder, limit=limit, weights=_ATOM_WEIGHTS)
-    return [_hit(atoms[hit.item.id], hit.score) for hit in hits]
+    return [hit(each.item.id, each.score) for each in hits]
 
 
 @contextlib.contextmanager

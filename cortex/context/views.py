@@ -1,11 +1,14 @@
 """What `list`, `show` and `hash` say of atoms."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
 from cortex.catalogue.graph import Dna, profile_dna
+from cortex.catalogue.projects import instance_paths
 from cortex.documents.schemas import schema
 from cortex.documents.spelling import did_you_mean, fold
 from cortex.documents.vocabulary import choose
@@ -45,6 +48,8 @@ class AtomSummary:
     unreleased: bool
     status: Status
     bloc_type: BlocType | None
+    installed_from: str | None
+    """The source of an atom that is only installed here. Its `path` is then where it was put."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,12 +103,48 @@ class AtomView(AtomSummary):
         return dict(jsonable(shown | details))
 
 
+@dataclass(frozen=True, slots=True)
+class Installed:
+    atom: Atom
+    release: Release
+    path: str
+    source: str
+
+
+@lru_cache(maxsize=1)
+def installed(state: State) -> dict[str, Installed]:
+    """The atoms that pins hold, and that the catalogue does not."""
+    if not instance_paths(state.tree):
+        return {}
+    from cortex.pins.instance import load_instances
+
+    found: dict[str, Installed] = {}
+    for pin in load_instances(state.tree)[0]:
+        for release in (r for r in pin.records if r.id not in found and not _is_own(state, r.id)):
+            path = next((file.path for file in pin.files if file.atom == release.id), None)
+            with contextlib.suppress(Refusal):
+                atom = pin.history.atom(release)
+                found[atom.id] = Installed(atom, release, path or pin.record_path, pin.source.url)
+    return found
+
+
+def _is_own(state: State, identifier: str) -> bool:
+    catalogue = state.catalogue
+    return (
+        identifier in catalogue.outlines
+        or identifier in catalogue.unread
+        or identifier in state.history.standings
+    )
+
+
 def summarise(state: State, atom: Atom, release: Release | None = None) -> AtomSummary:
+    pinned = None if _is_own(state, atom.id) else installed(state).get(atom.id)
+    release = pinned.release if pinned else release
     return AtomSummary(
         id=atom.id,
         type=atom.type,
         dialect=atom.dialect.name,
-        path=atom.path,
+        path=pinned.path if pinned else atom.path,
         label=atom.label,
         description=atom.description,
         version_semver=release.version if release else state.version(atom.id),
@@ -111,6 +152,7 @@ def summarise(state: State, atom: Atom, release: Release | None = None) -> AtomS
         unreleased=release is None and atom.id in state.unreleased,
         status=atom.status,
         bloc_type=atom.bloc_type,
+        installed_from=pinned.source if pinned else None,
     )
 
 
@@ -158,6 +200,9 @@ def resolve(state: State, reference: str) -> tuple[Atom, Release | None]:
     """The atom that `ID` or `ID@VERSION` names, with the release if it names one."""
     identifier, at, version = reference.partition("@")
     standing, catalogue = state.history.standings.get(identifier), state.catalogue
+    pinned = None if _is_own(state, identifier) else installed(state).get(identifier)
+    if pinned and version in ("", pinned.release.version):
+        return pinned.atom, pinned.release
     if at and standing:
         release = state.history.get(identifier, version)
     elif standing and identifier not in catalogue.outlines and identifier not in catalogue.unread:
@@ -185,7 +230,8 @@ def select(
     profile: str | None,
 ) -> list[Atom]:
     catalogue = state.catalogue
-    atoms = sorted(catalogue.atoms.values(), key=lambda atom: atom.id)
+    held = [each.atom for each in installed(state).values()]
+    atoms = sorted([*catalogue.atoms.values(), *held], key=lambda atom: atom.id)
     if type is not None:
         kind = atom_type(type) or _choice(type, "bloc", "blocType", [*AtomType])
         atoms = [atom for atom in atoms if kind in (atom.type, atom.bloc_type)]
@@ -201,11 +247,8 @@ def select(
     for tag in tags:
         atoms = [atom for atom in atoms if fold(tag) in map(fold, atom.tags)]
     if profile is not None:
-        blocs = [
-            use.id
-            for use in catalogue.get(profile).uses
-            if use.relation is not Relation.DERIVED_FROM
-        ]
+        uses = resolve(state, profile)[0].uses
+        blocs = [use.id for use in uses if use.relation is not Relation.DERIVED_FROM]
         used = catalogue.dependencies(blocs)
         atoms = [atom for atom in atoms if atom.id in used]
     return atoms

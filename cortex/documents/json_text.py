@@ -165,9 +165,22 @@ class JsonText:
         kept = text[:before] + text[before + 1 : start] if text[before] == "," else text[:start]
         return self._with(kept + text[span.end :])
 
+    @property
+    def gist(self) -> tuple[object, list[str]]:
+        """The same for two texts that differ only in spacing, or in what is empty."""
+        comments = [found[1] for found in _COMMENT.finditer(self.text) if found[1]]
+        return _pruned({**self.header.fields, "version": None}), comments
+
     def _with(self, text: str) -> "JsonText":
         return JsonText(text, self._has_comments)
 
 
 def _blanked(pattern: re.Pattern[str], text: str) -> str:
     return pattern.sub(lambda m: re.sub(r"[^\r\n]", " ", m[0]) if m[1] else m[0], text)
+
+
+def _pruned(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    members = ((key, _pruned(each)) for key, each in value.items())
+    return {key: each for key, each in members if each not in (None, [], {})}

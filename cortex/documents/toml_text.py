@@ -1,6 +1,8 @@
-"""Reads TOML as a header."""
+"""Reads TOML as a header, writes it, and adds or removes one table in place."""
 
+import contextlib
 import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cortex.documents import header
@@ -47,3 +49,70 @@ def key_offset(text: str, key: str, after: int) -> int:
     pattern = re.compile(rf"""(?m)^[^#\n]*?(?<![\w-])({re.escape(key)})["']?[ \t]*[]=.:]""")
     found = pattern.search(text, text.rfind("\n", 0, after) + 1)
     return found.start(1) if found else after
+
+
+def write_toml(fields: Mapping[str, Any]) -> str:
+    import tomlkit
+
+    def value(each: Any) -> Any:
+        is_long = isinstance(each, str) and "\n" in each and "\r" not in each
+        return tomlkit.string(each, multiline=True) if is_long else each
+
+    return tomlkit.dumps({key: value(each) for key, each in fields.items()})
+
+
+def table_at(text: str, keys: Sequence[str]) -> Any:
+    value: Any = read_toml(text).fields
+    for depth, key in enumerate(keys):
+        if not isinstance(value, dict):
+            message = f'"{".".join(keys[:depth])}" is not a table'
+            raise Unreadable("invalid-value", message, 1, "Make it one, or delete it.")
+        if (value := value.get(key)) is None:
+            return None
+    return value
+
+
+def with_table(text: str, keys: Sequence[str], table: Mapping[str, Any]) -> str:
+    """At the end, unless the table above it is written inline and so takes no more."""
+    import tomlkit
+
+    written, newline = _table_text(text, keys, table)
+    longer = f"{text}{newline if text else ''}{written}"
+    with contextlib.suppress(Unreadable):
+        read_toml(longer)
+        return longer
+    document, inline = tomlkit.parse(text), tomlkit.inline_table()
+    inline.update(table)
+    _holder(document, keys)[keys[-1]] = inline
+    return document.as_string()
+
+
+def without_table(text: str, keys: Sequence[str]) -> str:
+    import tomlkit
+
+    if (table := table_at(text, keys)) is None:
+        return text
+    # The library would take with it the comments that follow, which are about what comes next.
+    written, newline = _table_text(text, keys, table)
+    before, found, after = text.partition(written)
+    if found and not before:
+        return after.removeprefix(newline)
+    if found and before.endswith(newline):
+        is_spare = not after or before.endswith(newline * 2)
+        return (before.removesuffix(newline) if is_spare else before) + after
+    document = tomlkit.parse(text)
+    del _holder(document, keys)[keys[-1]]
+    return document.as_string()
+
+
+def _table_text(text: str, keys: Sequence[str], table: Mapping[str, Any]) -> tuple[str, str]:
+    newline = "\r\n" if "\r\n" in text else "\n"
+    for key in reversed(keys):
+        table = {key: table}
+    return write_toml(table).replace("\n", newline), newline
+
+
+def _holder(document: Any, keys: Sequence[str]) -> Any:
+    for key in keys[:-1]:
+        document = document[key]
+    return document

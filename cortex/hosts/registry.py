@@ -1,12 +1,15 @@
 """Every host and every dialect, by name."""
 
+from dataclasses import replace
+from functools import cache
 from importlib import import_module
 
 from cortex.documents.spelling import did_you_mean
 from cortex.documents.vocabulary import choose
 from cortex.hosts import NAMES
 from cortex.model.atom import Dialect, Form
-from cortex.model.host import Host
+from cortex.model.edits import Entry
+from cortex.model.host import SUPPORT, Host, hook_entry, server_entry
 from cortex.model.native import NATIVE
 from cortex.problems import Refusal
 
@@ -20,11 +23,9 @@ DIALECTS: dict[str, Dialect] = {
 }
 """In the order in which they are asked whether a file is theirs."""
 
-_SLOTS = [slot for host in HOSTS.values() for slot in host.slots.values()]
-_FOLDERS = tuple({slot.pattern.partition("{")[0] for slot in _SLOTS if slot.dialect})
+OPEN_HOST = HOSTS["agents"]
+"""The one that stands for any other: it has only the open formats."""
 _FIXED_PATHS = {dialect.fixed_path for dialect in DIALECTS.values()}
-SHARED_FILES = frozenset(slot.pattern for slot in _SLOTS if slot.dialect is None)
-"""The files that are the user's, but for Cortex's marked blocks."""
 
 
 def find_host(name: str) -> Host:
@@ -43,6 +44,44 @@ def home_host(dialect: Dialect) -> Host | None:
     return None
 
 
-def is_host_path(path: str) -> bool:
+@cache
+def placed_host(name: str, into: str | None = None, is_users: bool = False) -> Host:
+    """A host with its places in the home folder, or with all as skills in the folder `into`."""
+    host = HOSTS[name].for_user() if is_users else HOSTS[name]
+    if into is None:
+        return host
+    slot = replace(
+        host.slots[Form.SKILL], pattern=into.replace("{", "{{").replace("}", "}}") + "/{}/SKILL.md"
+    )
+    return replace(host, title=f"a host that reads {into}", slots={Form.SKILL: slot})
+
+
+def is_host_path(path: str, is_users: bool = False) -> bool:
     """Whether an install may write a whole file here."""
-    return path.startswith(_FOLDERS) or path in _FIXED_PATHS
+    return path.startswith(_folders(is_users)) or path in _FIXED_PATHS
+
+
+@cache
+def _folders(is_users: bool) -> tuple[str, ...]:
+    hosts = [placed_host(name, None, is_users) for name in HOSTS]
+    patterns = [slot.pattern for host in hosts for slot in host.slots.values() if slot.dialect]
+    patterns += [host.hooks.path for host in hosts if host.hooks and host.hooks.script]
+    patterns += [host.scripts for host in hosts if host.scripts]
+    return (SUPPORT, *{pattern.partition("{")[0] for pattern in patterns})
+
+
+@cache
+def shared_files(is_users: bool = False) -> frozenset[str]:
+    """The files that are the user's, but for Cortex's marked blocks."""
+    hosts = (placed_host(name, None, is_users) for name in HOSTS)
+    return frozenset(s.pattern for host in hosts for s in host.slots.values() if not s.dialect)
+
+
+@cache
+def settings_files() -> dict[str, Entry]:
+    """The files that take Cortex's entries, each with an entry that shows how it is written."""
+    hosts = [placed_host(name, None, is_users) for name in HOSTS for is_users in (False, True)]
+    hooks = (host.hooks for host in hosts if host.hooks and not host.hooks.script)
+    entries = [server_entry(file, "", None) for host in hosts for file in host.servers]
+    entries += (hook_entry(file, "", "", {}) for file in hooks)
+    return {entry.path: entry for entry in entries}

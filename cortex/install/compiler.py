@@ -2,78 +2,43 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from cortex.catalogue.linking import known_name
 from cortex.documents.spelling import listed
+from cortex.documents.text import as_text
+from cortex.documents.writing import splice
+from cortex.install.programs import Programs, ProgramWriter
+from cortex.install.side_files import Layout, ReadSideFile, copy_of, place_side_files
 from cortex.layout import portable
-from cortex.limits import FILE
 from cortex.model.atom import Atom, Form
-from cortex.model.conversion import Reach, dropped_extras, dropped_fields, host_name
+from cortex.model.conversion import (
+    INSTALLED_AS,
+    MANUAL,
+    Reach,
+    dropped_extras,
+    dropped_fields,
+    host_name,
+    is_manual,
+)
 from cortex.model.hashing import SideFile
-from cortex.model.host import Conversion, Host, Loss, Slot
-from cortex.model.terms import AtomType, BlocType, Relation
-from cortex.pins.instance import InstalledFile, Place, as_bytes, file_hash, is_plain_path
-from cortex.powers.programs import may_block
-from cortex.problems import Refusal
+from cortex.model.host import SUPPORT, Conversion, Host, Loss, Slot
+from cortex.model.limits import Limits, is_bounded
+from cortex.model.terms import AtomType, BlocType, Relation, slug
+from cortex.pins.bounds import bounded_commands
+from cortex.pins.instance import InstalledFile, Place, as_bytes, entry_file, text_file
+from cortex.powers.power import Kind
+from cortex.problems import Refusal, Unreadable
 from cortex.releases.history import History
 from cortex.releases.release import Release
+from cortex.sources.references import is_prose
 from cortex.sources.source import Source
-from cortex.storage.tree import MemoryTree, Mode
 
-ReadSideFile = Callable[[Atom, SideFile], bytes]
-_MOST_COPIES = 2000
+COMMANDS = "commands"
+"""The field of the loss by which a pin remembers that commands were not allowed."""
 _FILE_NAME = re.compile(r"\w[\w .,+()@-]{0,99}")
 _OPEN_SKILL_FIELDS = ("preapprovedTools", "disableModelInvocation")
-
-
-def place_side_files(
-    atom: Atom, folder: str, read: ReadSideFile
-) -> tuple[list[InstalledFile], list[Loss]]:
-    """A symlink is never written: what it leads to is copied."""
-    held = {file.path: file for file in atom.source.side_files}
-    for path in held:
-        if not is_plain_path(path):
-            raise _unsafe(atom, f'its side file "{path}" could lead out of its folder')
-    links = {path: read(atom, file) for path, file in held.items() if file.mode is Mode.SYMLINK}
-    tree = MemoryTree(dict.fromkeys(held, b"") | links, {p: f.mode for p, f in held.items()})
-    copies = {path: file for path, file in held.items() if path not in links}
-    losses, plain, room = [], set(copies), FILE.size
-    size = cache(lambda path: len(read(atom, held[path])))
-    for link in links:
-        target = tree.follow(link)
-        if target is None:
-            raise _unsafe(atom, f'its symlink "{link}" leads out of its folder')
-        reached = [path for path in (target, *tree.under(target)) if path in plain]
-        is_too_many = len(copies) - len(plain) + len(reached) > _MOST_COPIES
-        if is_too_many or (room := room - sum(map(size, reached))) < 0:
-            most = f"{_MOST_COPIES:,} files or {FILE.size // 2**20} MiB"
-            message = f'the symlinks of "{atom.id}" would copy over {most}, which is the limit'
-            raise Refusal("limit-exceeded", 413, message, "Its maintainer must use fewer links.")
-        for path in reached:
-            below = path.removeprefix(target).lstrip("/")
-            copies[f"{link}/{below}" if below else link] = held[path]
-        fate = f"is written as a copy of {target}" if reached else "leads to no side file: left out"
-        losses.append(Loss(atom.id, f"files/{link}", f"the symlink {link} {fate}"))
-    files = [
-        InstalledFile(
-            path=posixpath.join(folder, path),
-            block=None,
-            atom=atom.id,
-            hash=f"sha256:{file.sha256}",
-            executable=file.mode is Mode.EXECUTABLE,
-            side_file=file.path,
-        )
-        for path, file in sorted(copies.items())
-    ]
-    return files, losses
-
-
-def _unsafe(atom: Atom, cause: str) -> Refusal:
-    hint = "Its maintainer must put a plain file there, and release it again."
-    return Refusal("unsafe-path", 403, f'"{atom.id}" is refused: {cause}', hint)
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,64 +46,33 @@ class Compilation:
     files: tuple[InstalledFile, ...]
     """The atom's own file comes first, if it has one."""
     losses: tuple[Loss, ...]
+    commands: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By atom, what the host would run unasked, whether that was allowed or left out."""
+
+
+@dataclass(frozen=True, slots=True)
+class Choices:
+    name: str | None = None
+    """What the atom is called in place of its own name."""
+    may_run: Callable[[str], bool] = lambda _: True
+    """Whether the atom of this id may have the host run commands."""
+    home: str | None = None
+    """The home folder, for an install that is a person's."""
+    real: Callable[[str], str] = str
+    """Where a path is, once linked folders are followed."""
+
+
+NO_CHOICES = Choices()
 
 
 def read_as_held(atom: Atom, file: SideFile) -> bytes:
     return atom.source.read_side_file(file) or b""
 
 
-def compile_atom(
-    root: Atom, target: Host, governance: Sequence[Atom] = (), read: ReadSideFile = read_as_held
-) -> Compilation:
+def compile_atom(root: Atom, target: Host, governance: Sequence[Atom] = ()) -> Compilation:
     """`governance` is quoted in each profile that is not in the host's own dialect."""
-    files: list[InstalledFile] = []
-    losses: list[Loss] = []
-    governance = [rule for rule in governance if not _is_holder(rule)]
-    waiting, seen = [root], {root.id}
-    while waiting:
-        atom = waiting.pop(0)
-        used = _used(atom)
-        is_compiled = atom.type is AtomType.PROFILE and not target.takes_unchanged(atom.dialect)
-        folded = [each for each in used if is_compiled and _is_foldable(each)]
-        beside = [each for each in used if each not in folded]
-        beside += [member for bloc in folded for member in _used(bloc)]
-        form = form_of(atom, target)
-        if form is None:
-            written, lost = _formless(atom, target, read)
-        else:
-            slot = target.slots[form]
-            if target.takes_unchanged(atom.dialect):
-                text, lost = atom.source.document.text, list(_ignored(atom, target))
-            else:
-                skills = [host_name(b) for b in beside if form_of(b, target) is Form.SKILL]
-                text, lost = slot.write(Conversion(atom, target, folded, skills, governance))
-            path = _path_in(slot, atom)
-            written = [text_file(atom, path, text, None if slot.dialect else atom.id)]
-            if form is Form.SKILL:
-                sides, side_losses = place_side_files(atom, posixpath.dirname(path), read)
-                written, lost = written + sides, lost + side_losses
-        files += written
-        losses += lost
-        waiting += {each.id: each for each in beside if each.id not in seen}.values()
-        seen.update(each.id for each in beside)
-    return Compilation(distinct(files), tuple(dict.fromkeys(losses)))
-
-
-def form_of(atom: Atom, target: Host) -> Form | None:
-    """None for an atom that has no text for an agent, such as a pack or a plugin."""
-    if atom.type is AtomType.PROFILE:
-        return Form.AGENT
-    if _is_holder(atom) or atom.type is AtomType.TAXONOMY or atom.dialect.is_settings:
-        return None
-    reach, form = Reach.of(atom), atom.dialect.form
-    if form is None:
-        is_knowledge = atom.bloc_type is BlocType.EXPERTISE and target.prefers_rules
-        is_rule = (is_knowledge or not reach.on_request) and not atom.source.side_files
-        form = Form.RULE if is_rule else Form.SKILL
-    if form not in target.slots:
-        return Form.SKILL
-    cannot_wait = form is Form.RULE and not target.slots[form].attaches_on_request
-    return Form.SKILL if cannot_wait and reach.on_request else form
+    layout = Layout(f"{SUPPORT}catalogue/")
+    return _Compiler(target, governance, read_as_held, layout).run([root])
 
 
 def compile_release(
@@ -147,15 +81,285 @@ def compile_release(
     target: Host,
     governance: Sequence[Release] = (),
     redacted: bool = False,
+    choices: Choices = NO_CHOICES,
 ) -> Compilation:
-    held = {each.id: each for each in source.closure(release)}
+    held = {each.id: each for each in source.needed(release)}
     quoted = History.of(governance)
 
     def read(atom: Atom, file: SideFile) -> bytes:
-        return source.side_file(held[atom.id], file.path)
+        return source.side_file(held[atom.id], file.path, file.mode) if atom.id in held else b""
 
     rules = [quoted.atom(rule, redacted) for rule in governance]
-    return compile_atom(source.history.atom(release, redacted), target, rules, read)
+    roots = [source.history.atom(r, redacted) for r in (release, *source.companions(release))]
+    folder = f"{SUPPORT}{slug(source.provenance.short_name) or 'catalogue'}/"
+    layout = Layout(folder, "~/" * bool(choices.home), source.state.tree.exists, choices.real)
+    return _Compiler(target, rules, read, layout, source.plugin_of, choices).run(roots)
+
+
+def form_of(atom: Atom, target: Host) -> Form | None:
+    """None for an atom that has no text for an agent, such as a pack or a plugin."""
+    if _is_holder(atom) or atom.type is AtomType.TAXONOMY or atom.dialect.is_settings:
+        return None
+    reach = Reach.of(atom)
+    form = Form.AGENT if atom.type is AtomType.PROFILE else atom.dialect.form
+    if form is None:
+        is_knowledge = atom.bloc_type is BlocType.EXPERTISE and target.prefers_rules
+        is_rule = (is_knowledge or not reach.on_request) and not atom.source.side_files
+        form = Form.RULE if is_rule else Form.SKILL
+    if form not in target.slots:
+        return Form.SKILL
+    is_foreign = not target.takes_unchanged(atom.dialect)
+    cannot_wait = not target.slots[form].attaches_on_request or (is_foreign and is_manual(atom))
+    return Form.SKILL if form is Form.RULE and cannot_wait and reach.on_request else form
+
+
+@dataclass(frozen=True, slots=True)
+class _Part:
+    atom: Atom
+    form: Form | None
+    folded: Sequence[Atom]
+    beside: Sequence[Atom]
+
+
+@dataclass
+class _Compiler:
+    target: Host
+    governance: Sequence[Atom]
+    read: ReadSideFile
+    layout: Layout
+    plugin_of: Callable[[str], str | None] = lambda _: None
+    choices: Choices = NO_CHOICES
+    losses: list[Loss] = field(default_factory=list)
+    commands: dict[str, Sequence[str]] = field(default_factory=dict)
+
+    def run(self, roots: Sequence[Atom]) -> Compilation:
+        self.governance = [rule for rule in self.governance if not _is_holder(rule)]
+        parts = list(self._parts([self._renamed(roots[0]), *roots[1:]]))
+        # Every place is known before the first text that may lead to one is written.
+        drawn_in = [file for part in parts for file in self._place(part)]
+        files = [file for part in parts for file in self._write(part)]
+        files += drawn_in if files else []
+        return Compilation(distinct(files), tuple(dict.fromkeys(self.losses)), self.commands)
+
+    def _renamed(self, atom: Atom) -> Atom:
+        if (name := self.choices.name) is None:
+            return atom
+        if form_of(atom, self.target) is None and len(Programs.of(atom, self.read).servers) != 1:
+            message = f'"{atom.id}" is not one skill, agent, command, rule or server'
+            raise Refusal("invalid-value", 422, message, "Give --as to one of its members.")
+        return replace(
+            atom, values={**atom.values, INSTALLED_AS: name, "name": name, "label": name}
+        )
+
+    def _parts(self, waiting: list[Atom]) -> Iterator[_Part]:
+        seen, target = {atom.id for atom in waiting}, self.target
+        while waiting:
+            atom = self._with_content(waiting.pop(0))
+            used, form = _used(atom), form_of(atom, target)
+            is_compiled = atom.type is AtomType.PROFILE and not target.takes_unchanged(atom.dialect)
+            folded = [each for each in used if is_compiled and _is_foldable(each)]
+            beside = [each for each in used if each not in folded]
+            beside += [member for bloc in folded for member in _used(bloc)]
+            if form is None or self._may_run(atom, self._own_commands(atom)):
+                yield _Part(atom, form, list(map(self._with_content, folded)), beside)
+            else:
+                continue
+            waiting += {each.id: each for each in beside if each.id not in seen}.values()
+            seen.update(each.id for each in beside)
+
+    def _with_content(self, atom: Atom) -> Atom:
+        """With the text that its `contentRef` leads to, unless that is beside it anyway."""
+        if (file := _referred(atom)) and (text := as_text(self.read(atom, file))):
+            values = {key: value for key, value in atom.values.items() if key != "contentRef"}
+            return replace(atom, values=values | {"content": text})
+        return atom
+
+    def _own_commands(self, atom: Atom) -> list[str]:
+        """Those in its header or its text, if they will be written in a way that the host runs."""
+        target, form = self.target, atom.dialect.form
+        is_kept = target.takes_unchanged(atom.dialect) and (
+            form is not Form.SKILL or target.reads_all_skill_fields
+        )
+        is_compiled = atom.dialect.is_native and atom.type is AtomType.PROFILE
+        if not (is_kept or (is_compiled and target.reads_all_skill_fields)):
+            return []
+        holders = [atom, *filter(_is_foldable, _used(atom))] if is_compiled else [atom]
+        running = (p for each in holders for p in each.powers if p.command or p.kind is Kind.HOOK)
+        nouns = {Kind.SERVER: "server", Kind.PROGRAM: "inline command:"}
+        told = (p for p in running if p.kind is not Kind.GUARD)
+        return [f"{nouns.get(p.kind) or f'{p.place}:'} {p.subject}" for p in told]
+
+    def _may_run(self, atom: Atom, commands: Sequence[str]) -> bool:
+        if commands:
+            self.commands[atom.id] = commands
+        if commands and not self.choices.may_run(atom.id):
+            message = f"left out, since the host would run this unasked: {listed(commands)}"
+            self.losses.append(Loss(atom.id, COMMANDS, message))
+            return False
+        return True
+
+    def _place(self, part: _Part) -> Iterator[InstalledFile]:
+        """Gives the files that it draws in from outside its own folder, or that a plugin holds."""
+        atom, layout, source = part.atom, self.layout, part.atom.source
+        if part.form is Form.SKILL and source.folder is not None:
+            path = _path_in(self.target.slots[Form.SKILL], atom)
+            layout.skills[source.folder] = posixpath.dirname(path)
+        if self.target.is_a_plugin:
+            return
+        outside = [f for f in source.linked or () if f.path[0] == "/" or atom.dialect.members]
+        held = {source.side_path(f): f for f in outside if f != _referred(atom, is_inlined=True)}
+        files = {}
+        if atom.dialect.members:
+            folder = layout.support + (source.folder or "")
+            for file in place_side_files(atom, folder, self.read)[0]:
+                files[file.path.removeprefix(layout.support)] = file
+        for path in held.keys() - files.keys() - {atom.path}:
+            stays = bool(self.target.scripts) and path.startswith(self.target.scripts or "")
+            files[path] = copy_of(atom, held[path], "" if stays else layout.support, path)
+        if part.form is None:
+            programs = Programs.of(atom, self.read)
+            settings = {posixpath.join(source.folder or "", path) for path in programs.paths}
+            is_left_out = programs.commands and not self.choices.may_run(atom.id)
+            files = {p: f for p, f in files.items() if p not in settings and not is_left_out}
+        layout.files.update({path: file.path for path, file in files.items()})
+        yield from (files[path] for path in sorted(files))
+
+    def _write(self, part: _Part) -> Iterator[InstalledFile]:
+        atom, target = part.atom, self.target
+        if part.form is None:
+            yield from self._settings(atom)
+            return
+        slot = target.slots[part.form]
+        path = _path_in(slot, atom)
+        shared = self._shared(part, slot)
+        if target.takes_unchanged(atom.dialect):
+            text = self._unchanged(atom)
+        else:
+            skills = [host_name(b) for b in part.beside if form_of(b, target) is Form.SKILL]
+            folded, rules = (
+                [a for a in each if a not in shared] for each in (part.folded, self.governance)
+            )
+            text, lost = slot.write(Conversion(atom, target, folded, skills, rules))
+            self.losses += lost
+        block = (
+            None if slot.dialect else self.choices.name if INSTALLED_AS in atom.values else atom.id
+        )
+        yield text_file(atom, path, self._relinked(text, atom, atom.path, path), block)
+        for each in shared:
+            rules_slot = target.slots[Form.RULE]
+            yield text_file(
+                each, rules_slot.pattern, rules_slot.write(Conversion(each, target)).text, each.id
+            )
+        if part.form is Form.SKILL:
+            yield from self._side_files(atom, posixpath.dirname(path))
+        elif part.form is Form.AGENT and target.reads_all_skill_fields:
+            yield from self._bounds(atom)
+
+    def _shared(self, part: _Part, slot: Slot) -> list[Atom]:
+        """What several profiles would each quote goes once into the file that all of them read."""
+        target = self.target
+        if part.form is not Form.AGENT or target.takes_unchanged(part.atom.dialect):
+            return []
+        if not (target.shares_governance and Form.RULE in target.slots):
+            return []
+        return [*(() if slot.dialect else part.folded), *self.governance]
+
+    def _unchanged(self, atom: Atom) -> str:
+        """But for its name, and the paths of the scripts that its header runs."""
+        text, target = atom.source.document.text, self.target
+        if atom.dialect.form is Form.SKILL and not target.reads_all_skill_fields:
+            self.losses += dropped_fields(atom, target.title, _OPEN_SKILL_FIELDS)
+        elif atom.type is AtomType.PROFILE:
+            lost = (
+                *dropped_fields(atom, target.title, ()),
+                *dropped_extras(atom, target.title, ()),
+            )
+            self.losses += (loss for loss in lost if loss.field in target.ignored)
+        if INSTALLED_AS in atom.values and "name" in atom.fields:
+            text = _with_name(atom, text, host_name(atom))
+        if target.hooks and (
+            self.choices.home or any(a != b for a, b in self.layout.files.items())
+        ):
+            root = "$HOME" if self.choices.home else target.hooks.root
+            for line in (power.command for power in atom.powers if power.kind is Kind.HOOK):
+                moved = self.layout.command(line, self.plugin_of(atom.path), root, False)
+                text = text.replace(line, moved)
+        return text
+
+    def _relinked(self, text: str, atom: Atom, path: str, written_as: str) -> str:
+        if self.target.is_a_plugin:
+            return text
+        text, lost = self.layout.relinked(text, atom, self.plugin_of(atom.path), path, written_as)
+        self.losses += lost
+        return text
+
+    def _side_files(self, atom: Atom, folder: str) -> Iterator[InstalledFile]:
+        files, lost = place_side_files(atom, folder, self.read)
+        self.losses += lost
+        prose = {file.path: file for file in atom.source.side_files if is_prose(file)}
+        for file in files:
+            if side := prose.get(file.side_file or ""):
+                text = as_text(self.read(atom, side)) or ""
+                right = self._relinked(text, atom, atom.source.side_path(side), file.path)
+                file = file if right == text else text_file(atom, file.path, right)
+            yield file
+        if not is_manual(atom):
+            return
+        if (guards := self.target.manual_skills) is None:
+            message = f"{self.target.title} lets the model start any skill, and this is for people"
+            self.losses.append(Loss(atom.id, MANUAL, message, restriction=True))
+        own = {file.path: file for file in atom.source.side_files}
+        for name, text in (guards or {}).items():
+            if name not in own:
+                yield text_file(atom, f"{folder}/{name}", text)
+            elif text.splitlines()[-1].strip().encode() not in self.read(atom, own[name]):
+                message = f"its own {name} lets the model start it, and it is for people"
+                self.losses.append(Loss(atom.id, MANUAL, message, restriction=True))
+
+    def _bounds(self, profile: Atom) -> Iterator[InstalledFile]:
+        """The host gives an agent the whole of a tool that its list names for some arguments."""
+        tools, hook = Limits.of(profile, self.target).tools or [], self.target.bounds_hook
+        enforced = bounded_commands(tools) if hook else []
+        if hook and enforced:
+            yield entry_file(profile, hook)
+        bounded = (
+            t for t in tools if is_bounded(t, tools) and not t.startswith(("Agent(", "Task("))
+        )
+        if lost := [tool for tool in bounded if tool not in enforced]:
+            message = f"{self.target.title} gives an agent the whole tool for {listed(lost)}"
+            self.losses.append(Loss(profile.id, "tools", message, restriction=True))
+
+    def _settings(self, atom: Atom) -> list[InstalledFile]:
+        programs = Programs.of(atom, self.read)
+        if not self._may_run(atom, programs.commands):
+            return []
+        name = self.choices.name if INSTALLED_AS in atom.values else None
+        plugin = atom.source.folder if atom.dialect.members else None
+        writer = ProgramWriter(programs, self.target, self.layout, plugin, self.choices.home, name)
+        files = writer.files()
+        self.losses += writer.losses
+        return files
+
+
+def _referred(atom: Atom, is_inlined: bool = False) -> SideFile | None:
+    """The linked file that its `contentRef` names."""
+    values = atom.fields if is_inlined else atom.values
+    if not (reference := str(values.get("contentRef") or "")):
+        return None
+    paths = [
+        posixpath.normpath(posixpath.join(f, reference)) for f in (posixpath.dirname(atom.path), "")
+    ]
+    linked = (f for f in atom.source.linked or () if f.path[0] == "/")
+    return next((file for file in linked if atom.source.side_path(file) in paths), None)
+
+
+def _with_name(atom: Atom, text: str, name: str) -> str:
+    if atom.dialect.body_key:
+        return re.sub(r"(?m)^name[ \t]*=.*$", f'name = "{name}"', text, count=1)
+    try:
+        return splice(as_bytes(text), ("name",), name, atom.dialect.syntax).decode()
+    except Unreadable as fault:
+        raise fault.refusal(atom.path) from None
 
 
 def _path_in(slot: Slot, atom: Atom) -> str:
@@ -163,7 +367,9 @@ def _path_in(slot: Slot, atom: Atom) -> str:
 
 
 def _file_name(slot: Slot, atom: Atom) -> str:
-    if slot.dialect and slot.dialect.form is Form.SKILL:
+    is_a_skill = slot.dialect and slot.dialect.form is Form.SKILL
+    is_a_foreign_agent = slot.names_agent and atom.dialect is not slot.dialect
+    if is_a_skill or is_a_foreign_agent or INSTALLED_AS in atom.values:
         return host_name(atom)
     stem, dialect = atom.dialect.stem(atom.path), atom.dialect
     has_no_name = dialect.is_native or dialect.is_always_read or not _FILE_NAME.fullmatch(stem)
@@ -172,10 +378,6 @@ def _file_name(slot: Slot, atom: Atom) -> str:
     # What tells it from its namesakes in the catalogue does so here too.
     qualifier = atom.id.removesuffix(f".{known_name(dialect, atom.source)}")
     return stem if qualifier == atom.id else f"{qualifier}{'/' if slot.nests else '.'}{stem}"
-
-
-def text_file(atom: Atom, path: str, text: str, block: str | None = None) -> InstalledFile:
-    return InstalledFile(path, block, atom.id, file_hash(as_bytes(text)), text=text)
 
 
 def distinct(files: Iterable[InstalledFile]) -> tuple[InstalledFile, ...]:
@@ -214,29 +416,8 @@ def _is_foldable(bloc: Atom) -> bool:
     return is_limit and bloc.dialect.is_native and not bloc.source.side_files
 
 
-def _ignored(atom: Atom, target: Host) -> Iterator[Loss]:
-    """What an unchanged file says in vain."""
-    if atom.dialect.form is Form.SKILL and not target.reads_all_skill_fields:
-        yield from dropped_fields(atom, target.title, _OPEN_SKILL_FIELDS)
-    elif atom.type is AtomType.PROFILE:
-        lost = (*dropped_fields(atom, target.title, ()), *dropped_extras(atom, target.title, ()))
-        yield from (loss for loss in lost if loss.field in target.ignored)
-
-
-def _formless(
-    atom: Atom, target: Host, read: ReadSideFile
-) -> tuple[list[InstalledFile], list[Loss]]:
-    if atom.dialect.fixed_path and atom.dialect in target.dialects:
-        return [text_file(atom, atom.dialect.fixed_path, atom.source.document.text)], []
-    losses = list(dropped_fields(atom, target.title, ()))
-    if sides := atom.source.side_files:
-        hooks = (read(atom, file) for file in sides if file.path.endswith("hooks.json"))
-        message = f"only a plugin can hold {listed(file.path for file in sides)}"
-        losses.append(Loss(atom.id, "files", message, any(map(may_block, hooks))))
-    return [], losses
-
-
 def _clash(first: InstalledFile, second: InstalledFile) -> Refusal:
     owners = " and ".join(dict.fromkeys((first.atom, second.atom)))
     message = f"{first.path} would have to hold two different things, for {owners}"
-    return Refusal("pin-conflict", 409, message, "Rename one of them in the catalogue.")
+    hint = "Install them one at a time, and give one another name with --as NAME."
+    return Refusal("pin-conflict", 409, message, hint)

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from cortex.catalogue.catalogue import closure
 from cortex.catalogue.projects import ProjectStatus, read_projects
 from cortex.context.views import resolve
-from cortex.hosts.registry import find_host
+from cortex.hosts.registry import find_host, settings_files
 from cortex.install.compiler import compile_atom, compile_release
-from cortex.install.pinning import governance_for, text_of
+from cortex.install.pinning import governance_for
 from cortex.model.atom import Atom
 from cortex.model.host import Host, Loss
 from cortex.model.terms import TYPE_FOLDERS, AtomType, Status
-from cortex.pins.instance import InstalledFile, Instance, Provenance, load_instances
-from cortex.releases.history import History
+from cortex.pins.instance import InstalledFile, Instance, Provenance, load_instances, text_of
 from cortex.releases.levels import parse_version
 from cortex.secrets import redact
 from cortex.sources.source import Source
@@ -94,8 +93,7 @@ def _as_installed(instance: Instance, identifier: str, target: Host) -> Delivery
         losses = [loss for loss in instance.losses if identifier in (instance.id, loss.atom)]
         return _delivery(identifier, target, texts, losses)
     atom = next(atom for atom in instance.atoms if atom.id == identifier)
-    rules = map(History.of(instance.governance).atom, instance.governance)
-    compiled = compile_atom(atom, target, list(rules))
+    compiled = compile_atom(atom, target, instance.quoted)
     return _delivery(identifier, target, compiled.files, compiled.losses)
 
 
@@ -106,7 +104,9 @@ def _delivery(
     losses: Sequence[Loss],
 ) -> Delivery:
     shown = tuple(DeliveredFile(file.path, file.atom, file.text) for file in files)
+    entries = {f.path for f in files if f.path in settings_files()}
     texts = [file for file in shown if file.text is not None]
+    texts = [file for file in texts if file.path not in entries] or texts
     own = [file for file in texts if file.atom == identifier] or texts
     text = "\n".join(file.text or "" for file in own)
     return Delivery(identifier, target.name, text, shown, tuple(losses))

@@ -1,12 +1,15 @@
 """Turns edits of a user's files into a plan. Each file keeps its encoding, and a link stays one."""
 
+import contextlib
 import os
 from collections.abc import Callable
 from pathlib import Path
 
 from cortex.documents.text import Decoded, decode
+from cortex.layout import STATE_FOLDER
 from cortex.limits import FILE
-from cortex.problems import Unreadable
+from cortex.model.edits import Edit, json_file
+from cortex.problems import Refusal, Unreadable
 from cortex.storage import disk
 from cortex.storage.plan import Delete, Plan, Step, Write
 from cortex.storage.tree import cannot_read
@@ -43,6 +46,32 @@ class Editor:
         if text != (before.text if before else None):
             self.put(real, None if text is None else saved_as(before or decode(b""), text))
 
+    def add(self, edit: Edit) -> None:
+        before = self.read(edit.path)
+        text = edit.add(before.text if before else None)
+        if before and text == before.text:
+            return
+        self.change(edit.path, lambda _: text)
+        # Removal cannot tell an empty object of the user's from one that was made for Cortex.
+        if before and edit.remove(text) != before.text and not self.read(_original(edit.path)):
+            self.put(_original(edit.path), before.encode(before.text))
+
+    def remove(self, edit: Edit, is_last: bool) -> None:
+        """Once the last edit of a file is out, it has the bytes that it had before the first."""
+        now, original = self.read(edit.path), self.read(_original(edit.path))
+        if now:
+            text = edit.remove(now.text)
+            with contextlib.suppress(Unreadable, Refusal):
+                if (
+                    original
+                    and is_last
+                    and (edit.add(original.text) == now.text or _gist(original.text) == _gist(text))
+                ):
+                    text = original.text
+            self.change(edit.path, lambda _: text)
+        if original and is_last:
+            self.put(_original(edit.path), None)
+
     def put(self, path: str, data: bytes | None, executable: bool | None = None) -> None:
         """People may have git ignore a host's files, so these are no records."""
         write = None if data is None else Write(path, data, executable, may_be_ignored=True)
@@ -51,6 +80,14 @@ class Editor:
     def _real(self, path: str) -> str:
         real = Path(os.path.realpath(disk.inside(self._root, path)))
         return real.relative_to(os.path.realpath(self._root)).as_posix()
+
+
+def _original(path: str) -> str:
+    return f"{STATE_FOLDER}/before-setup/{path.replace('/', '-')}.original"
+
+
+def _gist(text: str | None) -> object:
+    return json_file(text, has_comments=True).gist
 
 
 def saved_as(decoded: Decoded, text: str) -> bytes:

@@ -20,16 +20,16 @@ from cortex.install.compiler import (
     compile_release,
     distinct,
     form_of,
-    place_side_files,
-    text_file,
 )
 from cortex.install.pinning import Sources, refuse_restrictions
+from cortex.install.scope import Scope
+from cortex.install.side_files import place_side_files
 from cortex.layout import SETTINGS_PATH
 from cortex.model.atom import Atom
 from cortex.model.conversion import hyphenated, summary
 from cortex.model.host import Loss
 from cortex.model.terms import AtomType, slug
-from cortex.pins.instance import InstalledFile, as_bytes, file_hash, is_plain_path
+from cortex.pins.instance import InstalledFile, as_bytes, file_hash, is_plain_path, text_file
 from cortex.problems import Refusal, Unreadable
 from cortex.releases.history import History
 from cortex.releases.ledger import release_path
@@ -71,7 +71,7 @@ def build_marketplace(source: Source, name: str, owner: str) -> Marketplace:
     files: dict[str, tuple[bytes, bool]] = {}
     losses: list[Loss] = []
     for release in _roots(source):
-        if place := source.credential_in(source.closure(release)):
+        if place := source.credential_in(source.needed(release)):
             losses.append(Loss(release.id, "secret", f"it is left out: {place}"))
             continue
         atom = source.history.atom(release)
@@ -84,7 +84,7 @@ def build_marketplace(source: Source, name: str, owner: str) -> Marketplace:
             continue
         plugins[plugin.name] = plugin
         losses += compilation.losses
-        held = {each.id: each for each in source.closure(release)}
+        held = {each.id: each for each in source.needed(release)}
         for file in compilation.files:
             side = file.side_file
             data = source.side_file(held[file.atom], side) if side else as_bytes(file.text or "")
@@ -131,6 +131,7 @@ def _free_name(atom: Atom, taken: dict[str, Plugin]) -> str:
     name = hyphenated(
         atom.id.removeprefix(atom.dialect.id_prefix) if atom.dialect is LAYOUT.dialect else atom.id
     )
+    name = LAYOUT.plugin_name(name)
     choices = chain([name], (f"{name}-{number}" for number in count(2)))
     return next(choice for choice in choices if choice not in taken)
 
@@ -164,7 +165,7 @@ def _adopted(source: Source, release: Release, plugin: Plugin) -> Compilation:
             losses += compiled.losses
     for owner, folder in folders:
         sides, lost = place_side_files(
-            owner, folder, lambda each, file: source.side_file(held[each.id], file.path)
+            owner, folder, lambda each, file: source.side_file(held[each.id], file.path, file.mode)
         )
         files += sides
         losses += lost
@@ -214,8 +215,14 @@ def export_marketplace(
     if context.root.is_relative_to(top) or (top / SETTINGS_PATH).exists() or top.is_file():
         message = f"{top} is a file or holds a workspace, and an export needs a folder of its own"
         raise Refusal("path-taken", 409, message, "Name another, such as build/marketplace.")
-    name = hyphenated(slug(name or context.root.name) or "catalogue")
-    with Sources(context) as sources:
+    asked = hyphenated(slug(name or context.root.name) or "catalogue")
+    if name and LAYOUT.own_name(asked) != asked:
+        hint = f'Choose another, such as "{LAYOUT.own_name(asked)}".'
+        raise Refusal(
+            "invalid-value", 422, f'the host keeps the name "{asked}" for its maker', hint
+        )
+    name = LAYOUT.own_name(asked)
+    with Sources(Scope(context, context.root)) as sources:
         marketplace = build_marketplace(sources.own, name, owner or name)
         unreleased = tuple(sorted(sources.own.state.unreleased))
     if not marketplace.plugins:

@@ -2,65 +2,109 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from datetime import datetime
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cortex.catalogue.identity import Known
 from cortex.catalogue.projects import project_path
-from cortex.context.context import Context
 from cortex.context.projects import Projects
 from cortex.documents.hidden_text import find_hidden
 from cortex.documents.text import as_text
-from cortex.hosts.registry import HOSTS
-from cortex.install.compiler import Compilation, compile_release
+from cortex.hosts.registry import placed_host
+from cortex.install.compiler import COMMANDS, Choices, Compilation, compile_release
+from cortex.install.scope import Scope
 from cortex.jsonable import jsonable
+from cortex.layout import SETTINGS_PATH
 from cortex.model.host import Host, Loss
 from cortex.model.terms import AtomType
-from cortex.pins.instance import HERE, InstalledFile, Instance, Provenance, as_bytes
+from cortex.pins.instance import (
+    HERE,
+    InstalledFile,
+    Instance,
+    Provenance,
+    as_bytes,
+    entry_bytes,
+    load_instances,
+    record_path,
+    text_of,
+)
+from cortex.pins.trust import SETTING, is_trusted
 from cortex.problems import Refusal
+from cortex.releases.ledger import record_paths
 from cortex.releases.release import Release
 from cortex.secrets import find_secrets
-from cortex.sources.remotes import Address, open_remote
+from cortex.sources.mirrors import open_mirror
+from cortex.sources.remotes import Address, Remote
 from cortex.sources.source import Source, quotes_governance
+from cortex.sources.unreleased import Unreleased
 from cortex.versions.state import State
 
 
+@dataclass(frozen=True, slots=True)
+class Destination:
+    """Where a pin's files go, and under what name."""
+
+    target: str | None
+    into: str | None = None
+    is_users: bool = False
+    name: str | None = None
+
+    @classmethod
+    def of(cls, instance: Instance) -> "Destination":
+        return cls(instance.target, instance.into, instance.user, instance.name)
+
+    @property
+    def host(self) -> Host | None:
+        return placed_host(self.target, self.into, self.is_users) if self.target else None
+
+    def record_path(self, project: str, identifier: str, upstream: Source) -> str:
+        return record_path(project, identifier, self.target, self.into, upstream.provenance)
+
+
 def pin(
+    scope: Scope,
     project: str,
     upstream: Source,
     release: Release,
-    target: Host | None,
+    destination: Destination,
     governance: Sequence[Release],
-    time: datetime,
-) -> Instance:
-    records = upstream.closure(release)
+    may_run: Callable[[str], bool],
+) -> tuple[Instance, Mapping[str, Sequence[str]]]:
+    """With what each atom has the host run, whether it `may_run` that or is left out."""
+    records, target = upstream.needed(release), destination.host
     upstream.prefetch(records)
     for record in records:
         upstream.history.atom(record)  # This checks its source against its hash.
     if place := upstream.credential_in(records):
         hint = "Its maintainer must revoke it, take it out and release again."
         raise Refusal("secret", 422, place, hint)
-    if target is None:
-        _check_is_pack(release, records)
-        compilation = Compilation((), ())
-    else:
-        compilation = compile_release(upstream, release, target, governance)
+    compilation = Compilation((), ())
+    if target is not None:
+        home = scope.root.as_posix() if scope.is_users else None
+        choices = Choices(destination.name, may_run, home, scope.real)
+        compilation = compile_release(upstream, release, target, governance, choices=choices)
         _check_has_files(release, target, compilation)
     sources = {record.id: record.source for record in records}
-    files = (replace(f, text=None) if f.text == sources[f.atom] else f for f in compilation.files)
-    return Instance(
+    files = (
+        replace(f, text=None) if f.text == sources.get(f.atom) else f for f in compilation.files
+    )
+    instance = Instance(
         project=project,
         id=release.id,
         version=release.version,
-        target=target.name if target else None,
+        target=destination.target,
         source=upstream.provenance,
-        time=time,
+        time=scope.context.clock(),
         files=tuple(files),
         losses=compilation.losses,
         records=records,
         governance=tuple(governance),
+        name=destination.name,
+        into=destination.into,
+        user=destination.is_users,
     )
+    return instance, compilation.commands
 
 
 def content(instance: Instance, file: InstalledFile, upstream: Callable[[], Source]) -> bytes:
@@ -70,6 +114,8 @@ def content(instance: Instance, file: InstalledFile, upstream: Callable[[], Sour
         catalogue = upstream()
         catalogue.prefetch(instance.records)
         data = catalogue.side_file(release, file.side_file)
+    elif file.is_entry:
+        data = entry_bytes(file.entry().value)
     else:
         data = as_bytes(text_of(instance, file))
     if not file.is_content(data):
@@ -78,14 +124,10 @@ def content(instance: Instance, file: InstalledFile, upstream: Callable[[], Sour
     return data
 
 
-def text_of(instance: Instance, file: InstalledFile) -> str:
-    sources = (record.source for record in instance.records if record.id == file.atom)
-    return file.text if file.text is not None else next(sources, None) or ""
-
-
 def cautions(instance: Instance, upstream: Source) -> Iterator[str]:
     """What whoever installs this should know, though it is no reason to refuse."""
     yield from yank_warnings(instance, upstream)
+    yield from upstream.omissions(instance.release)
     for atom in instance.atoms:
         if atom.status == "deprecated":
             yield f"{atom.id} is deprecated"
@@ -103,18 +145,11 @@ def yank_warnings(instance: Instance, upstream: Source) -> Iterator[str]:
         yield f"{yank.id}@{yank.version} has been yanked{reason}"
 
 
-def _check_is_pack(release: Release, records: Sequence[Release]) -> None:
-    kinds = {record.type for record in records}
-    if kinds - {AtomType.ATOM} != {AtomType.GOVERNANCE}:
-        message = f'"{release.id}" is not a governance pack, so it is installed for a host'
-        raise Refusal("target-required", 422, message, f"Add --target {'|'.join(HOSTS)}.")
-
-
 def _check_has_files(release: Release, target: Host, compilation: Compilation) -> None:
-    if not compilation.files:
+    if not compilation.files and all(loss.field != COMMANDS for loss in compilation.losses):
         message = f'"{release.id}" has nothing that can be written for {target.title}'
-        hint = 'Choose another target. A plugin\'s hooks and servers need "cortex export".'
-        raise Refusal("nothing-to-install", 422, message, hint)
+        causes = "".join(f": {loss.message}" for loss in compilation.losses[:1])
+        raise Refusal("nothing-to-install", 422, message + causes, "Choose another target.")
 
 
 def governance_for(
@@ -149,30 +184,40 @@ def _pack(
 class Sources(contextlib.ExitStack):
     """Open what is needed before taking the workspace's lock: a clone can be slow."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, scope: Scope) -> None:
         super().__init__()
-        self._context = context
+        self._scope, self._context = scope, scope.context
         self._open: dict[Provenance, Source] = {}
 
     @property
     def own(self) -> Source:
         return self.of(Provenance())
 
-    def named(self, source: str | None) -> Source:
-        """The catalogue at `URL_OR_PATH[#REF]`, or this workspace's."""
-        if source is None:
-            return self.own
-        root = self._context.root
-        address = Address.parse(source, root)
-        if address.is_path and address.location:
-            address = replace(address, location=_recorded_path(address.location, root))
-        return self._supplier(address)
+    def named(self, source: str | None) -> tuple[Source, str]:
+        """What was typed, or else this workspace. With the part of it that a link points at."""
+        scope = self._scope
+        address = Address.typed(HERE if source is None else source, scope.start)
+        if source is None and not scope.is_users:
+            address = Address(HERE)
+        elif address.is_path and address.location:
+            address = replace(address, location=_recorded_path(address.location, scope))
+        self.check_trust(Provenance(address.url))
+        if address.within is None:
+            return self._source(address), ""
+        remote = self.enter_context(open_mirror(address, scope.root, may_ask=True))
+        return self._take(replace(address, ref=remote.ref), remote), remote.within
+
+    def check_trust(self, provenance: Provenance) -> None:
+        if not self._scope.is_users and not is_trusted(self._context.settings(), provenance):
+            message = f'{provenance.url} is not among the "{SETTING}" of {SETTINGS_PATH}'
+            raise Refusal("untrusted-source", 403, message, "Have it added there, by a review.")
 
     def of(self, provenance: Provenance) -> Source:
-        return self._supplier(Address(provenance.url, provenance.ref, provenance.folder))
+        return self._source(Address(provenance.url, provenance.ref, provenance.folder))
 
     def content(self, instance: Instance, file: InstalledFile) -> bytes:
-        return content(instance, file, lambda: self._holding(instance.source))
+        followed = self._open.get(replace(instance.source, commit=None))
+        return content(instance, file, lambda: followed or self.holding(instance.source))
 
     def governance(
         self,
@@ -184,33 +229,59 @@ class Sources(contextlib.ExitStack):
     ) -> tuple[Release, ...]:
         if not quotes_governance(releases, target):
             return ()
+        ours = [instance for instance in installed if instance.project == project]
+        if self._scope.is_users:
+            return governance_for([upstream], (), ours)
         exists = (self._context.root / project_path(project)).exists()
         packs = Projects(self._context).show(project).governance if exists else ()
-        ours = [instance for instance in installed if instance.project == project]
         return governance_for((upstream, self.own), packs, ours)
 
-    def _holding(self, provenance: Provenance) -> Source:
-        """Where a pin's side files are. Its branch may be gone, so its commit is asked for."""
-        followed = replace(provenance, commit=None)
-        if followed in self._open or provenance.ref is None or provenance.commit is None:
-            return self.of(provenance)
-        return self.of(replace(provenance, ref=provenance.commit))
+    def holding(self, provenance: Provenance) -> Source:
+        """The source as it was when a pin was made. Its branch may be gone by now."""
+        self.check_trust(provenance)
+        if provenance.commit and (provenance.url, provenance.ref) != (HERE, None):
+            with contextlib.suppress(Refusal):
+                return self.of(replace(provenance, ref=provenance.commit))
+        return self.of(provenance)
 
-    def _supplier(self, address: Address) -> Source:
+    def _source(self, address: Address) -> Source:
         key = Provenance(address.url, address.ref, address.folder)
-        if key not in self._open:
-            if key == Provenance():
-                commit, state = self._context.repository.find_commit("HEAD"), self._context.state()
-            else:
-                remote = self.enter_context(open_remote(address, self._context.root))
-                commit, state = remote.commit, State(remote.tree, remote.repository)
-            self._open[key] = Source(replace(key, commit=commit), state)
+        if key == Provenance() and key not in self._open:
+            commit = self._context.repository.find_commit("HEAD")
+            self._open[key] = Source(replace(key, commit=commit), self._context.state())
+        if key in self._open:
+            return self._open[key]
+        opened = open_mirror(address, self._context.root, may_ask=True)
+        return self._take(address, self.enter_context(opened))
+
+    def _take(self, address: Address, remote: Remote) -> Source:
+        key = Provenance(address.url, address.ref, address.folder)
+        provenance = replace(key, commit=remote.commit)
+        if record_paths(remote.tree):
+            self._open[key] = Source(provenance, State(remote.tree, remote.repository))
+        else:
+            # An atom keeps the id that it was pinned by, even if a namesake has come since.
+            pins = (i for i in load_instances(self._scope.tree())[0] if i.source.key == key.key)
+            held = {
+                r.id: Known(r.id, r.path, r.dialect, r.name, r.hash)
+                for i in pins
+                for r in i.records
+            }
+            state = State(remote.tree, remote.repository, earlier=list(held.values()))
+            self._open[key] = Unreleased(provenance, state, list(held.values()))
         return self._open[key]
 
 
-def _recorded_path(location: str, root: Path) -> str:
-    if "\0" not in location and os.path.realpath(root / location) == os.path.realpath(root):
+def _recorded_path(location: str, scope: Scope) -> str:
+    if "\0" in location or location.startswith("-"):
+        return location
+    place = os.path.realpath(scope.start / os.path.expanduser(location))
+    if scope.is_users:
+        return Path(place).as_posix()
+    if place == os.path.realpath(scope.root):
         return HERE
+    if scope.start != scope.root and not os.path.isabs(os.path.expanduser(location)):
+        location = os.path.relpath(place, scope.root)
     path = Path(os.path.normpath(location)).as_posix()
     # "./-x" and "./host:x" are paths only with their first two characters.
     return path if Address(path).is_path and not path.startswith("-") else location

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -10,17 +10,32 @@ from pathlib import Path
 from cortex.documents.marked_blocks import unmarked
 from cortex.documents.text import as_text, decode
 from cortex.install.editor import Editor, saved_as
+from cortex.install.scope import Scope
 from cortex.jsonable import jsonable
 from cortex.limits import FILE
-from cortex.pins.instance import Claim, InstalledFile, Instance, as_bytes, claims, clashes
+from cortex.model.terms import SKILL_FILE
+from cortex.pins.instance import (
+    Claim,
+    InstalledFile,
+    Instance,
+    Place,
+    as_bytes,
+    claims,
+    clashes,
+    entry_bytes,
+)
+from cortex.powers.scripts.languages import language_of
 from cortex.problems import Refusal, Unreadable
 from cortex.secrets import redact
 from cortex.storage import disk
 from cortex.storage.plan import Delete, Plan, Write
-from cortex.storage.repository import Repository, merge_texts
+from cortex.storage.repository import merge_texts
 from cortex.storage.tree import Mode, Tree, cannot_read
 
 _MOST_LINES_SHOWN = 30
+_LEFT_BY_SCRIPTS = {"__pycache__", "node_modules", ".venv", "venv"}
+# The share of a host's limit from which a file is near it.
+_NEARLY_FULL = 0.9
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,17 +52,31 @@ class Copy:
 
 
 class Copies:
-    def __init__(self, whole: Callable[[str], Copy | None]) -> None:
-        self.whole = cache(whole)
+    def __init__(
+        self,
+        whole: Callable[[str], Copy | None],
+        under: Callable[[str], Sequence[str]],
+        place: Callable[[InstalledFile], Place] = lambda file: file.place,
+    ) -> None:
+        """`place` is the same for two files that links make one."""
+        self.whole, self._under, self.place = cache(whole), under, place
 
     @classmethod
-    def on_disk(cls, repository: Repository) -> "Copies":
+    def on_disk(cls, scope: Scope) -> "Copies":
         """Not through the working tree, since people have git ignore what they install."""
-        root = repository.folder
-        has_modes = os.name != "nt" and not (
-            repository.exists and repository.ask("config", "--bool", "core.fileMode") == "false"
+        root, has_modes = scope.root, os.name != "nt" and not scope.git_says_no("core.fileMode")
+
+        def place(file: InstalledFile) -> Place:
+            path = scope.real(file.path)
+            if file.block and (root / path).is_symlink():
+                path = os.path.relpath(os.path.realpath(root / path), root).replace(os.sep, "/")
+            return path, file.block
+
+        return cls(
+            lambda path: _on_disk(root, scope.real(path), has_modes),
+            lambda folder: list(_files_under(root, scope.real(f"{folder}/a")[:-2], folder)),
+            place,
         )
-        return cls(lambda path: _on_disk(root, path, has_modes))
 
     @classmethod
     def in_tree(cls, tree: Tree) -> "Copies":
@@ -57,15 +86,28 @@ class Copies:
                 return None
             return Copy(tree.read(real), tree.entries[real].mode is Mode.EXECUTABLE)
 
-        return cls(whole)
+        return cls(whole, tree.under)
 
     def of(self, file: InstalledFile) -> Copy | None:
         """What stands in a file's place. Raises Unreadable."""
         copy = self.whole(file.path)
         if copy is None or file.block is None:
             return copy
-        text = file.edit().find(decode(copy.data).text)
-        return None if text is None else Copy(as_bytes(text))
+        if (found := file.edit().find(decode(copy.data).text)) is None:
+            return None
+        return Copy(entry_bytes(found) if file.is_entry else as_bytes(str(found)))
+
+    def added(self, files: Sequence[InstalledFile]) -> Iterator[str]:
+        """The programs that have been put in the folders of these skills."""
+        own = {file.path for file in files}
+        folders = (path.rpartition("/")[0] for path in own if path.endswith(f"/{SKILL_FILE}"))
+        for path in sorted({p for folder in folders for p in self._under(folder)} - own):
+            try:
+                copy = self.whole(path)
+            except (Unreadable, Refusal):
+                continue
+            if copy and (copy.executable or language_of(path, copy.data)):
+                yield path
 
     def differences(self, files: tuple[InstalledFile, ...]) -> tuple[list[str], list[str]]:
         """The paths that differ from their record, and those of them that are missing."""
@@ -81,6 +123,23 @@ class Copies:
             elif not copy.matches(file):
                 changed[file.path] = True
         return list(changed), list(missing)
+
+
+def _files_under(root: Path, real: str, folder: str) -> Iterator[str]:
+    """Less what a skill's own scripts leave there when they run."""
+    for above, folders, names in os.walk(root / real):
+        folders[:] = set(folders) - _LEFT_BY_SCRIPTS
+        below = Path(above).relative_to(root / real)
+        yield from ((folder / below / name).as_posix() for name in names)
+
+
+def is_freed(scope: Scope, path: str, going: Collection[str]) -> bool:
+    """Whether what is at a path goes with these files: it is their folder, or one in other case."""
+    if (scope.root / path).is_dir():
+        held = (p for p in (scope.root / path).rglob("*") if not p.is_dir())
+        inside = [each.relative_to(scope.root).as_posix() for each in held]
+        return bool(inside) and all(each in going for each in inside)
+    return scope.ignores_case and path.casefold() in map(str.casefold, going)
 
 
 def _on_disk(root: Path, path: str, has_modes: bool) -> Copy | None:
@@ -108,14 +167,14 @@ class Conflict:
 
 @dataclass
 class Placement:
-    root: Path
-    copies: Copies
+    scope: Scope
     content: Callable[[Instance, InstalledFile], bytes]
     discard_edits: bool = False
     merged: list[str] = field(default_factory=list)
     """Paths whose local edits were merged into the new release."""
     kept: list[str] = field(default_factory=list)
     """Paths that were left as they are, since they have been edited."""
+    warnings: list[str] = field(default_factory=list)
     _conflicts: list[Conflict] = field(default_factory=list)
 
     def change(
@@ -130,35 +189,47 @@ class Placement:
         `restores` brings back the files that were deleted here, even where the pin has not moved.
         """
         moving = {instance.record_path for instance in new}
-        for clash in clashes([*others, *new]):
+        where = self.copies.place
+        for clash in clashes([*others, *new], where):
             if clash.second[0].record_path in moving:
                 raise Refusal("pin-conflict", 409, clash.message, clash.hint)
-        before, after = claims([*old, *others]), claims([*new, *others])
-        for place in claims([*new, *old]):
-            was, wanted = (side[place][0] if place in side else None for side in (before, after))
+        before, after = claims([*old, *others], where), claims([*new, *others], where)
+        # What goes is first, since a folder or an entry may take its place.
+        going = [place for place in claims(old, where) if place not in after]
+        last = dict(going)
+        staying = {path for path, _ in after}
+        for place in (*going, *claims(new, where)):
+            was = before[place][0] if place in before else None
             try:
-                if wanted is None and was is not None:
-                    self._remove(was[1], is_update=bool(new))
-                elif wanted is not None and wanted[0].record_path in moving:
-                    self._put(was, wanted, restores)
+                if place in after:
+                    self._put(was, after[place][0], restores)
+                elif was is not None:
+                    is_last = last[place[0]] == place[1] and place[0] not in staying
+                    self._remove(was[1], bool(new), is_last)
             except Unreadable as fault:
                 raise fault.refusal(place[0]) from None
         if self._conflicts:
             raise _refusal(self._conflicts)
-        stay = {instance.record_path: instance for instance in old}
+        self._check_sizes(new)
+        stay, folder = {each.record_path: each for each in old}, self.scope.records
+        changed = (each for each in new if stay.get(each.record_path) != each)
         return (
             *self._editor.plan,
-            *(Write(i.record_path, i.to_bytes()) for i in new if stay.get(i.record_path) != i),
-            *(Delete(path) for path in stay if path not in moving),
+            *(Write(folder + each.record_path, each.to_bytes()) for each in changed),
+            *(Delete(folder + path) for path in stay if path not in moving),
         )
 
     def _put(self, was: Claim | None, wanted: Claim, restores: bool) -> None:
         file = wanted[1]
-        if was is None and file.block is None and os.path.lexists(self.root / file.path):
-            raise _taken(file.path)
+        path, gone = self.copies.place(file)[0], self._gone
+        if was is None and (path in gone or is_freed(self.scope, path, gone)):
+            self._write(file, self.content(*wanted), file.executable)
+            return
+        if was is None and file.block is None and os.path.lexists(self.scope.root / path):
+            raise taken(file)
         copy = self.copies.of(file)
         if was is None and copy is not None:
-            raise _taken(f"the block of {file.block} in {file.path}")
+            raise taken(file)
         is_same = was is not None and was[1].hash == file.hash
         if was is None or copy is None or self.discard_edits:
             stays_deleted = is_same and not (restores or self.discard_edits)
@@ -178,22 +249,27 @@ class Placement:
             self._write(file, data, mode)
             self.merged.append(file.path)
 
-    def _remove(self, file: InstalledFile, is_update: bool) -> None:
+    def _remove(self, file: InstalledFile, is_update: bool, is_last: bool) -> None:
         copy = self.copies.of(file)
         if copy is None:
             return
-        if copy.has_content(file) or self.discard_edits:
+        if copy.has_content(file) and file.is_entry:
+            self._editor.remove(file.entry(), is_last)
+        elif copy.has_content(file) or self.discard_edits:
             self._write(file, None, None)
         elif is_update:
             self._conflicts.append(Conflict(file.path, "the new release deletes it"))
         else:
             self.kept.append(file.path)
             # Between markers, the text would be nobody's: in no pin, and in no review either.
-            if (name := file.block) is not None:
+            if (name := file.block) is not None and not file.is_entry:
                 self._editor.change(file.path, lambda text: unmarked(text, name))
 
     def _merge(self, copy: Copy, was: Claim, wanted: Claim) -> bytes | None:
         path = wanted[1].path
+        if wanted[1].is_entry:
+            self._conflicts.append(Conflict(path, f"both sides changed {wanted[1].block}"))
+            return None
         base, ours, theirs = map(as_text, (self.content(*was), copy.data, self.content(*wanted)))
         if base is None or ours is None or theirs is None:
             self._conflicts.append(Conflict(path, "both sides changed it, and it is not text"))
@@ -209,19 +285,45 @@ class Placement:
 
     def _write(self, file: InstalledFile, data: bytes | None, executable: bool | None) -> None:
         if file.block is None:
-            self._editor.put(file.path, data, executable)
+            self._editor.put(path := self.copies.place(file)[0], data, executable)
+            if data is None:
+                self._gone.add(path)
+        elif file.is_entry:
+            if self._editor.read(file.path):
+                self._editor.change(file.path, file.entry().clear)
+            if data is not None:
+                self._editor.add(file.entry())
         else:
             edit = file.edit((data or b"").decode())
             self._editor.change(file.path, edit.remove if data is None else edit.add)
 
     @cached_property
     def _editor(self) -> Editor:
-        return Editor(self.root)
+        return Editor(self.scope.root)
+
+    @cached_property
+    def copies(self) -> Copies:
+        return Copies.on_disk(self.scope)
+
+    @cached_property
+    def _gone(self) -> set[str]:
+        """The whole files that are deleted."""
+        return set()
+
+    def _check_sizes(self, instances: Sequence[Instance]) -> None:
+        hosts = ((i.host, f.path) for i in instances for f in i.files if f.block and not f.is_entry)
+        for host, path in dict.fromkeys(hosts):
+            most, now = host and host.most_instruction_bytes, self._editor.read(path)
+            if most and now and (size := len(now.text.encode())) > most * _NEARLY_FULL:
+                limit = f"some hosts stop reading it at {most // 1024} KiB"
+                self.warnings.append(f"{path} has {size:,} bytes, and {limit}")
 
 
-def _taken(what: str) -> Refusal:
+def taken(file: InstalledFile) -> Refusal:
+    part = ".".join(file.entry().keys) if file.is_entry else f"the block of {file.block}"
+    what = f"{part} in {file.path}" if file.block else file.path
     message = f"{what} exists, and no pin of this workspace wrote it"
-    return Refusal("path-taken", 409, message, "Move it away or delete it, then try again.")
+    return Refusal("path-taken", 409, message, "Move it away, or take another name with --as NAME.")
 
 
 def _disputed(text: str) -> str:

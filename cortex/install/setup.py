@@ -1,6 +1,5 @@
 """Connects a host to the workspace, and takes that out again."""
 
-import contextlib
 import re
 import shutil
 from dataclasses import dataclass
@@ -9,7 +8,6 @@ from typing import NamedTuple
 from cortex.context.context import Context
 from cortex.documents.settings import read_settings
 from cortex.documents.spelling import did_you_mean, listed
-from cortex.hosts import WITH_HOOKS
 from cortex.hosts.registry import HOSTS
 from cortex.install.editor import Editor
 from cortex.layout import SETTINGS_PATH, STATE_FOLDER
@@ -60,18 +58,18 @@ def set_up(context: Context, host: str, gate: bool, undo: bool, dry_run: bool) -
     if host not in setups:
         hint = did_you_mean(host, setups, f"The hosts are {listed(list(setups))}.")
         raise Refusal("invalid-value", 422, f'there is no host "{host}"', hint)
-    if gate and (undo or host not in WITH_HOOKS):
+    if gate and undo:
         message = "the gate is turned on with a host's hook, and with nothing else"
-        raise Refusal("invalid-value", 422, message, f'Run "cortex setup {WITH_HOOKS[0]} --gate".')
+        raise Refusal("invalid-value", 422, message, f'Run "cortex setup {host} --gate".')
     edits = list(setups[host].edits)
-    if gate or (undo and host in WITH_HOOKS):
+    if gate or undo:
         edits.append(_Gate(_GATE.format(host)))
     editor, notices = Editor(context.root), []
     with context.transaction(dry_run, needs_settings=not undo) as apply:
-        for edit in edits:
+        for number, edit in enumerate(edits, 1):
             try:
                 if undo:
-                    _undo(editor, edit)
+                    editor.remove(edit, all(later.path != edit.path for later in edits[number:]))
                 elif not _add(editor, edit):
                     notices.append(f"{edit.path} has your own version, which is kept.")
             except Unreadable as fault:
@@ -85,28 +83,6 @@ def set_up(context: Context, host: str, gate: bool, undo: bool, dry_run: bool) -
 
 def _add(editor: Editor, edit: Edit) -> bool:
     """False if something of the user's is in its place."""
-    before = editor.read(edit.path)
-    text = edit.add(before.text if before else None)
-    if before and text == before.text:
-        return edit.find(text) is None or edit.remove(text) != text
-    editor.change(edit.path, lambda _: text)
-    # Removal cannot tell an empty object of the user's from one that was made for Cortex.
-    if before and edit.remove(text) != before.text:
-        editor.put(_original(edit), before.encode(before.text))
-    return True
-
-
-def _undo(editor: Editor, edit: Edit) -> None:
-    now, original = editor.read(edit.path), editor.read(_original(edit))
-    if now:
-        text = edit.remove(now.text)
-        with contextlib.suppress(Unreadable, Refusal):
-            if original and edit.add(original.text) == now.text:
-                text = original.text
-        editor.change(edit.path, lambda _: text)
-    if original:
-        editor.put(_original(edit), None)
-
-
-def _original(edit: Edit) -> str:
-    return f"{STATE_FOLDER}/before-setup/{edit.path.replace('/', '-')}.original"
+    editor.add(edit)
+    text = now.text if (now := editor.read(edit.path)) else ""
+    return edit.find(text) is None or edit.remove(text) != text

@@ -1,12 +1,9 @@
 """The operations that follow a catalogue: drift and update."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from cortex.catalogue.projects import PROJECTS
-from cortex.context.context import Context
-from cortex.context.projects import project_to_write, projects_to_read
-from cortex.hosts.registry import HOSTS, find_host
+from cortex.install.compiler import COMMANDS, compile_atom
 from cortex.install.drift import (
     InstanceDrift,
     Offer,
@@ -17,9 +14,11 @@ from cortex.install.drift import (
     offers,
     warnings,
 )
-from cortex.install.installer import besides, place, select
-from cortex.install.pinning import Sources, cautions, pin, refuse_restrictions
-from cortex.install.placement import Copies
+from cortex.install.installer import LeftOut, besides, select
+from cortex.install.pinning import Destination, Sources, cautions, pin, refuse_restrictions
+from cortex.install.placement import Copies, Placement
+from cortex.install.scope import Scope
+from cortex.install.vacancies import Vacancies
 from cortex.learning.views import track_records
 from cortex.model.host import Loss
 from cortex.pins.instance import Instance, read_instances
@@ -58,12 +57,14 @@ class Update:
     """Those that the old releases did not have."""
     warnings: tuple[str, ...]
     plan: Plan
+    left_out: tuple[LeftOut, ...] = ()
+    """The pins whose newer release cannot be installed."""
 
 
-def drift(context: Context, ids: Sequence[str], project: str | None, offline: bool) -> ProjectDrift:
-    projects, tree = projects_to_read(context, project), context.working_tree(PROJECTS)
+def drift(scope: Scope, ids: Sequence[str], project: str | None, offline: bool) -> ProjectDrift:
+    projects, tree = scope.projects(project), scope.tree()
     installed = [instance for name in projects for instance in read_instances(tree, name)]
-    chosen, copies = select(installed, ids), Copies.on_disk(context.repository)
+    chosen, copies = select(installed, ids), Copies.on_disk(scope)
 
     def compared(instance: Instance) -> InstanceDrift:
         if offline:
@@ -73,7 +74,7 @@ def drift(context: Context, ids: Sequence[str], project: str | None, offline: bo
             found = full_drift(instance, copies, sources.of(instance.source), rules)
         return replace(found, warnings=(*found.warnings, *_failures(tree, instance)))
 
-    with Sources(context) as sources:
+    with Sources(scope) as sources:
         try:
             return ProjectDrift(tuple(map(compared, chosen)))
         except Refusal as refusal:
@@ -83,48 +84,60 @@ def drift(context: Context, ids: Sequence[str], project: str | None, offline: bo
 
 
 def update(
-    context: Context,
+    scope: Scope,
     ids: Sequence[str],
-    target: str | None,
+    targets: Sequence[str],
     project: str | None,
+    *,
     major: bool,
     allow_loss: bool,
     discard_edits: bool,
     dry_run: bool,
 ) -> Update:
-    host = None if target is None else find_host(target)
-
     def pins() -> tuple[list[Instance], list[Instance]]:
-        name, _ = project_to_write(context, project)
-        installed = read_instances(context.working_tree())
-        return installed, select([i for i in installed if i.project == name], ids, host)
+        name, installed = scope.project(project)[0], scope.instances()
+        return installed, select([i for i in installed if i.project == name], ids, targets)
 
-    with Sources(context) as sources:
-        for instance in pins()[1]:
+    with Sources(scope) as sources:
+        for instance in (chosen := pins()[1]):
+            sources.check_trust(instance.source)
             sources.of(instance.source)
-        with context.transaction(dry_run) as apply:
+        with scope.transaction(dry_run or not chosen) as apply:
             installed, chosen = pins()
-            moves: list[tuple[Instance, Offer, Instance]] = []
-            held, notes = [], []
+            offered: list[tuple[Instance, Offer]] = []
+            held, notes = [], list[str]()
             for old in chosen:
                 taken, refused = _choose(sources, old, installed, major)
                 source = sources.of(old.source)
                 held += [Advance.of(old, refused)] if refused else []
-                if is_removed(old, source):
+                offered += [(old, taken)] if taken else []
+                notes += () if taken else warnings(old, source)
+                if old.id not in source.faults and is_removed(old, source):
                     notes.append(f"{old.id} has been removed from {source.name}")
-                if taken is None:
-                    notes += warnings(old, source)
-                    continue
-                form = HOSTS.get(old.target or "")
-                new = pin(
-                    old.project, source, taken.release, form, taken.governance, context.clock()
-                )
-                if not allow_loss:
-                    refuse_restrictions(new.losses, old.losses)
-                moves.append((old, taken, new))
-                notes += cautions(new, source)
-            placement = place(context, sources, discard_edits)
-            before, after = [move[0] for move in moves], [move[2] for move in moves]
+            vacancies = Vacancies(scope, installed, [old for old, _ in offered])
+            moves, refusals = [], []
+            for old, offer in offered:
+                source, place = sources.of(old.source), Destination.of(old)
+                try:
+                    new, _ = pin(
+                        scope,
+                        old.project,
+                        source,
+                        offer.release,
+                        place,
+                        offer.governance,
+                        _consent(old, major),
+                    )
+                    if not allow_loss:
+                        refuse_restrictions(new.losses, old.losses)
+                    moves.append((old, offer, vacancies.take(new)))
+                    notes += cautions(new, source)
+                except Refusal as refusal:
+                    refusals.append((old, refusal))
+            if refusals and not moves:
+                raise refusals[0][1]
+            placement = Placement(scope, sources.content, discard_edits)
+            before, after = [_as_entries(move[0]) for move in moves], [move[2] for move in moves]
             plan = placement.change(besides(installed, before), before, after, restores=False)
             apply(plan)
     return Update(
@@ -134,9 +147,33 @@ def update(
         losses=tuple(
             loss for old, _, new in moves for loss in new.losses if loss not in old.losses
         ),
-        warnings=tuple(dict.fromkeys(notes)),
+        warnings=tuple(dict.fromkeys((*notes, *placement.warnings))),
         plan=plan,
+        left_out=tuple(LeftOut(i.id, i.target, r.code, r.message, r.hint) for i, r in refusals),
     )
+
+
+def _consent(old: Instance, major: bool) -> Callable[[str], bool]:
+    """Commands that were declined stay out. New ones are gains, and come only with `major`."""
+    declined = {loss.atom for loss in old.losses if loss.field == COMMANDS}
+    present = {file.atom for file in old.files}
+    return lambda atom: atom not in declined and (major or atom in present)
+
+
+def _as_entries(old: Instance) -> Instance:
+    """A pin may hold a file of settings whole, and others' entries may have joined it since."""
+    atoms = {atom.id: atom for atom in old.atoms if atom.dialect.fixed_path}
+    whole = [
+        f
+        for f in old.files
+        if f.atom in atoms and f.place == (atoms[f.atom].dialect.fixed_path, None)
+    ]
+    if not whole or not (host := old.host):
+        return old
+    entries = (
+        e for file in whole for e in compile_atom(atoms[file.atom], host).files if e.is_entry
+    )
+    return replace(old, files=(*(file for file in old.files if file not in whole), *entries))
 
 
 def _failures(tree: Tree, instance: Instance) -> Iterator[str]:
@@ -151,7 +188,7 @@ def _choose(
 ) -> tuple[Offer | None, Offer | None]:
     """The best offer that may be taken, and a better one that may not."""
     source, refused = sources.of(instance.source), None
-    if is_removed(instance, source):
+    if instance.id in source.faults or is_removed(instance, source):
         return None, None
     rules = _rules(sources, instance, installed)
     # A major change of governance must not hold back the profile's own lesser releases.
@@ -167,7 +204,6 @@ def _rules(
     sources: Sources, instance: Instance, installed: Sequence[Instance]
 ) -> tuple[Release, ...]:
     source = sources.of(instance.source)
-    latest = next(source.offered(instance.id), None)
+    latest = None if instance.id in source.faults else next(source.offered(instance.id), None)
     records = (*instance.records, *(source.closure(latest) if latest else ()))
-    target = HOSTS.get(instance.target or "")
-    return sources.governance(instance.project, source, records, target, installed)
+    return sources.governance(instance.project, source, records, instance.host, installed)

@@ -114,6 +114,10 @@ class Dialect(ABC):
         """Its tools under Cortex's names. None if it uses those already."""
         return None
 
+    def is_manual(self, atom: "Atom") -> bool:
+        """Whether its host lets only a person start such an atom, whatever its header says."""
+        return self.form is Form.COMMAND
+
     def applies_everywhere(self, globs: Sequence[str]) -> bool:
         """Whether these globs are the host's way to say "always"."""
         return False

@@ -12,7 +12,7 @@ from cortex.model.atom import Atom, Dialect, Form, Translation
 from cortex.model.host import Conversion, Host, Loss, Written
 from cortex.model.terms import AtomType, BlocType, short_digest
 from cortex.powers.fields import PROGRAM_FIELDS
-from cortex.powers.power import diff
+from cortex.powers.power import Kind, diff
 from cortex.powers.tools import ToolLists
 
 _IDENTITY = (("role", "Role"), ("mission", "Mission"), ("mindset", "Mindset"))
@@ -28,11 +28,18 @@ _HOST_NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 _DROPPABLE = (
     *("permissionMode", *PROGRAM_FIELDS, "model"),
     *("preapprovedTools", "disableModelInvocation", "disallowedTools"),
+    *("askedTools", "additionalDirectories", "disableBypassPermissionsMode"),
 )
 _BOOKKEEPING = frozenset({"id", "name", "version", "versionSemver", "metadata", "license"})
 
 _MOST_DESCRIPTION = 1024
-_PLACEHOLDER = re.compile(r"\$ARGUMENTS|\$\{input:[^}]*\}")
+_PLACEHOLDER = re.compile(r"\$ARGUMENTS|\$\{input:[^}]*\}|\{\{args\}\}")
+_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_MOST_GLOBS = 200
+_INLINE = r"(?m)(?<!\S)(?=!`[^`\n]+`)!|^[ \t]*```(?=![ \t]*$)"
+MANUAL = "disable-model-invocation"
+INSTALLED_AS = "installedAs"
+"""Among an atom's values, the name that it is given in place of its own."""
 
 
 def one_line(text: object) -> str:
@@ -122,12 +129,18 @@ def _payload(value: Any) -> str:
 
 def host_name(atom: Atom) -> str:
     """A name that every host takes for a skill or an agent: the atom's own, if it is one."""
+    if INSTALLED_AS in atom.values:
+        return str(atom.values[INSTALLED_AS])
     if not atom.dialect.is_native:
         stem = atom.dialect.stem(atom.path)
         for name in (atom.source.text("name"), stem if atom.dialect.form is Form.SKILL else ""):
-            if _HOST_NAME.fullmatch(name) and len(name) <= _MOST_NAME:
+            if is_host_name(name):
                 return name
     return hyphenated(atom.id)
+
+
+def is_host_name(name: str) -> bool:
+    return bool(_HOST_NAME.fullmatch(name)) and len(name) <= _MOST_NAME
 
 
 def hyphenated(identifier: str) -> str:
@@ -171,16 +184,48 @@ class Reach:
     def on_request(self) -> bool:
         return not self.always and not self.globs
 
+    @property
+    def joined(self) -> str:
+        """For a host that splits at every comma, even one between braces."""
+        done, waiting = list[str](), list(self.globs)
+        while waiting:
+            glob = waiting.pop(0)
+            if len(done) + len(waiting) < _MOST_GLOBS and (found := _BRACES.search(glob)):
+                start, end = glob[: found.start()], glob[found.end() :]
+                waiting[:0] = [start + choice.strip() + end for choice in found[1].split(",")]
+            else:
+                done.append(glob)
+        return ",".join(dict.fromkeys(done))
+
+
+def is_manual(atom: Atom) -> bool:
+    """Whether only a person may start it."""
+    return bool(atom.values.get("disableModelInvocation")) or atom.dialect.is_manual(atom)
+
+
+def inert(atom: Atom, body: str, pattern: str) -> tuple[str, list[Loss]]:
+    """Each host has its own terms for running a command in a text, so none is run in another."""
+    commands = [power.subject for power in atom.powers if power.kind is Kind.PROGRAM]
+    message = f"its inline commands are written as text, and are not run: {listed(commands)}"
+    losses = [Loss(atom.id, "body", message)] if commands else []
+    return re.sub(
+        pattern, lambda found: found[0] + ("sh " if "`" in found[0] else " "), body
+    ), losses
+
 
 RuleText = Callable[[dict[str, Any], Reach, str], str]
 """Makes a rule's file of its first fields, its reach and its body."""
 
 
 def write_skill(conversion: Conversion) -> Written:
-    """Only the open format's keys are written, so that any host and its validator take it."""
+    """With the open format's keys, which any host takes, and one more if it is manual."""
     atom, target = conversion.atom, conversion.host
     reach, description = Reach.of(atom), summary(atom)
-    losses = _bloc_losses(atom, target, ("preapprovedTools",))
+    losses = _bloc_losses(atom, target, ("preapprovedTools", "disableModelInvocation", "trigger"))
+    body = bloc_text(atom)
+    if atom.type is AtomType.PROFILE:
+        body, losses = _as_instructions(conversion, "a skill")
+    body, unrun = inert(atom, body, _INLINE)
     if not reach.on_request:
         when = f"for files that match {', '.join(reach.globs)}" if reach.globs else "in every task"
         description = f"{description.rstrip('.')}. Use it {when}."
@@ -192,12 +237,14 @@ def write_skill(conversion: Conversion) -> Written:
         losses.append(Loss(atom.id, "description", message))
     if not atom.dialect.is_native and _PLACEHOLDER.search(atom.body):
         losses.append(Loss(atom.id, "body", "a skill takes no arguments, and its text names some"))
-    fields = {"name": host_name(atom), "description": description}
+    fields: dict[str, Any] = {"name": host_name(atom), "description": description}
     if tools := atom.values.get("preapprovedTools"):
         fields["allowed-tools"] = " ".join(tools)
     # The format's reference reader ends the header at the first three hyphens, wherever they are.
     fields = {key: re.sub("-{3,}", "—", value) for key, value in fields.items()}
-    return Written(write_document(fields, bloc_text(atom)), losses)
+    return Written(
+        write_document(fields | ({MANUAL: True} if is_manual(atom) else {}), body), losses + unrun
+    )
 
 
 def _bloc_losses(atom: Atom, target: Host, kept: Sequence[str]) -> list[Loss]:
@@ -209,29 +256,44 @@ def _bloc_losses(atom: Atom, target: Host, kept: Sequence[str]) -> list[Loss]:
     reference = str(atom.values.get("contentRef", "")).removeprefix("./")
     held = {file.path for file in atom.source.side_files}
     if reference and "://" not in reference and reference not in held:
-        message = f"{reference} is not in the bloc's own folder, so no release holds it"
+        message = f"{reference} is not a text that its release holds"
         losses.append(Loss(atom.id, "contentRef", message))
     return losses
 
 
-def write_agent(conversion: Conversion, fields: dict[str, Any], losses: list[Loss]) -> Written:
-    """For a host that has agents. `losses` are those of the header's `fields`."""
+def write_agent(
+    conversion: Conversion,
+    fields: dict[str, Any],
+    losses: list[Loss],
+    kept: Collection[str] = (),
+    document: Callable[[dict[str, Any], str], str] = write_document,
+) -> Written:
+    """For a host that has agents. `fields` stand for the `kept` keys, and have these `losses`."""
     skills = () if "skills" in fields else conversion.skills
-    body, losses = _agent_body(conversion, skills, losses)
-    return Written(write_document(fields, body), losses)
+    body, losses = _agent_body(conversion, skills, losses, kept)
+    return Written(document(fields, body), losses)
 
 
 def write_agent_as_rule(conversion: Conversion, text: RuleText, reach: Reach) -> Written:
     """For a host that has no agents, and takes a profile as plain instructions."""
+    body, losses = _as_instructions(conversion, "instructions")
+    return Written(text(_described(conversion.atom, reach), reach, body), losses)
+
+
+def _as_instructions(conversion: Conversion, noun: str) -> tuple[str, list[Loss]]:
     profile, host = conversion.atom, conversion.host
-    losses = [
-        Loss(profile.id, "type", f"{host.title} has no agents, so this is written as instructions"),
+    loss = Loss(profile.id, "type", f"{host.title} has no agents, so this is written as {noun}")
+    return _agent_body(conversion, conversion.skills, [loss, *lost_lists(conversion)])
+
+
+def lost_lists(conversion: Conversion) -> list[Loss]:
+    """For a host whose agents have no list of tools."""
+    profile, host = conversion.atom, conversion.host
+    return [
         *lost_allowlist(profile, host),
         *lost_denials(profile, host, sorted(profile.tool_lists.denied)),
         *dropped_from_profile(conversion, ()),
     ]
-    body, losses = _agent_body(conversion, conversion.skills, losses)
-    return Written(text(_described(profile, reach), reach, body), losses)
 
 
 def write_rule(conversion: Conversion, text: RuleText) -> Written:
@@ -243,16 +305,28 @@ def write_rule(conversion: Conversion, text: RuleText) -> Written:
     return Written(text(_described(atom, reach), reach, body), losses)
 
 
-def write_command(conversion: Conversion, arguments: str) -> Written:
-    """`arguments` is what stands for the user's own words in the host's commands."""
+def write_command(
+    conversion: Conversion,
+    arguments: str,
+    keys: Collection[str] = ("argument-hint",),
+    inline: str = _INLINE,
+    document: Callable[[dict[str, Any], str], str] = write_document,
+) -> Written:
+    """`arguments` stands for the user's words there, and `inline` finds what it would run.
+
+    A host that does not have the key for it lets only a person start a command.
+    """
     atom = conversion.atom
-    fields = {"description": summary(atom)}
-    if isinstance(hint := atom.extras.get("argument-hint"), str):
+    fields: dict[str, Any] = {"description": summary(atom)}
+    if "argument-hint" in keys and isinstance(hint := atom.extras.get("argument-hint"), str):
         fields["argument-hint"] = hint
-    losses = _bloc_losses(atom, conversion.host, ("argument-hint",))
+    if MANUAL in keys and is_manual(atom):
+        fields[MANUAL] = True
+    body, losses = inert(atom, _PLACEHOLDER.sub(lambda _: arguments, atom.body), inline)
+    losses += _bloc_losses(atom, conversion.host, ("disableModelInvocation", *fields))
     if len(set(_PLACEHOLDER.findall(atom.body))) > 1:
         losses.append(Loss(atom.id, "body", "its named inputs have become one argument"))
-    return Written(write_document(fields, _PLACEHOLDER.sub(lambda _: arguments, atom.body)), losses)
+    return Written(document(fields, body), losses)
 
 
 def with_optional_header(fields: dict[str, Any], body: str) -> str:
@@ -320,13 +394,13 @@ def _dropped(atom: Atom, title: str, field: str, value: Any) -> Loss:
 
 
 def _agent_body(
-    conversion: Conversion, skills: Sequence[str], losses: list[Loss]
+    conversion: Conversion, skills: Sequence[str], losses: list[Loss], kept: Collection[str] = ()
 ) -> tuple[str, list[Loss]]:
     profile = conversion.atom
     # A limit that the host cannot enforce is at least asked for.
     states_limits = any(loss.restriction for loss in losses)
     body = profile_text(profile, conversion.folded, skills, conversion.governance, states_limits)
-    return body, [*losses, *dropped_extras(profile, conversion.host.title, ())]
+    return body, [*losses, *dropped_extras(profile, conversion.host.title, kept)]
 
 
 def _described(atom: Atom, reach: Reach) -> dict[str, Any]:

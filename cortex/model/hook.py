@@ -15,6 +15,11 @@ class Stage(Enum):
     AFTER_CALL = auto()
 
 
+class Call(NamedTuple):
+    tool: str
+    arguments: Any
+
+
 class Event(NamedTuple):
     stage: Stage | None
     """None for an event that Cortex has nothing to say to."""
@@ -38,14 +43,22 @@ class Event(NamedTuple):
     """As the host gave it. It may be missing, or no folder on this machine."""
     first_folder: str
     """Where the host was started."""
+    further: tuple[Call, ...] = ()
+    """What else the call amounts to, as when one patch changes several files."""
     start: Path = Path()
     """Stands in for a `cwd` that is of no use."""
 
     @property
-    def variables(self) -> dict[str, object]:
-        """What a `tool.call` rule sees."""
-        given = {} if self.arguments is None else self.arguments
-        return {"tool": {"name": self.tool, "input": given}, "profile": self.profile}
+    def calls(self) -> tuple[Call, ...]:
+        return (Call(self.tool, self.arguments), *self.further)
+
+    @property
+    def cases(self) -> list[dict[str, object]]:
+        """What a `tool.call` rule sees of each call."""
+        tools = (
+            {"name": name, "input": {} if given is None else given} for name, given in self.calls
+        )
+        return [{"tool": tool, "profile": self.profile} for tool in tools]
 
     @property
     def folder(self) -> str:
@@ -70,7 +83,7 @@ class Event(NamedTuple):
 
 class HookProtocol(NamedTuple):
     before_call: str
-    """A word by which such an event is known, even if it cannot be read."""
+    """A pattern by which such an event is known, even if it cannot be read."""
     read: Callable[[Mapping[str, Any]], Event]
     reply: Callable[[Stage, str | None, str | None], dict[str, object]]
     """Takes a denial or else context. It cannot allow, which would skip the user's own prompt."""

@@ -25,7 +25,14 @@ from cortex.storage.working_tree import WorkingTree
 _PROTOCOLS = ("https", "http", "ssh", "git", "file")
 _URL = re.compile(r"(?P<scheme>[A-Za-z][\w+.-]*)://(?:(?P<user>[^/]*)@)?(?P<rest>[^?]*)(\?.*)?")
 _SCP = re.compile(r"(?:[^/@:]+@)?[^/\\:@]{2,}:.*")
-_PATIENCE_SECONDS = 900
+_SHORTHAND = re.compile(r"(?:([\w-]+(?:\.[\w-]+)+)/)?([A-Za-z0-9][\w-]*/\w[\w.-]*)(?:/(.*))?")
+# A browser's link to a folder or a file: GitLab's, Gitea's, and then GitHub's or Bitbucket's.
+_LINK = re.compile(
+    r"(https?://[^/]+/.+?)/-/(?:tree|blob|raw)/([^/]+)/?(.*)"
+    r"|(https?://[^/]+/[^/]+/[^/]+)/(?:src/(?:branch|tag|commit)|tree|blob|raw|src)/([^/]+)/?(.*)"
+)
+_RAW = re.compile(r"https://raw\.githubusercontent\.com/([^/]+/[^/]+)/(?:refs/(?:heads|tags)/)?")
+PATIENCE_SECONDS = 900
 # What `git rev-parse --local-env-vars` lists, less the user's settings. A hook inherits these, and
 # they would turn git back to the user's own repository.
 _LOCAL_VARIABLES = frozenset(
@@ -46,6 +53,24 @@ class Address:
     ref: str | None = None
     folder: str | None = None
     """Where the workspace is in the repository, if that was said."""
+    within: str | None = None
+    """The folder or the file that a link points at."""
+
+    @classmethod
+    def typed(cls, text: str, base: Path) -> "Address":
+        """As `parse`, but it may also be `OWNER/REPO`, or a link from a browser."""
+        page = _RAW.sub(r"https://github.com/\1/raw/", re.split("[?#]", text.strip())[0])
+        if link := _LINK.fullmatch(page):
+            url, ref, path = (unquote(part) for part in link.groups() if part is not None)
+            return cls(url, None if ref == "HEAD" else ref, None, path.strip("/") or None)
+        address = cls.parse(text, base)
+        short = _SHORTHAND.fullmatch(address.location)
+        if short is None or os.path.lexists(base / address.location):
+            return address
+        url = f"https://{short[1] or 'github.com'}/{short[2]}"
+        if short[1]:
+            return cls.typed(f"https://{text.strip()}", base)
+        return cls(url, address.ref, address.folder, (short[3] or "").strip("/") or None)
 
     @classmethod
     def parse(cls, text: str, base: Path) -> "Address":
@@ -78,9 +103,11 @@ class Remote:
     """None for a folder that no commit holds, which is read from the disk."""
     tree: Tree
     repository: Repository
-    """It has the whole history, until the `with` block ends."""
+    """Good until the `with` block ends. Unless it is a mirror, it has the whole history."""
     folder: str = ""
     """Where `tree` starts, seen from `repository`."""
+    within: str = ""
+    """The part of `tree` that a link pointed at."""
 
 
 @contextlib.contextmanager
@@ -90,34 +117,41 @@ def open_remote(source: str | Address, base: Path) -> Iterator[Remote]:
     Without a FOLDER the tree is the whole repository, or the one workspace that is deeper in it.
     """
     address = Address.parse(source, base) if isinstance(source, str) else source
-    _check(address)
+    check_address(address)
     path = base / os.path.expanduser(address.location) if address.is_path else None
     if path is not None and not os.path.exists(path):
         message = f"there is no folder {address.location}"
         raise Refusal("unreachable-source", 404, message, "Give a git URL, or a folder's path.")
     if path is not None and path.is_dir() and not _is_bare(path):
-        repository = _Elsewhere(path.resolve())
-        yield _remote(address, repository, _local_commit(repository, address.ref))
+        repository = Elsewhere(path.resolve())
+        yield remote_at(address, repository, _local_commit(repository, address.ref))
         return
     with tempfile.TemporaryDirectory(prefix="cortex-", ignore_cleanup_errors=True) as folder:
-        repository = _Elsewhere(Path(folder))
+        repository = Elsewhere(Path(folder))
         location = str(path.resolve()) if path else address.location
         _clone(repository, location, address)
-        yield _remote(address, repository, _cloned_commit(repository, address))
+        yield remote_at(address, repository, find_fetched(repository, address))
 
 
-class _Elsewhere(Repository):
+class Elsewhere(Repository):
     """A repository that is not the user's. GitPython can add variables, but not take any away."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(
+        self, folder: Path, seconds: float = PATIENCE_SECONDS, may_ask: bool = True
+    ) -> None:
         super().__init__(folder, {})
+        self._seconds, self._may_ask = seconds, may_ask
 
     def attempt(self, *arguments: str, stdin: bytes = b"") -> tuple[int, bytes, str]:
         inherited = {k: v for k, v in os.environ.items() if k not in _LOCAL_VARIABLES}
         environment = {"GIT_ALLOW_PROTOCOL": ":".join(_PROTOCOLS)} | inherited | self._environment
-        attended = all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
+        attended = self._may_ask and all(
+            stream and stream.isatty() for stream in (sys.stdin, sys.stderr)
+        )
         if not attended:
             environment |= {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
+        if not self._may_ask:
+            environment |= {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never"}
         try:
             done = subprocess.run(
                 ["git", "-c", "core.fsmonitor=false", *arguments],
@@ -125,18 +159,18 @@ class _Elsewhere(Repository):
                 env=environment,
                 input=stdin,
                 capture_output=True,
-                timeout=_PATIENCE_SECONDS,
+                timeout=self._seconds,
                 # Without a terminal of its own, ssh cannot wait for an answer either.
                 start_new_session=not attended,
             )
         except FileNotFoundError:
             raise Refusal("no-git", 422, "git is not installed", "Install git.") from None
         except subprocess.TimeoutExpired:
-            return 1, b"", f"no answer after {_PATIENCE_SECONDS} seconds"
+            return 1, b"", f"no answer after {self._seconds:g} seconds"
         return done.returncode, done.stdout, done.stderr.decode(errors="replace").strip()
 
 
-def _check(address: Address) -> None:
+def check_address(address: Address) -> None:
     location, ref = address.location, address.ref or ""
     parts = _URL.fullmatch(location)
     if not location or re.search(r"[\x00-\x1f]", location + ref):
@@ -167,15 +201,19 @@ def _clone(repository: Repository, location: str, address: Address) -> None:
     clone = ("clone", "--quiet", "--bare", "--no-local", "--template=")
     status, _, errors = repository.attempt(*clone, "--", location, ".git")
     if status:
-        lines = _scrubbed(errors, address).splitlines() or ["git failed"]
-        cause = next((line for line in lines if line.startswith(("fatal:", "ssh:"))), lines[-1])
-        message = f"{address.url} cannot be read: {cause.removeprefix('fatal: ')}"
-        hint = f"Check the address and your access: git ls-remote {address.url}"
-        raise Refusal("unreachable-source", 404, message, hint)
+        raise unreachable(errors, address)
     repository.run("--git-dir=.git", "config", "core.bare", "false")
 
 
-def _cloned_commit(repository: Repository, address: Address) -> str:
+def unreachable(errors: str, address: Address) -> Refusal:
+    lines = _scrubbed(errors, address).splitlines() or ["git failed"]
+    cause = next((line for line in lines if line.startswith(("fatal:", "ssh:"))), lines[-1])
+    message = f"{address.url} cannot be read: {cause.removeprefix('fatal: ')}"
+    hint = f"Check the address and your access: git ls-remote {address.url}"
+    return Refusal("unreachable-source", 404, message, hint)
+
+
+def find_fetched(repository: Repository, address: Address) -> str:
     ref = address.ref or "HEAD"
     commit = repository.find_commit(ref)
     if commit is None and address.ref is None:
@@ -193,7 +231,7 @@ def _cloned_commit(repository: Repository, address: Address) -> str:
     return commit
 
 
-def _remote(address: Address, repository: Repository, commit: str | None) -> Remote:
+def remote_at(address: Address, repository: Repository, commit: str | None) -> Remote:
     tree: Tree = CommitTree(repository, commit) if commit else WorkingTree(repository)
     folder = address.folder or _workspace_folder(tree)
     if folder:
@@ -201,7 +239,11 @@ def _remote(address: Address, repository: Repository, commit: str | None) -> Rem
         if not tree.entries:
             message = f'{address.url} has no folder "{folder}"'
             raise Refusal("unknown-path", 404, message, 'Check what follows the ":".')
-    return Remote(address.url, address.ref, commit, tree, repository, folder)
+    within = f"{address.within or ''}/".removeprefix(f"{folder}/").rstrip("/")
+    if within and not tree.exists(within):
+        message = f'{address.url} has no folder or file "{address.within}"'
+        raise Refusal("unknown-path", 404, message, "Check the link.")
+    return Remote(address.url, address.ref, commit, tree, repository, folder, within)
 
 
 def _workspace_folder(tree: Tree) -> str:

@@ -1,10 +1,13 @@
 """A catalogue that releases are taken from. Nothing in it is believed before it is checked."""
 
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 
+from cortex.cache.facts import LazyMapping
+from cortex.catalogue.identity import Known
 from cortex.documents.spelling import did_you_mean
 from cortex.hosts.registry import DIALECTS
 from cortex.model.hashing import SideDigest, has_digest
@@ -14,9 +17,11 @@ from cortex.pins.instance import HERE, Provenance
 from cortex.problems import Refusal, Unreadable, refusal_for
 from cortex.releases.history import History
 from cortex.releases.ledger import missing_record, record_owner, release_path
-from cortex.releases.release import Release, ReleasedFile, Yank
+from cortex.releases.release import Release, ReleasedFile, Yank, summary_of
 from cortex.secrets import find_secrets
-from cortex.storage.tree import pointed_digest
+from cortex.sources.references import is_within, references, texts_of
+from cortex.storage.tree import Mode, pointed_digest
+from cortex.versions.bump import LeftOut
 from cortex.versions.state import State
 
 
@@ -24,11 +29,82 @@ from cortex.versions.state import State
 class Source:
     provenance: Provenance
     state: State
+    earlier: Sequence[Known] = ()
+    """The atoms that are pinned from it."""
     _blobs: dict[str, bytes] = field(default_factory=dict)
+    _named: dict[str, list[str]] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def history(self) -> History:
         return self.state.history
+
+    @cached_property
+    def faults(self) -> Mapping[str, LeftOut]:
+        """The atoms that have an error, and so are not on offer. A release has none."""
+        return {}
+
+    def narrowed(self, identifiers: Sequence[str]) -> "Source":
+        """A source that is good for these atoms alone, if that is quicker to read."""
+        return self
+
+    def omissions(self, release: Release) -> Iterator[str]:
+        return iter(())
+
+    def read_blobs(self, ids: Iterable[str]) -> Mapping[str, bytes]:
+        return self.state.repository.read_blobs(ids) if self.state.repository else {}
+
+    def with_content(self, records: Iterable[Release]) -> History:
+        """A pin's records, whose side files are then read from here."""
+        held = {record.record_path: record for record in records}
+        summaries = {path: summary_of(record) for path, record in held.items()}
+        return History(LazyMapping(held, lambda _: held), summaries, (), self.read_blobs)
+
+    def plugin_of(self, path: str) -> str | None:
+        """The folder of the nearest plugin above a path."""
+        return max((f for f in self._folders[True] if is_within(path, f)), key=len, default=None)
+
+    def skill_at(self, path: str) -> str | None:
+        """The id of the atom whose folder holds a path."""
+        while path and path not in self._folders[False]:
+            path = posixpath.dirname(path)
+        return self._folders[False].get(path) if path else None
+
+    @cached_property
+    def _folders(self) -> dict[bool, dict[str, str]]:
+        """The ids of the plugins, and of the other atoms, by their folders."""
+        found: dict[bool, dict[str, str]] = {True: {}, False: {}}
+        for atom in (each for each in self.history.known if each.dialect in DIALECTS):
+            dialect = DIALECTS[atom.dialect]
+            if (folder := dialect.folder(atom.path)) is not None:
+                found[bool(dialect.members)].setdefault(folder, atom.id)
+        return found
+
+    def needed(self, release: Release) -> tuple[Release, ...]:
+        """The release, what it uses, and the skills that any of these tells an agent to read."""
+        found = {each.id: each for each in self.closure(release)}
+        waiting = list(found.values())
+        while waiting:
+            for identifier in self._skills_named(waiting.pop()):
+                if identifier not in found and (other := next(self.offered(identifier), None)):
+                    fresh = [each for each in self.closure(other) if each.id not in found]
+                    found |= {each.id: each for each in fresh}
+                    waiting += fresh
+        return tuple(found.values())
+
+    def companions(self, release: Release) -> tuple[Release, ...]:
+        """What it needs, and does not use."""
+        return self.needed(release)[len(self.closure(release)) :]
+
+    def _skills_named(self, release: Release) -> list[str]:
+        if release.record_path not in self._named:
+            atom, plugin = self.history.atom(release), self.plugin_of(release.path)
+            self.prefetch([release])
+            blobs = {file.path: self._blobs.get(file.blob or "") for file in release.files}
+            texts = texts_of(atom, lambda file: blobs[file.path])
+            paths = (r.path for path, text in texts for r in references(text, path, atom, plugin))
+            named = map(self.skill_at, filter(self.state.tree.exists, paths))
+            self._named[release.record_path] = sorted(set(filter(None, named)))
+        return self._named[release.record_path]
 
     @property
     def name(self) -> str:
@@ -94,13 +170,17 @@ class Source:
         return [r for r in latest if r and self.history.atom(r).status is Status.ACTIVE]
 
     def prefetch(self, releases: Iterable[Release]) -> None:
-        blobs = {file.blob for release in releases for file in release.files if file.blob}
-        if self.state.repository and (wanted := blobs - self._blobs.keys()):
-            self._blobs |= self.state.repository.read_blobs(wanted)
+        blobs = {file.blob for r in releases for file in (*r.files, *r.linked) if file.blob}
+        if wanted := blobs - self._blobs.keys():
+            self._blobs |= self.read_blobs(wanted)
 
-    def side_file(self, release: Release, path: str) -> bytes:
+    def side_file(self, release: Release, path: str, mode: Mode = Mode.FILE) -> bytes:
         """From git, or from the catalogue's own folder while the release is not yet committed."""
-        file = next((each for each in release.files if each.path == path), None)
+        # A symlink and what it leads to have the same path.
+        named = [each for each in (*release.files, *release.linked) if each.path == path]
+        file = min(
+            named, key=lambda f: (f.mode is Mode.SYMLINK) != (mode is Mode.SYMLINK), default=None
+        )
         if file is None:
             raise self._altered(f'{release.id} {release.version} has no side file "{path}"')
         self.prefetch([release])
@@ -110,7 +190,9 @@ class Source:
             blob = self._blobs[file.blob or ""] = git.download(blob) or blob
         if blob is not None and _is_content(file, blob):
             return blob
-        if (present := self._present(release, path)) is not None and _is_content(file, present):
+        if (present := self._present(release, path, file.mode)) is not None and _is_content(
+            file, present
+        ):
             return present
         about = f"{path} of {release.id} {release.version}"
         if is_pointer:
@@ -126,13 +208,14 @@ class Source:
     def credential_in(self, releases: Iterable[Release]) -> str | None:
         """Where the first one is that the catalogue does not silence as a dummy."""
         for release in releases:
-            folder = (DIALECTS[release.dialect].folder(release.path) or "") if release.files else ""
+            folder = DIALECTS[release.dialect].folder(release.path) or ""
             sides = (
                 (
-                    posixpath.join(folder, f.path),
-                    SideDigest(self.side_file(release, f.path), f.mode),
+                    posixpath.join(folder, f.path).lstrip("/"),
+                    SideDigest(self.side_file(release, f.path, f.mode), f.mode),
                 )
-                for f in release.files
+                for f in (*release.files, *release.linked)
+                if f.path != f"/{release.path}"
             )
             texts = ((path, text) for path, side in sides for text in side.texts())
             for path, text in chain([(release.path, release.source or "")], texts):
@@ -140,12 +223,13 @@ class Source:
                     return f"{path} of {release.id} {release.version} holds a credential"
         return None
 
-    def _present(self, release: Release, path: str) -> bytes | None:
+    def _present(self, release: Release, path: str, mode: Mode) -> bytes | None:
         place = self.history.place(self.history.current(release.id) or release)
         dialect = DIALECTS.get(release.dialect)
         try:
             folder = (dialect and dialect.folder(place)) or ""
-            return self.state.tree.get(posixpath.join(folder, path))
+            tree, path = self.state.tree, posixpath.join(folder, path).lstrip("/")
+            return tree.get(path if mode is Mode.SYMLINK else tree.follow(path) or path)
         except Unreadable:
             return None
 
@@ -160,7 +244,7 @@ class Source:
             message = f'"{identifier}" has no release in {self.name}'
             return Refusal("unknown-version", 404, message, hint)
         namesakes = [f'"{i}"' for i in sorted(atoms) if i.endswith(f".{identifier}")]
-        otherwise = "Name the catalogue with --from." if is_here else 'See "cortex list" there.'
+        otherwise = "Name the source with --from." if is_here else "With no ID, install lists them."
         hint = did_you_mean(identifier, atoms, otherwise)
         hint = f"Did you mean {' or '.join(namesakes[:8])}?" if namesakes else hint
         return Refusal("unknown-atom", 404, f'{self.name} has no atom "{identifier}"', hint)

@@ -25,6 +25,7 @@ _MANIFEST = "manifest.json"
 _FORMAT = 1
 _STAMP = "stamp"
 _ARRIVING = ".cortex-arriving.tmp"
+_FOLDER = "folder"
 _LOCK_SECONDS = 120
 _THREADS = 8
 _BATCH = 1000
@@ -84,8 +85,10 @@ def apply(root: Path, plan: Plan) -> None:
     targets = [disk.inside(root, step.path) for step in plan]
     journal = disk.inside(root, _JOURNAL)
     try:
+        going: set[Path] = set()
         for step, target in zip(plan, targets, strict=True):
-            _check_writable(step, target)
+            _check_writable(step, target, going)
+            going.update(() if isinstance(step, Write) else [target])
         _carry_out(root, _prepare(journal, plan, targets))
         _clear(journal)
     except OSError as fault:
@@ -112,12 +115,18 @@ def cannot_write(fault: OSError) -> Refusal:
     return Refusal("cannot-write", 409, message, "Check the free space and the permissions.")
 
 
-def _check_writable(step: Step, target: Path) -> None:
-    """Whatever can be foreseen is refused before the first file changes."""
+def _check_writable(step: Step, target: Path, going: set[Path]) -> None:
+    """Whatever can be foreseen is refused before the first file changes.
+
+    `going` are the files that earlier steps delete.
+    """
     if any(len(os.fsencode(part)) > disk.MAX_NAME_BYTES for part in target.parts):
         raise OSError(errno.ENAMETOOLONG, os.strerror(errno.ENAMETOOLONG), step.path)
-    folder = next(parent for parent in target.parents if os.path.lexists(parent))
-    if target.is_dir() or not folder.is_dir():
+    folder = next(
+        parent for parent in target.parents if os.path.lexists(parent) and parent not in going
+    )
+    held = {path for path in target.rglob("*") if not path.is_dir()} if target.is_dir() else None
+    if (held is not None and not (held and held <= going)) or not folder.is_dir():
         raise OSError(0, "a file and a folder would have the same name", step.path)
     if not os.access(folder, os.W_OK):
         raise OSError(0, "its folder is read-only", step.path)
@@ -135,7 +144,7 @@ def _prepare(journal: Path, plan: Plan, targets: Sequence[Path]) -> list[_Entry]
         except OSError as fault:
             # The user knows the file by its own name.
             raise OSError(fault.errno, fault.strerror, step.path) from None
-        if step.executable is None and target.exists():
+        if step.executable is None and target.is_file():
             staged.chmod(stat.S_IMODE(target.stat().st_mode))
         return _Entry(number, step.path, _fingerprint(target), _digest(step.data))
 
@@ -190,7 +199,12 @@ def _settle(root: Path, cause: OSError | None = None) -> None:
             now = {entry.path: _fingerprint(disk.inside(root, entry.path)) for entry in entries}
             is_begun = any(now[each.path] == each.after != each.before for each in entries)
             # A file that is neither as it was nor as planned has been edited, and the edit stays.
-            waiting = [entry for entry in entries if now[entry.path] == entry.before]
+            waiting = [
+                entry
+                for entry in entries
+                if now[entry.path] == entry.before
+                or (now[entry.path], entry.before) == (None, _FOLDER)
+            ]
             for folder in {(root / entry.path).parent for entry in entries}:
                 with contextlib.suppress(OSError):
                     (folder / _ARRIVING).unlink()
@@ -265,7 +279,7 @@ def _fingerprint(path: Path) -> str | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     except IsADirectoryError:
-        return "folder"
+        return _FOLDER
 
 
 def _digest(data: bytes) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from cortex.context.context import Context
 from cortex.install import update
 from cortex.install.drift import DriftState, InstanceDrift
+from cortex.install.scope import Scope
 from cortex.learning.facts import Feedback
 from cortex.learning.views import recent_failures
 from cortex.missions.overview import Card
@@ -39,7 +40,7 @@ def attention(context: Context, offline: bool) -> Attention:
     # A catalogue that cannot be reached must not hide the edits that are plain on the disk.
     for alone in dict.fromkeys((offline, True)):
         try:
-            pins = update.drift(context, (), None, alone).instances
+            pins = update.drift(Scope(context, context.root), (), None, alone).instances
             break
         except Refusal as refusal:
             notices.append(f"Drift was not fully checked: {refusal.message}")

@@ -38,8 +38,9 @@ if TYPE_CHECKING:
     from cortex.divergence.signals import Signals
     from cortex.install.delivery import Delivery
     from cortex.install.drift import InstanceDrift, ProjectDrift
-    from cortex.install.installer import Installation
+    from cortex.install.installer import Arrival, Installation
     from cortex.install.marketplace import Export
+    from cortex.install.scope import Scope
     from cortex.install.setup import HostSetup
     from cortex.install.update import Update
     from cortex.memory.views import NoteView
@@ -103,7 +104,7 @@ class Workspace:
     def setup(
         self, host: str, *, gate: bool = False, undo: bool = False, dry_run: bool = False
     ) -> "HostSetup":
-        """Connect `claude`, `copilot` or `cursor`, keeping all that its files already hold."""
+        """Give a host the MCP server and the hook, keeping all that its files already hold."""
         from cortex.install.setup import set_up
 
         return set_up(self._context, host, gate, undo, dry_run)
@@ -278,30 +279,42 @@ class Workspace:
     def install(
         self,
         *references: str,
-        target: str | None = None,
+        target: str | Sequence[str] | None = None,
         source: str | Path | None = None,
+        all: bool = False,
+        name: str | None = None,
+        into: str | Path | None = None,
+        user: bool = False,
         project: str | None = None,
         allow_loss: bool = False,
+        allow_commands: bool = False,
+        confirm: "Callable[[Arrival], bool] | None" = None,
         discard_edits: bool = False,
         dry_run: bool = False,
     ) -> "Installation":
-        """Pin each `ID[@VERSION]` and write its files. With none, restore every pin.
+        """Pin each `ID[@VERSION]`, or `all`, and write its files for each target.
 
-        `source` is `URL_OR_PATH[#REF]`; a relative path starts from the workspace.
+        With neither, list what `source` has on offer; with no source either, restore every pin.
+        `confirm` is shown what arrives before anything is written, and may allow its commands.
+        An atom that is refused is `left_out`, unless none is left: that raises its refusal.
         """
         from cortex.install import installer
 
-        if not references:
-            return installer.restore(self._context, project, discard_edits, dry_run)
-        where = None if source is None else str(source)
-        return installer.install(
-            self._context, references, target, where, project, allow_loss, discard_edits, dry_run
+        scope, where = self._scope(user, project), None if source is None else str(source)
+        if not (references or all) and where is None:
+            return installer.restore(scope, project, discard_edits, dry_run)
+        if not (references or all) and where is not None:
+            return installer.offer(scope, where)
+        wish = installer.Wish(
+            references, all, _names(target), name, into, allow_loss, allow_commands, confirm
         )
+        return installer.install(scope, wish, where, project, discard_edits, dry_run)
 
     def uninstall(
         self,
         *ids: str,
-        target: str | None = None,
+        target: str | Sequence[str] | None = None,
+        user: bool = False,
         project: str | None = None,
         discard_edits: bool = False,
         dry_run: bool = False,
@@ -309,30 +322,49 @@ class Workspace:
         """Remove these pins, with each unedited file that they wrote and no other pin uses."""
         from cortex.install import installer
 
-        return installer.uninstall(self._context, ids, target, project, discard_edits, dry_run)
+        scope = self._scope(user, project)
+        return installer.uninstall(scope, ids, _names(target), project, discard_edits, dry_run)
 
-    def drift(self, *ids: str, project: str | None = None, offline: bool = False) -> "ProjectDrift":
-        """How these pins, or all, differ from their catalogues and from the files on disk."""
+    def drift(
+        self, *ids: str, project: str | None = None, offline: bool = False, user: bool = False
+    ) -> "ProjectDrift":
+        """How these pins, or all, differ from their sources and from the files on disk."""
         from cortex.install import update
 
-        return update.drift(self._context, ids, project, offline)
+        return update.drift(self._scope(user, project), ids, project, offline)
 
     def update(
         self,
         *ids: str,
-        target: str | None = None,
+        target: str | Sequence[str] | None = None,
+        user: bool = False,
         project: str | None = None,
         major: bool = False,
         allow_loss: bool = False,
         discard_edits: bool = False,
         dry_run: bool = False,
     ) -> "Update":
-        """Move these pins, or all, to newer releases, and merge local edits. All move, or none."""
+        """Move these pins, or all, to newer content, and merge local edits.
+
+        What gains a power or is unread is held back, unless `major` is given.
+        """
         from cortex.install import update
 
         return update.update(
-            self._context, ids, target, project, major, allow_loss, discard_edits, dry_run
+            self._scope(user, project),
+            ids,
+            _names(target),
+            project,
+            major=major,
+            allow_loss=allow_loss,
+            discard_edits=discard_edits,
+            dry_run=dry_run,
         )
+
+    def _scope(self, user: bool, project: str | None) -> "Scope":
+        from cortex.install.scope import Scope
+
+        return Scope.of(self._context, user, project)
 
     def show_as(self, reference: str, host: str, *, project: str | None = None) -> "Delivery":
         """Exactly what an agent on this host receives for `ID[@VERSION]`. Nothing is written."""
@@ -475,6 +507,10 @@ class Workspace:
         from cortex.authoring.propose import propose
 
         return propose(self._context, id, text, old, file, content_hash, dry_run)
+
+
+def _names(target: str | Sequence[str] | None) -> Sequence[str]:
+    return [target] if isinstance(target, str) else target or ()
 
 
 class DoorAccess:

@@ -2,7 +2,7 @@
 
 import click
 
-from cortex.cli.options import format_option, open_workspace, project_option
+from cortex.cli.options import format_option, open_workspace, project_option, user_option
 from cortex.cli.render.atoms import drift_lines
 from cortex.cli.terminal import print_json, show, show_lines, working
 from cortex.documents.spelling import counted
@@ -18,10 +18,11 @@ _ADVICE = {
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @click.option("--check", is_flag=True, help="Exit 1 unless every pin is current.")
 @click.option("--offline", is_flag=True, help="Check the files alone, and ask no catalogue.")
+@user_option
 @project_option
 @format_option()
 def command(
-    ids: tuple[str, ...], check: bool, offline: bool, project: str | None, form: str
+    ids: tuple[str, ...], check: bool, offline: bool, user: bool, project: str | None, form: str
 ) -> None:
     """Report each pin as current, outdated, edited, both, or removed from its catalogue.
 
@@ -30,7 +31,7 @@ def command(
       cortex drift --check
     """
     with working("Comparing the pins"):
-        result = open_workspace().drift(*ids, project=project, offline=offline)
+        result = open_workspace().drift(*ids, project=project, offline=offline, user=user)
     states = [each.state.value for each in result.instances]
     if form == "json":
         print_json(result)

@@ -105,7 +105,7 @@ def _piped() -> dict[str, Any]:
         given = _object(decode_document(standard_input(DOCUMENT)).text, "standard input")
     except Unreadable as fault:
         raise fault.refusal("standard input") from None
-    return hook_of(NAMES[0]).read(given).variables if "tool_name" in given else given
+    return hook_of(NAMES[0]).read(given).cases[0] if "tool_name" in given else given
 
 
 def _object(text: str, origin: str) -> dict[str, Any]:

@@ -45,6 +45,7 @@ def command(
             (atom.version_semver or "-") + (styled("*", "yellow") if atom.unreleased else ""),
             one_line(
                 ("" if atom.status == "active" else f"({atom.status}) ")
+                + ("(installed) " if atom.installed_from else "")
                 + (atom.description or atom.label),
                 room,
             ),

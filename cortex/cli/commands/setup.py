@@ -1,4 +1,4 @@
-"""Connect Claude Code, Copilot or Cursor to this workspace."""
+"""Connect an agent's host to this workspace."""
 
 import click
 
@@ -19,9 +19,9 @@ from cortex.storage.plan import Write
 @dry_run_option
 @format_option()
 def command(host: str, gate: bool, undo: bool, dry_run: bool, form: str) -> None:
-    """Register the MCP server with an agent's host, keeping all that its files hold.
+    """Give a host the MCP server, the brief and the enforced rules, keeping what its files hold.
 
-    Claude Code also gets the hook, and the commands /cs and /ce, which start and end a session.
+    Claude Code also gets the commands /cs and /ce, which start and end a session.
 
     \b
     Example:

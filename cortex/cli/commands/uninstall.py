@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from cortex.cli.options import open_workspace, target_option, writing_options
-from cortex.cli.render.atoms import pin_name, step_lines
+from cortex.cli.render.atoms import pin_lines, step_lines
 from cortex.cli.terminal import print_json, show, show_lines
 
 
@@ -26,8 +26,8 @@ def command(ids: tuple[str, ...], form: str, **options: Any) -> None:
     if form == "json":
         print_json(result)
         return
-    show_lines(f"{pin_name(each.id, each.target)}  {each.version}" for each in result.instances)
+    show_lines(pin_lines(result.instances))
     show_lines(step_lines(result.plan, options["dry_run"]))
     show_lines(f"  kept {path}, which you have edited" for path in result.kept)
     if not options["dry_run"]:
-        show("Uninstalled. Commit the result.")
+        show("Uninstalled." + " Commit the result." * (not options["user"]))

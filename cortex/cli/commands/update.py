@@ -17,15 +17,16 @@ if TYPE_CHECKING:
 
 @click.command("update")
 @click.argument("ids", nargs=-1, metavar="[ID]...")
-@click.option("--major", is_flag=True, help="Take major releases too.")
+@click.option("--major", is_flag=True, help="Take major changes too, with all that they gain.")
 @target_option("Update only the pins for this host.")
 @allow_loss_option
 @writing_options
 def command(ids: tuple[str, ...], form: str, **options: Any) -> None:
-    """Take the patch and minor releases of these pins, or of all.
+    """Take the patch and minor changes of these pins, or of all.
 
-    A major release is shown with its reasons, and is taken only with --major. Your edits to the
-    installed files are merged; if they conflict, nothing changes.
+    A change that is major, gains a power or is unread is shown with its reasons, and is taken
+    only with --major. Your edits to the installed files are merged; if they conflict, nothing
+    changes.
 
     \b
     Example:
@@ -42,8 +43,9 @@ def command(ids: tuple[str, ...], form: str, **options: Any) -> None:
     show_lines(atoms.loss_lines(result.losses))
     held = styled("  held back", "bold")
     show_lines(line for each in result.held for line in _advance_lines(each, held))
+    show_lines(atoms.left_out_lines(result.left_out))
     show_lines(atoms.warning_lines(result.warnings), err=True)
-    show(_summary(result, options["dry_run"]))
+    show(_summary(result, options["dry_run"], options["user"]))
 
 
 def _advance_lines(advance: "Advance", note: str = "") -> Iterator[str]:
@@ -52,11 +54,13 @@ def _advance_lines(advance: "Advance", note: str = "") -> Iterator[str]:
     yield from atoms.reason_lines(advance.reasons)
 
 
-def _summary(result: "Update", dry_run: bool) -> str:
+def _summary(result: "Update", dry_run: bool, user: bool) -> str:
     pins = counted(len(result.updated), "pin")
-    done = f"{pins} to update." if dry_run else f"Updated {pins}. Commit the result."
+    done = (
+        f"{pins} to update." if dry_run else f"Updated {pins}." + " Commit the result." * (not user)
+    )
     summary = done if result.updated else "Nothing was updated."
     if result.held:
         ids = " ".join(dict.fromkeys(each.id for each in result.held))
-        summary += f" To take what was held back: cortex update {ids} --major"
+        summary += f" To take what was held back: cortex update {ids} --major" + " --user" * user
     return summary

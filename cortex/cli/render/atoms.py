@@ -15,6 +15,7 @@ from cortex.storage.plan import Plan, Write
 
 if TYPE_CHECKING:
     from cortex.install.drift import InstanceDrift
+    from cortex.install.installer import LeftOut, Pinned
     from cortex.model.host import Loss
     from cortex.releases.levels import Reason
 
@@ -62,6 +63,7 @@ def _rows(atom: AtomView) -> Iterator[tuple[str, str]]:
         "dna": [f"{axis} {value:.2f}" for axis, value in (jsonable(atom.dna) or {}).items()],
         "track record": [f"{each.version}: {each}" for each in atom.track_record],
         "path": f"{atom.path} ({atom.dialect})",
+        "installed from": atom.installed_from,
         "side files": [file.path for file in atom.side_files],
         "hash": atom.content_hash,
     }
@@ -82,6 +84,24 @@ def pin_name(identifier: str, target: str | None) -> str:
     return f"{styled(identifier, 'bold')} ({target or 'enforced by Cortex'})"
 
 
+def pin_lines(pins: Sequence["Pinned"]) -> Iterator[str]:
+    for pin in pins[:_MOST_STEPS]:
+        name = f"  as {pin.name}" if pin.name else ""
+        yield f"{pin_name(pin.id, pin.into or pin.target)}  {pin.version}{name}"
+    if len(pins) > _MOST_STEPS:
+        yield f"and {len(pins) - _MOST_STEPS} more pins"
+
+
+def left_out_lines(atoms: Sequence["LeftOut"]) -> Iterator[str]:
+    """Each hint is given once, after the last atom that it is for."""
+    last = {each.hint: each for each in atoms}
+    for each in atoms:
+        name = f"{each.id} ({each.target})" if each.target else each.id
+        yield f"{styled('left out', 'red')}  {name}: {each.code}: {one_line(each.message, 400)}"
+        if each.hint and last[each.hint] is each:
+            yield f"  {each.hint}"
+
+
 def reason_lines(reasons: Iterable["Reason"]) -> Iterator[str]:
     rows = [
         (
@@ -98,6 +118,7 @@ def loss_lines(losses: Iterable["Loss"]) -> Iterator[str]:
         label = (
             styled("limit lost", "red") if loss.restriction else styled("not expressed", "yellow")
         )
+        label = styled("not allowed", "red") if loss.field == "commands" else label
         yield f"{label}  {loss.atom}: {one_line(loss.message)}"
 
 
@@ -107,6 +128,7 @@ def warning_lines(warnings: Iterable[str]) -> Iterator[str]:
 
 def step_lines(plan: Plan, dry_run: bool) -> Iterator[str]:
     """A plan that is only proposed is shown whole."""
+    plan = tuple(step for step in plan if not step.path.endswith(".original"))
     verbs = ("Would write", "Would delete") if dry_run else ("  wrote", "  deleted")
     shown = plan if dry_run or len(plan) <= _MOST_STEPS else plan[: _MOST_STEPS - 1]
     for step in shown:
@@ -132,5 +154,8 @@ def drift_lines(instances: Sequence["InstanceDrift"]) -> Iterator[str]:
         if each.fields:
             yield f"  differs in {one_line(listed((change.field for change in each.fields), 10))}"
         for path in each.files:
-            yield f"  {'missing' if path in each.missing else 'edited'} {one_line(path)}"
+            fate = (
+                "missing" if path in each.missing else "added" if path in each.added else "edited"
+            )
+            yield f"  {fate} {one_line(path)}"
         yield from (f"  {line}" for line in warning_lines(each.warnings))

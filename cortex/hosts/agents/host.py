@@ -31,7 +31,7 @@ from cortex.powers.fields import inline_commands
 from cortex.powers.power import Effect, Kind, Power
 from cortex.problems import Finding, remark, warning
 
-_CODEX_BYTES = 32 * 1024
+CODEX_BYTES = 32 * 1024
 
 _HANDLERS = re.compile(rb'(?s)"hooks"\s*:\s*\{.*"(command|bash|powershell|type)"')
 _NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
@@ -92,7 +92,7 @@ class AgentsMd(FixedNameDialect):
                 hint = "Restore the other marker from git, or delete this one."
                 yield warning("stray-marker", message, source.path, document.line_of(index), hint)
         size = len(document.text.encode())
-        if self.place(source.path) == "AGENTS.md" and size > _CODEX_BYTES:
+        if self.place(source.path) == "AGENTS.md" and size > CODEX_BYTES:
             message = f"the text has {size:,} bytes, and Codex stops reading at 32 KiB"
             yield warning("host-limit", message, source.path, 1, "Move some of it into skills.")
 
@@ -188,7 +188,7 @@ def _block(_: dict[str, Any], reach: Reach, body: str) -> str:
 def _write_rule(conversion: Conversion) -> Written:
     written = write_rule(conversion, _block)
     if globs := Reach.of(conversion.atom).globs:
-        message = f"AGENTS.md is read for every file, not only for {listed(globs)}"
+        message = f"an always-on file is read for every file, not only for {listed(globs)}"
         written.losses.append(Loss(conversion.atom.id, "globs", message))
     return written
 
@@ -196,18 +196,22 @@ def _write_rule(conversion: Conversion) -> Written:
 SKILL = Skill()
 OPEN_SKILLS = Slot(SKILL, ".agents/skills/{}/SKILL.md", write_skill)
 _write_agent = partial(write_agent_as_rule, text=_block, reach=Reach(always=True))
-AGENT_AS_BLOCK = Slot(None, "AGENTS.md", _write_agent)
 RULE_AS_BLOCK = Slot(None, "AGENTS.md", _write_rule)
 
 HOST = Host(
     "agents",
     "AGENTS.md",
     {
-        Form.AGENT: AGENT_AS_BLOCK,
+        Form.AGENT: Slot(None, "AGENTS.md", _write_agent),
         Form.RULE: RULE_AS_BLOCK,
         Form.SKILL: OPEN_SKILLS,
     },
     dialects=(AgentsMd(), SKILL, Hooks()),
     aliases=("agents.md",),
     instruction_files=("AGENTS.md", "AGENTS.override.md"),
+    marks=("AGENTS.md", ".agents"),
+    user_paths={".agents/": ".agents/"},
+    manual_skills=None,
+    shares_governance=True,
+    most_instruction_bytes=CODEX_BYTES,
 )

@@ -171,6 +171,9 @@ class ClaudeCommand(HeaderDialect):
     confusions = {"tools": "allowed-tools"}
     bare_keys = frozenset({"argument-hint"})
 
+    def is_manual(self, atom: Atom) -> bool:
+        return False
+
     def powers(self, atom: Atom) -> Iterator[Power]:
         yield from super().powers(atom)
         yield from inline_commands(atom.body)

@@ -1,6 +1,7 @@
 """Where Claude Code loads each kind of file, how one is written for it, and its setup."""
 
 import re
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -18,24 +19,45 @@ from cortex.hosts.claude.dialects import (
 )
 from cortex.model.atom import Atom, Form
 from cortex.model.conversion import (
+    MANUAL,
     Reach,
     dropped_from_profile,
     host_name,
     summary,
     tool_value,
     tools_dialect,
-    unmatched_tools,
     with_optional_header,
     write_agent,
     write_command,
     write_rule,
     write_skill,
 )
-from cortex.model.edits import JsonEntry, WholeFile, json_file, unless_empty
-from cortex.model.host import MCP_SERVER, Conversion, Host, Marketplace, Setup, Slot, Written
+from cortex.model.edits import Entry, WholeFile, json_file, unless_empty
+from cortex.model.host import (
+    Conversion,
+    Host,
+    Marketplace,
+    Setup,
+    Slot,
+    Written,
+    hook_entry,
+    own_server,
+)
+from cortex.model.limits import TURN_KEYS, Limits
+from cortex.model.programs import HookFile, ServerFile
 
 _HOOK = {"type": "command", "command": "cortex hook claude"}
-_ANY_HOOK = re.compile(r"\bcortex\b.* hook claude\b")
+_ANY_HOOK = re.compile(r"\bcortex\b.* hook claude\b(?! --rules-only)")
+_EVENTS = """SessionStart SessionEnd UserPromptSubmit PreToolUse PermissionRequest PostToolUse
+SubagentStart SubagentStop PreCompact Stop Notification"""
+_HOOKS = HookFile(
+    ".claude/settings.json", {name: name for name in _EVENTS.split()}, "${CLAUDE_PROJECT_DIR}"
+)
+_SERVERS = ServerFile(".mcp.json", "mcpServers", dialect="mcp-config")
+_RESERVED = re.compile(
+    "agent-skills|(knowledge-work|first-party)-plugins|life-sciences|healthcare|inline|builtin"
+    "|financial-services-plugins|skills-dir|npm|pip|uv|cargo|github|gh"
+)
 _MATCHERS = {
     "SessionStart": {},
     "PreToolUse": {"matcher": "*"},
@@ -110,17 +132,16 @@ def _own_hooks(file: JsonText, event: str) -> list[KeyPath]:
 def _write_agent(conversion: Conversion) -> Written:
     profile, host = conversion.atom, conversion.host
     fields: dict[str, Any] = {"name": host_name(profile), "description": summary(profile)}
-    tools, denied = profile.tool_lists.tools, profile.tool_lists.denied
-    translation = tools_dialect(profile).common_tools(tools or ())
-    losses = unmatched_tools(profile, host, translation) if translation else []
+    tools, denied, turns, losses = Limits.of(profile, host)
     if tools is not None:
-        fields["tools"] = tool_value(translation.tools if translation else sorted(tools))
+        fields["tools"] = tool_value(tools)
     if denied:
-        fields["disallowedTools"] = tool_value(sorted(denied))
+        fields["disallowedTools"] = tool_value(denied)
+    if turns is not None:
+        fields["maxTurns"] = turns
     # Another host's models and hooks mean nothing here.
-    kept = (
-        set() if translation else {"model", "permissionMode", "hooks", "mcpServers"} - host.ignored
-    )
+    is_ours = tools_dialect(profile).is_native or tools_dialect(profile) is AGENT
+    kept = {"model", "permissionMode", "hooks", "mcpServers"} - host.ignored if is_ours else set()
     for key in ("model", "permissionMode", "hooks"):
         if key in kept and profile.values.get(key):
             fields[key] = profile.values[key]
@@ -129,7 +150,9 @@ def _write_agent(conversion: Conversion) -> Written:
         fields["mcpServers"] = servers
     if conversion.skills:
         fields["skills"] = list(conversion.skills)
-    return write_agent(conversion, fields, losses + dropped_from_profile(conversion, kept))
+    return write_agent(
+        conversion, fields, losses + dropped_from_profile(conversion, kept), TURN_KEYS
+    )
 
 
 def _servers(atom: Atom) -> list[Any]:
@@ -139,13 +162,31 @@ def _servers(atom: Atom) -> list[Any]:
     return servers if isinstance(servers, list) else [servers]
 
 
+def _permissions(atom: Atom) -> Sequence[Entry]:
+    stated = atom.fields.get("permissions") if isinstance(atom.dialect, ClaudeSettings) else None
+    return [
+        Entry(_HOOKS.path, ("permissions", key), each, isinstance(value, list))
+        for key, value in (stated.items() if isinstance(stated, dict) else ())
+        for each in (value if isinstance(value, list) else [value])
+    ]
+
+
+def _plugin_name(name: str) -> str:
+    return re.sub("claude|anthropics?", "agent", name)
+
+
+def _marketplace_name(name: str) -> str:
+    name = _plugin_name(name)
+    return f"{name}-catalogue" if _RESERVED.fullmatch(name) else name
+
+
 def _rule_text(fields: dict[str, Any], reach: Reach, body: str) -> str:
     return with_optional_header(
         fields | ({"paths": list(reach.globs)} if reach.globs else {}), body
     )
 
 
-_write_command = partial(write_command, arguments="$ARGUMENTS")
+_write_command = partial(write_command, arguments="$ARGUMENTS", keys=("argument-hint", MANUAL))
 _write_rule = partial(write_rule, text=_rule_text)
 _PLUGIN_DIALECT = ClaudePlugin()
 _PLUGIN = Host(
@@ -158,6 +199,7 @@ _PLUGIN = Host(
     },
     reads_all_skill_fields=True,
     ignored=frozenset({"hooks", "mcpServers", "permissionMode", "readonly"}),
+    is_a_plugin=True,
 )
 
 HOST = Host(
@@ -176,7 +218,7 @@ HOST = Host(
     ignored=frozenset({"readonly"}),
     setup=Setup(
         (
-            JsonEntry(".mcp.json", "mcpServers", "cortex", MCP_SERVER),
+            own_server(_SERVERS),
             _Hooks(".claude/settings.json"),
             WholeFile(".claude/commands/cs.md", _START),
             WholeFile(".claude/commands/ce.md", _END),
@@ -189,5 +231,16 @@ HOST = Host(
         _PLUGIN_DIALECT,
         _PLUGIN,
         "In Claude Code: /plugin marketplace add {}",
+        _marketplace_name,
+        _plugin_name,
+    ),
+    hooks=_HOOKS,
+    servers=(_SERVERS,),
+    permissions=_permissions,
+    scripts=".claude/hooks/",
+    marks=(".claude", "CLAUDE.md"),
+    user_paths={".claude/": ".claude/", ".mcp.json": ".claude.json"},
+    bounds_hook=hook_entry(
+        _HOOKS, "PreToolUse", "Bash", _HOOKS.command("cortex hook claude --rules-only")
     ),
 )

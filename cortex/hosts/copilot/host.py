@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 from cortex.documents.lists import comma_list
-from cortex.documents.spelling import listed
 from cortex.documents.vocabulary import flag
 from cortex.hosts.agents.host import OPEN_SKILLS, SKILL
 from cortex.hosts.agents.plugins import PluginDialect
@@ -21,15 +20,24 @@ from cortex.model.conversion import (
     one_line,
     summary,
     tools_dialect,
-    unmatched_tools,
     with_optional_header,
     write_agent,
     write_command,
     write_rule,
 )
 from cortex.model.dialects import ANY, NAMES, TEXT, TOOLS, HeaderDialect, ProgramsDialect
-from cortex.model.edits import JsonEntry
-from cortex.model.host import MCP_SERVER, Conversion, Host, Loss, Setup, Slot, Written
+from cortex.model.host import (
+    Conversion,
+    Host,
+    Loss,
+    Setup,
+    Slot,
+    Written,
+    own_hooks,
+    own_server,
+)
+from cortex.model.limits import Limits, widened
+from cortex.model.programs import HookFile, Server, ServerFile, flat
 from cortex.model.source import Candidate, Claim, SourceFile
 from cortex.model.terms import AtomType, BlocType
 from cortex.powers.power import EVERYTHING, Effect, Kind, Power
@@ -164,20 +172,16 @@ def _write_agent(conversion: Conversion) -> Written:
     profile, host = conversion.atom, conversion.host
     fields: dict[str, Any] = {"name": one_line(profile.label), "description": summary(profile)}
     losses = dropped_from_profile(conversion, ())
-    tools, denied = profile.tool_lists.tools, sorted(profile.tool_lists.denied)
+    tools, denied, _, unmatched = Limits.of(profile, host)
+    if is_ours := tools is not None and tools_dialect(profile) is _AGENT:
+        tools, unmatched = sorted(profile.tool_lists.tools or ()), []
     if tools is not None:
         translation = to_copilot(tools)
-        if tools_dialect(profile) is _AGENT:
+        if is_ours:
             translation.tools += translation.unmatched
             translation.unmatched = []
         fields["tools"] = translation.tools
-        losses += unmatched_tools(profile, host, translation)
-        if translation.unbounded:
-            message = f"Copilot cannot limit a tool's arguments: {listed(translation.unbounded)}"
-            losses.append(Loss(profile.id, "tools", message, restriction=True))
-        if translation.neighbours:
-            message = f"Copilot's tool groups also allow {listed(translation.neighbours)}"
-            losses.append(Loss(profile.id, "tools", message))
+        losses += [*unmatched, *widened(profile, host, tools, translation)]
         # A denial costs nothing where the allowlist keeps the tool out anyway.
         allowed = ToolLists(frozenset(translation.tools))
         denied = [t for t in denied if allowed.access(copilot_name(t) or t) is not Access.NO]
@@ -190,7 +194,7 @@ def _write_agent(conversion: Conversion) -> Written:
 
 def _rule_text(fields: dict[str, Any], reach: Reach, body: str) -> str:
     if not reach.on_request:
-        fields["applyTo"] = ",".join(reach.globs) or _EVERY_FILE[0]
+        fields["applyTo"] = reach.joined or _EVERY_FILE[0]
     return with_optional_header(fields, body)
 
 
@@ -210,6 +214,36 @@ class CopilotPlugin(PluginDialect):
             return True
         return any(_PLUGIN_PART.fullmatch(each, start) for each in tree.under(folder))
 
+
+def _cli_server(server: Server) -> dict[str, Any]:
+    return server.usual() | {"tools": ["*"]}
+
+
+# Under Claude Code's names the events reach both the CLI and VS Code.
+_EVENTS = """SessionStart SessionEnd UserPromptSubmit PreToolUse PostToolUse SubagentStop PreCompact
+Stop"""
+_HOOKS = HookFile(
+    ".github/hooks/cortex.json",
+    {name: name for name in _EVENTS.split()},
+    "$(git rev-parse --show-toplevel)",
+    flat,
+    ("timeoutSec", 1),
+    {"version": 1},
+    other_events={
+        **{name[0].lower() + name[1:]: name for name in _EVENTS.split()},
+        "userPromptSubmitted": "UserPromptSubmit",
+        "agentStop": "Stop",
+    },
+)
+_CLI_SERVERS = ServerFile(".github/mcp.json", "mcpServers", _cli_server, ("tools", ""))
+_EDITOR_SERVERS = ServerFile(
+    ".vscode/mcp.json",
+    "servers",
+    lambda server: server.spelt("${env:%s}").usual(),
+    root="${workspaceFolder}",
+    has_comments=True,
+    dialect=CopilotServers.name,
+)
 
 HOST = Host(
     "copilot",
@@ -234,7 +268,26 @@ HOST = Host(
     aliases=("github-copilot",),
     instruction_files=("copilot-instructions.md",),
     setup=Setup(
-        (JsonEntry(".vscode/mcp.json", "servers", "cortex", MCP_SERVER, has_comments=True),),
-        'Open this folder in VS Code, and start "cortex" from "MCP: List Servers".',
+        (own_server(_EDITOR_SERVERS), own_server(_CLI_SERVERS), *own_hooks(_HOOKS, "copilot")),
+        'Start Copilot CLI here and trust the folder. In VS Code, see "MCP: List Servers".',
     ),
+    hooks=_HOOKS,
+    servers=(_CLI_SERVERS, _EDITOR_SERVERS),
+    scripts=".github/hooks/",
+    marks=[
+        f".github/{name}"
+        for name in (
+            "copilot-instructions.md",
+            "agents",
+            "instructions",
+            "prompts",
+            "skills",
+            "hooks",
+        )
+    ],
+    user_paths={
+        ".agents/": ".agents/",
+        ".github/mcp.json": ".copilot/mcp-config.json",
+        **{f".github/{name}/": f".copilot/{name}/" for name in ("agents", "instructions", "hooks")},
+    },
 )

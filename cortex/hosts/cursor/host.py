@@ -12,12 +12,27 @@ from cortex.hosts.cursor.settings import HOOK_FILES, SERVER_FILES
 from cortex.model.atom import Atom, Form
 from cortex.model.conversion import (
     Reach,
-    write_agent_as_rule,
+    host_name,
+    lost_lists,
+    summary,
+    write_agent,
+    write_command,
     write_rule,
 )
 from cortex.model.dialects import FLAG, NAMES, TEXT, HeaderDialect, ProgramsDialect, at_home
-from cortex.model.edits import JsonEntry
-from cortex.model.host import MCP_SERVER, Host, Setup, Slot
+from cortex.model.host import (
+    MCP_SERVER,
+    Conversion,
+    Host,
+    Setup,
+    Slot,
+    Written,
+    hook_entry,
+    own_hooks,
+    own_server,
+)
+from cortex.model.limits import Limits
+from cortex.model.programs import HookFile, ServerFile, flat
 from cortex.model.source import Candidate, Claim, SourceFile
 from cortex.model.terms import AtomType, BlocType
 from cortex.powers.power import Effect, Kind, Power
@@ -46,6 +61,9 @@ class CursorRule(HeaderDialect):
         return (
             Claim.HEADER if candidate.is_markdown and candidate.has("alwaysApply") else Claim.NONE
         )
+
+    def is_manual(self, atom: Atom) -> bool:
+        return Reach.of(atom).on_request and not atom.description
 
     def stem(self, path: str) -> str:
         *folders, name = path.split("/")
@@ -105,7 +123,7 @@ class CursorServers(ProgramsDialect):
 
 def _rule_text(fields: dict[str, Any], reach: Reach, body: str) -> str:
     # Cursor takes its globs bare: quotes would become part of the pattern.
-    globs = f"globs: {','.join(reach.globs)}".rstrip()
+    globs = f"globs: {reach.joined}".rstrip()
     always = f"alwaysApply: {str(reach.always).lower()}"
     return f"---\n{write_yaml(fields)}{globs}\n{always}\n---\n\n{body}\n"
 
@@ -120,15 +138,46 @@ class CursorPlugin(PluginDialect):
     members = {"agents": _AGENT, "commands": _COMMAND, "rules": _RULE, "skills": SKILL}
 
 
+def _write_agent(conversion: Conversion) -> Written:
+    profile = conversion.atom
+    fields: dict[str, Any] = {"name": host_name(profile), "description": summary(profile)}
+    if Limits.of(profile, conversion.host).only_reads or flag(profile.extras.get("readonly")):
+        fields["readonly"] = True
+    return write_agent(conversion, fields, lost_lists(conversion), ("readonly",))
+
+
+_EVENTS = (
+    "SessionStart SessionEnd PreToolUse PostToolUse SubagentStart SubagentStop PreCompact Stop"
+)
+_HOOKS = HookFile(
+    ".cursor/hooks.json",
+    {name: name[0].lower() + name[1:] for name in _EVENTS.split()}
+    | {"UserPromptSubmit": "beforeSubmitPrompt"},
+    "${CURSOR_PROJECT_DIR}",
+    flat,
+    preamble={"version": 1},
+    has_comments=True,
+)
+_SERVERS = ServerFile(
+    ".cursor/mcp.json",
+    "mcpServers",
+    lambda server: server.spelt("${env:%s}").usual(),
+    root="${workspaceFolder}",
+    has_comments=True,
+    dialect=CursorServers.name,
+)
 # Cursor does not promise to start a server in the project's folder.
-_SERVER = {**MCP_SERVER, "args": ["-C", "${workspaceFolder}", "mcp"]}
+_SERVER = {**MCP_SERVER.usual(), "args": ["-C", _SERVERS.root, "mcp"]}
 
 HOST = Host(
     "cursor",
     "Cursor",
     {
-        Form.AGENT: Slot(
-            _RULE, _PATH, partial(write_agent_as_rule, text=_rule_text, reach=Reach())
+        Form.AGENT: Slot(_AGENT, ".cursor/agents/{}.md", _write_agent, is_named_by_header=True),
+        Form.COMMAND: Slot(
+            _COMMAND,
+            ".cursor/commands/{}.md",
+            partial(write_command, arguments="the words after the command", keys=()),
         ),
         Form.RULE: Slot(
             _RULE, _PATH, partial(write_rule, text=_rule_text), attaches_on_request=True
@@ -138,7 +187,27 @@ HOST = Host(
     dialects=(_RULE, _AGENT, _COMMAND, CursorHooks(), CursorServers(), CursorPlugin()),
     prefers_rules=True,
     setup=Setup(
-        (JsonEntry(".cursor/mcp.json", "mcpServers", "cortex", _SERVER, has_comments=True),),
+        (
+            own_server(_SERVERS)._replace(value=_SERVER),
+            *own_hooks(_HOOKS, "cursor"),
+            # Only this event names the server that a tool belongs to.
+            hook_entry(_HOOKS, "beforeMCPExecution", "", _HOOKS.command("cortex hook cursor")),
+        ),
         'Open this folder in Cursor, and turn "cortex" on in its MCP settings.',
     ),
+    hooks=_HOOKS,
+    servers=(_SERVERS,),
+    scripts=".cursor/hooks/",
+    marks=(".cursor", ".cursorrules"),
+    # A person's own rules are kept in the app, and in no file.
+    user_paths={
+        start: start
+        for start in (
+            ".agents/",
+            ".cursor/agents/",
+            ".cursor/commands/",
+            _HOOKS.path,
+            _SERVERS.path,
+        )
+    },
 )

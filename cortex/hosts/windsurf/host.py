@@ -7,7 +7,7 @@ from typing import Any
 from cortex.documents.writing import write_yaml
 from cortex.hosts.agents.host import SKILL
 from cortex.hosts.windsurf.settings import HOOK_FILES
-from cortex.model.atom import Form
+from cortex.model.atom import Atom, Form
 from cortex.model.conversion import Reach, write_agent_as_rule, write_rule, write_skill
 from cortex.model.dialects import NAMES, TEXT, HeaderDialect, ProgramsDialect
 from cortex.model.host import Host, Slot
@@ -34,6 +34,9 @@ class WindsurfRule(HeaderDialect):
         is_home = candidate.is_under(".windsurf", "rules") and not candidate.plugin
         return Claim.HOME if candidate.is_markdown and is_home else Claim.NONE
 
+    def is_manual(self, atom: Atom) -> bool:
+        return atom.source.text("trigger") == "manual"
+
     def refine(self, source: SourceFile, values: dict[str, Any]) -> Iterator[Finding]:
         trigger = source.text("trigger")
         if trigger == "always_on":
@@ -53,7 +56,7 @@ class WindsurfHooks(ProgramsDialect):
 
 def _rule_text(fields: dict[str, Any], reach: Reach, body: str) -> str:
     trigger = "always_on" if reach.always else "glob" if reach.globs else "model_decision"
-    globs = f"globs: {','.join(reach.globs)}\n" if reach.globs else ""
+    globs = f"globs: {reach.joined}\n" if reach.globs else ""
     return f"---\n{write_yaml({'trigger': trigger, **fields})}{globs}---\n\n{body}\n"
 
 
@@ -72,4 +75,7 @@ HOST = Host(
         Form.SKILL: Slot(SKILL, ".windsurf/skills/{}/SKILL.md", write_skill),
     },
     dialects=(_RULE, WindsurfHooks()),
+    marks=(".windsurf", ".windsurfrules"),
+    user_paths={".windsurf/skills/": ".codeium/windsurf/skills/"},
+    manual_skills=None,
 )
