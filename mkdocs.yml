@@ -71,6 +71,7 @@ nav:
           - reference/terms.md
           - reference/fields.md
           - reference/rules.md
+          - reference/hosts.md
           - reference/settings.md
           - reference/codes.md
           - reference/moves.md

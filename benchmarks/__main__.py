@@ -15,6 +15,7 @@ _FOLDERS = {
     "speed": None,
     "divergence": None,
     "hook": 0,
+    "install": 0,
     "search_speed": 0,
     "site": 1,
     "scaling": 0,

@@ -53,7 +53,7 @@ def with_block(text: str, name: str, content: str | None) -> str:
     before, after = text[: found[0].start()], text[found[1].end() :]
     if not before:
         return after.removeprefix(newline)
-    is_spare = not after or before.endswith(newline * 2)
+    is_spare = not after or after.startswith(newline + BEGIN) or before.endswith(newline * 2)
     return (before.removesuffix(newline) if is_spare else before) + after
 
 

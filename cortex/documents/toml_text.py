@@ -98,7 +98,7 @@ def without_table(text: str, keys: Sequence[str]) -> str:
     if found and not before:
         return after.removeprefix(newline)
     if found and before.endswith(newline):
-        is_spare = not after or before.endswith(newline * 2)
+        is_spare = not after or after.startswith(newline) or before.endswith(newline * 2)
         return (before.removesuffix(newline) if is_spare else before) + after
     document = tomlkit.parse(text)
     del _holder(document, keys)[keys[-1]]

@@ -260,15 +260,14 @@ class Sources(contextlib.ExitStack):
         if record_paths(remote.tree):
             self._open[key] = Source(provenance, State(remote.tree, remote.repository))
         else:
-            # An atom keeps the id that it was pinned by, even if a namesake has come since.
             pins = (i for i in load_instances(self._scope.tree())[0] if i.source.key == key.key)
             held = {
                 r.id: Known(r.id, r.path, r.dialect, r.name, r.hash)
                 for i in pins
                 for r in i.records
             }
-            state = State(remote.tree, remote.repository, earlier=list(held.values()))
-            self._open[key] = Unreleased(provenance, state, list(held.values()))
+            state = State(remote.tree, remote.repository)
+            self._open[key] = Unreleased(provenance, state, earlier=list(held.values()))
         return self._open[key]
 
 

@@ -11,6 +11,7 @@ from cortex.documents.json_text import JsonText
 from cortex.documents.spelling import listed
 from cortex.documents.text import decode
 from cortex.hosts.calls import STAGES
+from cortex.hosts.files import settings_file
 from cortex.hosts.registry import DEFAULT_HOST, HOSTS
 from cortex.hosts.relay import ROOT
 from cortex.install.side_files import Layout, ReadSideFile
@@ -20,12 +21,22 @@ from cortex.model.edits import Entry
 from cortex.model.host import Host, Loss, hook_entry, server_entry
 from cortex.model.programs import Handler, HookFile, Server, ServerFile, handlers
 from cortex.pins.instance import InstalledFile, entry_file, text_file
+from cortex.powers.power import diff
 from cortex.powers.programs import hook_powers, may_block, server_powers
 from cortex.problems import Unreadable
 from cortex.sources.references import PLUGIN_ROOT
 from cortex.storage.tree import Mode
 
 _COMMAND_KEYS = ("command", "bash", "linux", "osx")
+_MERGED_KEYS = {
+    "hooks",
+    "permissions",
+    "mcpServers",
+    "servers",
+    "version",
+    "description",
+    "$schema",
+}
 _IDLE_KEYS = {
     "type",
     "args",
@@ -56,6 +67,7 @@ class Programs:
     def of(cls, atom: Atom, read: ReadSideFile) -> "Programs":
         found = cls(atom)
         found._take(atom.values.get("hooks"), atom.values.get("mcpServers"))
+        found.losses += _other_settings(atom) if atom.dialect.is_settings else ()
         for file in atom.source.side_files if atom.dialect.members else ():
             settings = atom.dialect.side_settings(file.path, atom.fields)
             if settings is None or file.mode is Mode.SYMLINK:
@@ -128,7 +140,8 @@ class ProgramWriter:
                 definition, self.home or file.root, ("command", "args", "env", "cwd")
             )
             if file.dialect == self.programs.atom.dialect.name or (
-                self.target is DEFAULT_HOST and self.programs.atom.dialect in self.target.dialects
+                self.target.name == DEFAULT_HOST.name
+                and self.programs.atom.dialect in self.target.dialects
             ):
                 entries.append(server_entry(file, name, moved))
             elif (written := _translated(Server.read(moved), file)) is not None:
@@ -226,6 +239,17 @@ class ProgramWriter:
         # A guard that runs out of time lets the call through, and Cortex takes a moment to start.
         seconds = seconds and max(1, seconds) + 2 * is_relayed
         return Handler(file.events[event], matcher, file.command(line, seconds))
+
+
+def _other_settings(atom: Atom) -> Iterator[Loss]:
+    """They are not merged, since each would replace a choice of the user's."""
+    if (table := settings_file(atom.path)) is None:
+        return
+    for key, value in JsonText(atom.source.document.text, True).header.fields.items():
+        if key not in _MERGED_KEYS:
+            powers = table.powers({key: value}, lambda *_: 1)
+            is_limit = "" not in table.keys and bool(diff(powers, table.defaults).gained)
+            yield Loss(atom.id, key, f'its setting "{key}" is not installed', is_limit)
 
 
 def _speaker(atom: Atom, hooks: Sequence[Handler]) -> Host:

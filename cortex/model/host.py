@@ -81,6 +81,19 @@ class Marketplace(NamedTuple):
     """Each gives the nearest name that the host does not keep for its maker."""
 
 
+class Confirmed(NamedTuple):
+    """What the host's own client does in the tests with what Cortex writes for it."""
+
+    client: str
+    """Its package on npm, with the version that the tests install."""
+    has_commands: bool = False
+
+    @property
+    def kinds(self) -> set[str]:
+        usual = {"skill", "agent", "rule", "hook", "server", "setup", "user"}
+        return usual | {"command"} if self.has_commands else usual
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Host:
     name: str
@@ -117,6 +130,7 @@ class Host:
     shares_governance: bool = False
     """Whether its agents read the always-on file, so that a rule need be written only there."""
     most_instruction_bytes: int | None = None
+    confirmed: Confirmed | None = None
     is_a_plugin: bool = False
     """Whether its paths start at a plugin's folder, which holds nothing from outside."""
 

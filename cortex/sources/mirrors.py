@@ -106,7 +106,7 @@ class _Mirror(Elsewhere):
     def fetch(self, address: Address) -> str:
         ref = address.ref or "HEAD"
         kept = f"refs/mirrored/{hashlib.sha256(ascii(ref).encode()).hexdigest()[:16]}"
-        if _COMMIT.fullmatch(ref) and self.find_commit(kept) == ref:
+        if _COMMIT.fullmatch(ref) and f"{ref} commit" in (self.ask("for-each-ref") or ""):
             return ref
         one = (*_FETCH, "--depth=1", "--filter=blob:none", "origin", f"+{ref}:{kept}")
         status, _, errors = self.attempt(*one)

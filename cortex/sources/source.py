@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain
 
 from cortex.cache.facts import LazyMapping
-from cortex.catalogue.identity import Known
+from cortex.catalogue.catalogue import Catalogue
 from cortex.documents.spelling import did_you_mean
 from cortex.hosts.registry import DIALECTS
 from cortex.model.hashing import SideDigest, has_digest
@@ -29,14 +29,16 @@ from cortex.versions.state import State
 class Source:
     provenance: Provenance
     state: State
-    earlier: Sequence[Known] = ()
-    """The atoms that are pinned from it."""
     _blobs: dict[str, bytes] = field(default_factory=dict)
     _named: dict[str, list[str]] = field(default_factory=dict)
 
     @cached_property
     def history(self) -> History:
         return self.state.history
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return self.state.catalogue
 
     @cached_property
     def faults(self) -> Mapping[str, LeftOut]:
@@ -238,7 +240,7 @@ class Source:
         return Refusal("record-altered", 422, f"in {self.name}, {cause}", hint)
 
     def _never_released(self, identifier: str) -> Refusal:
-        atoms, is_here = self.state.catalogue.atoms, self.provenance.url == HERE
+        atoms, is_here = self.catalogue.atoms, self.provenance.url == HERE
         if identifier in atoms:
             hint = 'Run "cortex bump".' if is_here else 'Run "cortex bump" there, and commit.'
             message = f'"{identifier}" has no release in {self.name}'

@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from functools import cached_property
 
 from cortex.cache.facts import LazyMapping
-from cortex.catalogue.catalogue import Outline
+from cortex.catalogue.catalogue import Catalogue, Outline
+from cortex.catalogue.identity import Known
 from cortex.hosts.registry import DIALECTS
 from cortex.model.atom import Atom
 from cortex.model.hashing import SideFile, side_file
@@ -31,9 +32,27 @@ _TIME = datetime.fromtimestamp(0, UTC)
 
 @dataclass
 class Unreleased(Source):
+    earlier: Sequence[Known] = ()
+    """The atoms that are pinned from it."""
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return self._identified.catalogue
+
+    @cached_property
+    def _identified(self) -> State:
+        """An atom keeps the id that it was pinned by, even if a namesake has come since."""
+        outlines, tree = self.state.catalogue.outlines, self.state.tree
+        moved = (each for each in self.earlier if each.path in tree.entries)
+        if all(each.id in outlines and outlines[each.id].path == each.path for each in moved):
+            return self.state
+        state = State(tree, self.state.repository, earlier=self.earlier)
+        state.like = self.state
+        return state
+
     @cached_property
     def history(self) -> History:
-        outlines, version = self.state.catalogue.outlines, self._version
+        outlines, version = self.catalogue.outlines, self._version
         sound = {release_path(i, version): o for i, o in outlines.items() if i not in self.faults}
         summaries = {path: self._summary(outline) for path, outline in sound.items()}
 
@@ -45,19 +64,19 @@ class Unreleased(Source):
     @cached_property
     def faults(self) -> Mapping[str, LeftOut]:
         """A plugin does without a faulty member."""
-        outlines = self.state.catalogue.outlines
+        outlines = self.catalogue.outlines
         return {
             identifier: fault
-            for identifier, fault in left_out(self.state, None).items()
+            for identifier, fault in left_out(self._identified, None).items()
             if fault.code != "uses-left-out" or not DIALECTS[outlines[identifier].dialect].members
         }
 
     def narrowed(self, identifiers: Sequence[str]) -> Source:
         """Skills that stand alone are read without the rest, which is then never fetched."""
-        tree, paths = self.state.tree, []
+        tree, paths, pinned = self.state.tree, [], {each.id for each in self.earlier}
         for identifier in identifiers:
             named = [p for p in tree.named(SKILL_FILE) if p.endswith(f"/{identifier}/{SKILL_FILE}")]
-            if len(named) != 1 or tree.named(f"{identifier}.md") or self.earlier:
+            if len(named) != 1 or tree.named(f"{identifier}.md") or identifier in pinned:
                 return self
             paths += tree.under(named[0].rpartition("/")[0])
         if not paths or any(tree.is_link(p) or p.endswith("plugin.json") for p in paths):
@@ -68,13 +87,13 @@ class Unreleased(Source):
                 return self
         part = SelectedTree(tree, paths)
         few = Unreleased(self.provenance, State(part, self.state.repository, self.state.settings))
-        atoms = few.state.catalogue.atoms
-        is_whole = all(i in atoms and not few.state.catalogue.contents.linking for i in identifiers)
+        atoms = few.catalogue.atoms
+        is_whole = all(i in atoms and not few.catalogue.contents.linking for i in identifiers)
         return few if is_whole and not few.faults else self
 
     def check_records(self, identifier: str) -> None:
         if fault := self.faults.get(identifier):
-            catalogue = self.state.catalogue
+            catalogue = self.catalogue
             for finding in catalogue.errors(identifier) if identifier in catalogue.outlines else ():
                 raise refusal_for(finding)
             code = "unreadable-file" if identifier in catalogue.unread else "nothing-to-install"
@@ -82,7 +101,7 @@ class Unreleased(Source):
             raise Refusal(code, 422, message, f"Its maintainer must mend it in {self.name}.")
 
     def omissions(self, release: Release) -> Iterator[str]:
-        for member in self.state.catalogue.outlines[release.id].uses:
+        for member in self.catalogue.outlines[release.id].uses:
             if fault := self.faults.get(member):
                 yield f"{release.id} comes without {member}: {fault.path}, {fault.message}"
 
@@ -93,12 +112,12 @@ class Unreleased(Source):
 
     @cached_property
     def _version(self) -> str:
-        hashes = ascii([each.hash for each in self.state.catalogue.outlines.values()])
+        hashes = ascii([each.hash for each in self.catalogue.outlines.values()])
         mark = self.provenance.commit or hashlib.sha256(hashes.encode()).hexdigest()
         return UNRELEASED + mark[:7]
 
     def _uses(self, outline: Outline) -> dict[str, Pin]:
-        outlines = self.state.catalogue.outlines
+        outlines = self.catalogue.outlines
         used = (i for i in outline.uses if i in outlines and i not in self.faults)
         return {i: Pin(self._version, outlines[i].hash) for i in used}
 
@@ -108,7 +127,7 @@ class Unreleased(Source):
         return Summary(*about, dialect=outline.dialect, name=outline.name, type=outline.kind)
 
     def _release(self, outline: Outline) -> Release:
-        atom = self.state.catalogue.atoms[outline.id]
+        atom = self.catalogue.atoms[outline.id]
         source = atom.source
         linked = {file.path: file for file in (*self._drawn_in(atom), *(source.linked or ()))}
         return Release(
@@ -143,7 +162,7 @@ class Unreleased(Source):
                 if len(found) <= _MOST_IN_A_FOLDER and not self.skill_at(target):
                     paths.update(found)
         for path in list(paths):
-            paths.update(self.state.catalogue.contents.programs("", f"./{path}"))
+            paths.update(self.catalogue.contents.programs("", f"./{path}"))
         own = atom.source.folder
         for path in sorted(paths - {atom.path}):
             real = tree.follow(path) or ""

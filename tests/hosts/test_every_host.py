@@ -54,7 +54,8 @@ def test_an_install_is_current_is_no_atom_and_can_be_undone(team, repo, host):
     before = repo.files()
     repo.workspace.install(*ATOMS, target=host.name, source=team.root)
     assert repo.workspace.drift().is_current
-    assert (repo.workspace.list(), repo.problems()) == ([], [])
+    assert {atom.id for atom in repo.workspace.list() if atom.installed_from} == set(ATOMS)
+    assert (repo.workspace.hash(), repo.problems()) == ({}, [])
     repo.workspace.uninstall(*ATOMS)
     assert {p: data for p, data in repo.files().items() if "project.md" not in p} == before
 
@@ -63,7 +64,7 @@ def test_an_install_is_current_is_no_atom_and_can_be_undone(team, repo, host):
 def test_an_allowlist_is_kept_or_else_its_loss_is_a_restriction(team, repo, host):
     delivery = team.workspace.show_as("bound", host.name)
     (atom,) = repo.write({delivery.files[0].path: delivery.text}).workspace.list()
-    is_kept = repo.workspace.show(atom.id).tools is not None
+    is_kept = repo.workspace.show(atom.id).tools is not None or "'*': deny" in delivery.text
     assert is_kept != any(loss.restriction for loss in delivery.losses)
 
 

@@ -24,3 +24,11 @@ def install(repo, team):
         return repo.workspace.install(*references, target=target, **options)
 
     return install
+
+
+@pytest.fixture
+def wild(tmp_path):
+    """A repository that has never adopted Cortex, and that serves as a forge does."""
+    repo = Repo.create(tmp_path / "wild")
+    repo.git("config", "uploadpack.allowFilter", "true")
+    return repo

@@ -55,3 +55,8 @@ def rule(id, text, more=""):
 def pack(id, *members):
     fields = f"id: {id}\ntype: atom\nlabel: {id}\ncomposes: [{', '.join(members)}]"
     return {f"catalogue/atoms/{id}.md": document(fields, "")}
+
+
+def hooks(event, command):
+    handler = {"type": "command", "command": command}
+    return json.dumps({"hooks": {event: [{"matcher": "Bash", "hooks": [handler]}]}})

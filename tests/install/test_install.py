@@ -38,7 +38,7 @@ def test_installed_files_are_not_adopted_but_their_neighbours_are(repo, publish,
             ".claude/skills/mine/SKILL.md": skill("mine"),
         }
     )
-    assert [atom.id for atom in repo.workspace.list()] == ["mine"]
+    assert list(repo.workspace.hash()) == ["mine"]
     assert repo.problems() == []
 
 

@@ -116,6 +116,6 @@ VALUES = st.recursive(WORDS, lambda v: st.lists(v) | st.dictionaries(WORDS, v), 
 
 @given(st.dictionaries(WORDS, VALUES, min_size=1), st.sampled_from([None, 0, 2, "\t"]))
 def test_adding_and_removing_a_server_changes_nothing_else(servers, indent):
-    (edit,), text = HOSTS["copilot"].setup.edits, json.dumps({"servers": servers}, indent=indent)
+    edit, text = HOSTS["copilot"].setup.edits[0], json.dumps({"servers": servers}, indent=indent)
     assert json.loads(edit.add(text)) == {"servers": servers | {"cortex": edit.value}}
     assert edit.remove(edit.add(text)) == text

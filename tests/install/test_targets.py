@@ -10,7 +10,7 @@ from cortex.documents.settings import Settings
 from cortex.hosts.registry import HOSTS
 from cortex.install.compiler import compile_atom
 from cortex.storage.tree import MemoryTree
-from tests.install.support import header, refused, rule, states
+from tests.install.support import header, hooks, refused, rule, states
 from tests.support import agent, bloc, document, profile, skill
 
 AUDITOR = (
@@ -72,7 +72,7 @@ def test_a_profile_becomes_a_copilot_agent_in_copilots_terms(repo, publish, inst
 
 
 @pytest.mark.parametrize(
-    ("host", "path"), [("cursor", ".cursor/rules/reviewer.mdc"), ("agents", "AGENTS.md")]
+    ("host", "path"), [("cursor", ".cursor/agents/reviewer.md"), ("agents", "AGENTS.md")]
 )
 def test_a_limit_that_the_host_lacks_is_refused_by_name(repo, publish, install, host, path):
     publish({"agents/reviewer.md": agent(more="tools: Read")})
@@ -81,7 +81,7 @@ def test_a_limit_that_the_host_lacks_is_refused_by_name(repo, publish, install, 
     assert '"tools" (Read)' in raised.value.message
     assert limits(install("reviewer", target=host, allow_loss=True).instances[0].losses)
     assert "Use only: Read." in repo.read(path)
-    assert repo.workspace.list() == []
+    assert all(atom.installed_from for atom in repo.workspace.list())
 
 
 @pytest.mark.parametrize(
@@ -89,6 +89,7 @@ def test_a_limit_that_the_host_lacks_is_refused_by_name(repo, publish, install, 
     [
         ("tools: Read, Grep", ["search", "read"], []),
         ("tools: []", [], []),
+        ("tools: WebSearch", ["web"], ["tools"]),
         ("model: opus", None, []),
         ("tools: Read, mcp__db__query, Skill", ["read", "db/query"], []),
         ("tools: Bash(git log:*)", ["execute"], ["tools"]),
@@ -140,7 +141,11 @@ def test_a_skills_own_denial_is_lost_outside_claude():
     ("reach", "globs", "always"),
     [
         ("globs:\nalwaysApply: true", None, True),
-        ("globs: *.sql, **/*.{ts,tsx}\nalwaysApply: false", ["*.sql", "**/*.{ts,tsx}"], False),
+        (
+            "globs: *.sql, **/*.{ts,tsx}\nalwaysApply: false",
+            ["*.sql", "**/*.ts", "**/*.tsx"],
+            False,
+        ),
     ],
 )
 def test_a_rule_means_the_same_after_a_trip_to_another_host(host, reach, globs, always):
@@ -170,18 +175,19 @@ def test_namesake_commands_keep_their_names_in_folders_of_their_own():
     assert paths == [".claude/commands/a/fix.md", ".claude/commands/b/fix.md"]
 
 
-def test_a_plugin_installs_its_members_and_names_the_hooks_that_it_drops(repo, publish, install):
+def test_a_plugin_loses_a_guard_on_a_host_that_has_no_hooks(repo, publish, install):
     publish(
         {
             "kit/.claude-plugin/plugin.json": '{"name": "kit"}',
-            "kit/agents/reviewer.md": agent(),
-            "kit/hooks/hooks.json": '{"hooks": {"PreToolUse": []}}',
+            "kit/skills/deploy/SKILL.md": skill(),
+            "kit/hooks/hooks.json": hooks("PreToolUse", "guard"),
         }
     )
+    options = {"target": "agents", "allow_commands": True}
     with refused("restriction-lost", repo):
-        install("plugin.kit")
-    (pinned,) = install("plugin.kit", allow_loss=True).instances
-    assert pinned.files == (".claude/agents/reviewer.md",)
+        install("plugin.kit", **options)
+    (pinned,) = install("plugin.kit", allow_loss=True, **options).instances
+    assert pinned.files == (".agents/skills/deploy/SKILL.md",)
 
 
 @pytest.mark.parametrize(
@@ -252,7 +258,7 @@ def test_an_edited_block_becomes_the_users_own_text_when_uninstalled(repo, publi
     assert repo.read("AGENTS.md") == "Ours.\n\nBe neater.\n"
 
 
-@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize("host", [name for name in HOSTS if name != "cursor"])
 def test_a_read_only_subagent_of_cursors_loses_that_limit(host):
     _, losses = compiled({".cursor/agents/a.md": agent(more="readonly: true")}, host)
     assert limits(losses) == ["readonly"]

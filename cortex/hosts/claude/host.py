@@ -34,6 +34,7 @@ from cortex.model.conversion import (
 )
 from cortex.model.edits import Entry, WholeFile, json_file, unless_empty
 from cortex.model.host import (
+    Confirmed,
     Conversion,
     Host,
     Marketplace,
@@ -234,6 +235,7 @@ HOST = Host(
         _marketplace_name,
         _plugin_name,
     ),
+    confirmed=Confirmed("@anthropic-ai/claude-code@2.1.358", has_commands=True),
     hooks=_HOOKS,
     servers=(_SERVERS,),
     permissions=_permissions,

@@ -10,7 +10,16 @@ from cortex.hosts.codex.settings import AGENT_FILES, HOOK_FILES
 from cortex.model.atom import Form
 from cortex.model.conversion import host_name, lost_lists, summary, write_agent
 from cortex.model.dialects import ANY, TEXT, HeaderDialect, ProgramsDialect, at_home
-from cortex.model.host import Conversion, Host, Setup, Slot, Written, own_hooks, own_server
+from cortex.model.host import (
+    Confirmed,
+    Conversion,
+    Host,
+    Setup,
+    Slot,
+    Written,
+    own_hooks,
+    own_server,
+)
 from cortex.model.limits import Limits
 from cortex.model.programs import VARIABLE, HookFile, Server, ServerFile, stated
 from cortex.model.source import Candidate, Claim
@@ -116,6 +125,7 @@ HOST = Host(
         (own_server(_SERVERS), *own_hooks(_HOOKS, "codex")),
         "Start Codex in this folder and trust it. Then trust the hooks with /hooks, or none runs.",
     ),
+    confirmed=Confirmed("@openai/codex@0.177.3"),
     hooks=_HOOKS,
     servers=(_SERVERS,),
     scripts=".codex/hooks/",

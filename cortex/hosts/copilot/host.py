@@ -27,6 +27,7 @@ from cortex.model.conversion import (
 )
 from cortex.model.dialects import ANY, NAMES, TEXT, TOOLS, HeaderDialect, ProgramsDialect
 from cortex.model.host import (
+    Confirmed,
     Conversion,
     Host,
     Loss,
@@ -271,6 +272,7 @@ HOST = Host(
         (own_server(_EDITOR_SERVERS), own_server(_CLI_SERVERS), *own_hooks(_HOOKS, "copilot")),
         'Start Copilot CLI here and trust the folder. In VS Code, see "MCP: List Servers".',
     ),
+    confirmed=Confirmed("@github/copilot@1.0.102"),
     hooks=_HOOKS,
     servers=(_CLI_SERVERS, _EDITOR_SERVERS),
     scripts=".github/hooks/",

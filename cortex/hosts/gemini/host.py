@@ -20,7 +20,16 @@ from cortex.model.conversion import (
     write_command,
 )
 from cortex.model.dialects import ANY, TEXT, TOOLS, HeaderDialect, at_home
-from cortex.model.host import Conversion, Host, Setup, Slot, Written, own_hooks, own_server
+from cortex.model.host import (
+    Confirmed,
+    Conversion,
+    Host,
+    Setup,
+    Slot,
+    Written,
+    own_hooks,
+    own_server,
+)
 from cortex.model.limits import TURN_KEYS, Limits, translate, widened
 from cortex.model.programs import HookFile, Server, ServerFile
 from cortex.model.source import Candidate, Claim
@@ -184,6 +193,7 @@ HOST = Host(
         (own_server(_SERVERS), *own_hooks(_HOOKS, "gemini")),
         "Start Gemini CLI in this folder, and trust the folder.",
     ),
+    confirmed=Confirmed("@google/gemini-cli@0.72.0", has_commands=True),
     hooks=_HOOKS,
     servers=(_SERVERS,),
     scripts=".gemini/hooks/",

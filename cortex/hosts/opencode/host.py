@@ -13,7 +13,7 @@ from cortex.model.atom import Atom, Form
 from cortex.model.conversion import dropped_from_profile, summary, write_agent, write_command
 from cortex.model.dialects import TEXT, HeaderDialect, at_home
 from cortex.model.edits import WholeFile
-from cortex.model.host import Conversion, Host, Setup, Slot, Written, own_server
+from cortex.model.host import Confirmed, Conversion, Host, Setup, Slot, Written, own_server
 from cortex.model.limits import TURN_KEYS, Limits, is_bounded, translate, widened
 from cortex.model.programs import HookFile, Server, ServerFile, stated
 from cortex.model.source import Candidate, Claim
@@ -132,6 +132,7 @@ HOST = Host(
         (own_server(_SERVERS), WholeFile(_HOOKS.path.format("cortex"), _OWN_PLUGIN)),
         "Start OpenCode in this folder.",
     ),
+    confirmed=Confirmed("opencode-ai@1.19.5", has_commands=True),
     hooks=_HOOKS,
     servers=(_SERVERS,),
     marks=(".opencode", "opencode.json", "opencode.jsonc"),
