@@ -22,6 +22,7 @@ from cortex.model.terms import is_reserved, nested_workspaces
 from cortex.problems import Finding, Unreadable, error, warning
 from cortex.releases.ledger import APPROVALS, CHANGES
 from cortex.review.since import is_governed
+from cortex.sources.checks import side_file_findings
 from cortex.storage.tree import Tree
 from cortex.versions.state import State
 
@@ -47,6 +48,7 @@ def further_findings(state: State) -> Iterator[Finding]:
         _check_project_texts,
         _check_projects,
         _check_silence,
+        side_file_findings,
     ):
         yield from check(state)
 
