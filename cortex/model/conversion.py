@@ -36,7 +36,7 @@ _MOST_DESCRIPTION = 1024
 _PLACEHOLDER = re.compile(r"\$ARGUMENTS|\$\{input:[^}]*\}|\{\{args\}\}")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _MOST_GLOBS = 200
-_INLINE = r"(?m)(?<!\S)(?=!`[^`\n]+`)!|^[ \t]*```(?=![ \t]*$)"
+INLINE = r"(?m)(?<!\S)(?=!`[^`\n]+`)!|^[ \t]*```(?=![ \t]*$)"
 MANUAL = "disable-model-invocation"
 INSTALLED_AS = "installedAs"
 """Among an atom's values, the name that it is given in place of its own."""
@@ -225,7 +225,7 @@ def write_skill(conversion: Conversion) -> Written:
     body = bloc_text(atom)
     if atom.type is AtomType.PROFILE:
         body, losses = _as_instructions(conversion, "a skill")
-    body, unrun = inert(atom, body, _INLINE)
+    body, unrun = inert(atom, body, INLINE)
     if not reach.on_request:
         when = f"for files that match {', '.join(reach.globs)}" if reach.globs else "in every task"
         description = f"{description.rstrip('.')}. Use it {when}."
@@ -309,7 +309,7 @@ def write_command(
     conversion: Conversion,
     arguments: str,
     keys: Collection[str] = ("argument-hint",),
-    inline: str = _INLINE,
+    inline: str = INLINE,
     document: Callable[[dict[str, Any], str], str] = write_document,
 ) -> Written:
     """`arguments` stands for the user's words there, and `inline` finds what it would run.

@@ -95,26 +95,15 @@ def may(host, fields, act):
         for key in ("tools", "disallowedTools")
     )
     denied = {each.partition("(")[0] for each in denied or ()}
-    if "mcp__db" in denied or f"mcp__db__{kind}" in denied:
-        return kind not in ("query", "drop") and may(
-            host,
-            {
-                **fields,
-                "disallowedTools": [d for d in denied if d not in ("mcp__db", f"mcp__db__{kind}")],
-            },
-            act,
-        )
-    usable = set(names(host, act)) - denied
+    usable = set(names(host, act))
+    usable = set() if "mcp__db" in usable and usable & denied else usable - denied
+    can_find = "Glob" not in denied and (tools is None or bool({"Glob", "glob"} & set(tools)))
+    if kind == "grep" and can_find and may(host, fields, ("read", argument)):
+        return True  # To find files and read them is to search them.
     if tools is None:
         return bool(usable)
     is_within_bounds = "Bash(git log:*)" in tools and argument == "git log" and "Bash" in usable
-    # To read a file that has been found by name is to search it.
-    is_implied = kind == "grep" and (
-        {"Read", "Glob"} <= set(tools)
-        or {"read_file", "glob"} <= set(tools)
-        or {"read_many_files", "glob"} <= set(tools)
-    )
-    return is_within_bounds or is_implied or not usable.isdisjoint(tools)
+    return is_within_bounds or not usable.isdisjoint(tools)
 
 
 def turns(fields):

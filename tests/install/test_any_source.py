@@ -306,7 +306,7 @@ def test_a_clone_without_links_or_modes_has_no_drift(bare_repo, wild, take, tmp_
     take("ui")
     bare_repo.commit().git("clone", "-q", "-c", f"{setting}=false", ".", str(tmp_path / "clone"))
     clone = Repo(tmp_path / "clone", bare_repo.clock)
-    clone.git("config", setting, "false")
+    clone.git("config", "--replace-all", setting, "false")
     if setting == "core.fileMode":
         (clone.root / ".agents/skills/ui/run.py").chmod(0o644)
     assert (states(clone), clone.workspace.install().plan) == ({"ui": "current"}, ())

@@ -2,6 +2,7 @@
 
 import json
 import re
+from cortex.model.conversion import INLINE
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -121,7 +122,7 @@ HOST = Host(
         Form.COMMAND: Slot(
             _COMMAND,
             ".opencode/commands/{}.md",
-            partial(write_command, arguments="$ARGUMENTS", keys=(), inline="!(?=`)"),
+            partial(write_command, arguments="$ARGUMENTS", keys=(), inline=f"{INLINE}|!(?=`)"),
             nests=True,
         ),
         Form.RULE: RULE_AS_BLOCK,
