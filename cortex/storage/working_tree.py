@@ -183,12 +183,17 @@ class WorkingTree(Tree):
             for name in files + links:
                 yield os.path.join(folder, name)[len(self._root) :].replace(os.sep, "/")
 
+    @cached_property
+    def _has_no_links(self) -> bool:
+        """Git then checks out each symlink as a plain file that holds its target."""
+        return self.repository.ask("config", "--bool", "core.symlinks") == "false"
+
     def _on_disk(
         self, paths: Iterable[str], indexed: Mapping[str, str], has_modes: bool
     ) -> _Listing:
         entries: _Listing = {}
         root, now = self._root, time.time_ns()
-        plain, executable = Mode.FILE.value, Mode.EXECUTABLE.value
+        plain, executable, link = Mode.FILE.value, Mode.EXECUTABLE.value, Mode.SYMLINK.value
         for path in paths:
             try:
                 status = os.lstat(root + path)
@@ -202,6 +207,8 @@ class WorkingTree(Tree):
                 mode = executable if bits & stat.S_IXUSR else plain
                 if not has_modes:
                     mode = _indexed_mode(indexed, path)
+                if indexed.get(path, "").startswith(link, 2) and self._has_no_links:
+                    mode = link
                 entries[path] = (mode, status.st_size, None, stamp_of(status, now))
             elif stat.S_ISLNK(bits):
                 entries[path] = (Mode.SYMLINK.value, None, None, None)
