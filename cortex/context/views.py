@@ -228,9 +228,12 @@ def select(
     tags: Sequence[str],
     status: str | None,
     profile: str | None,
+    with_installed: bool = False,
 ) -> list[Atom]:
+    """Installed atoms are among them where nothing is released, or if they are asked for."""
     catalogue = state.catalogue
-    held = [each.atom for each in installed(state).values()]
+    is_consumer = with_installed or not state.history.standings
+    held = [each.atom for each in installed(state).values()] if is_consumer else []
     atoms = sorted([*catalogue.atoms.values(), *held], key=lambda atom: atom.id)
     if type is not None:
         kind = atom_type(type) or _choice(type, "bloc", "blocType", [*AtomType])

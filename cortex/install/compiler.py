@@ -1,5 +1,6 @@
 """Turns an atom, with all that it uses, into the files that one host loads."""
 
+import contextlib
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -9,7 +10,7 @@ from cortex.catalogue.linking import known_name
 from cortex.documents.spelling import listed
 from cortex.documents.text import as_text
 from cortex.documents.writing import splice
-from cortex.install.programs import Programs, ProgramWriter
+from cortex.install.programs import Programs, ProgramWriter, other_settings
 from cortex.install.side_files import Layout, ReadSideFile, copy_of, place_side_files
 from cortex.layout import portable
 from cortex.model.atom import Atom, Form
@@ -34,6 +35,7 @@ from cortex.releases.history import History
 from cortex.releases.release import Release
 from cortex.sources.references import is_prose
 from cortex.sources.source import Source
+from cortex.storage.tree import MemoryTree, Tree
 
 COMMANDS = "commands"
 """The field of the loss by which a pin remembers that commands were not allowed."""
@@ -93,7 +95,9 @@ def compile_release(
     roots = [source.history.atom(r, redacted) for r in (release, *source.companions(release))]
     folder = f"{SUPPORT}{slug(source.provenance.short_name) or 'catalogue'}/"
     layout = Layout(folder, "~/" * bool(choices.home), source.state.tree.exists, choices.real)
-    return _Compiler(target, rules, read, layout, source.plugin_of, choices).run(roots)
+    return _Compiler(target, rules, read, layout, source.plugin_of, choices, source.state.tree).run(
+        roots
+    )
 
 
 def form_of(atom: Atom, target: Host) -> Form | None:
@@ -129,6 +133,8 @@ class _Compiler:
     layout: Layout
     plugin_of: Callable[[str], str | None] = lambda _: None
     choices: Choices = NO_CHOICES
+    tree: Tree = field(default_factory=lambda: MemoryTree({}))
+    """The source's files. A release of settings holds only their hooks and permissions."""
     losses: list[Loss] = field(default_factory=list)
     commands: dict[str, Sequence[str]] = field(default_factory=dict)
 
@@ -338,6 +344,9 @@ class _Compiler:
         writer = ProgramWriter(programs, self.target, self.layout, plugin, self.choices.home, name)
         files = writer.files()
         self.losses += writer.losses
+        with contextlib.suppress(Unreadable):
+            if atom.dialect.is_settings and (data := self.tree.get(atom.path)):
+                self.losses += other_settings(atom, data)
         return files
 
 

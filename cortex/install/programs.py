@@ -1,6 +1,7 @@
 """Writes an atom's hooks, MCP servers and permissions as entries of a host's own settings."""
 
 import posixpath
+import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,9 +25,10 @@ from cortex.pins.instance import InstalledFile, entry_file, text_file
 from cortex.powers.power import diff
 from cortex.powers.programs import hook_powers, may_block, server_powers
 from cortex.problems import Unreadable
-from cortex.sources.references import PLUGIN_ROOT
+from cortex.sources.references import is_prose
 from cortex.storage.tree import Mode
 
+_ROOT_VARIABLE = re.compile(rb"\b(?:[A-Z]+_)?PLUGIN_ROOT\b")
 _COMMAND_KEYS = ("command", "bash", "linux", "osx")
 _MERGED_KEYS = {
     "hooks",
@@ -67,14 +69,11 @@ class Programs:
     def of(cls, atom: Atom, read: ReadSideFile) -> "Programs":
         found = cls(atom)
         found._take(atom.values.get("hooks"), atom.values.get("mcpServers"))
-        found.losses += _other_settings(atom) if atom.dialect.is_settings else ()
         for file in atom.source.side_files if atom.dialect.members else ():
             settings = atom.dialect.side_settings(file.path, atom.fields)
             if settings is None or file.mode is Mode.SYMLINK:
-                named = PLUGIN_ROOT.findall(
-                    read(atom, file).decode(errors="replace").replace('"', "$")
-                )
-                found.variables.update(name.strip("${}") for name in named)
+                named = () if is_prose(file) else _ROOT_VARIABLE.findall(read(atom, file))
+                found.variables.update(name.decode() for name in named)
                 continue
             found.paths.add(file.path)
             holds_servers = "" in settings.keys and "lsp" not in file.path
@@ -135,6 +134,9 @@ class ProgramWriter:
 
     def _server(self, name: str, definition: Mapping[str, Any]) -> list[Entry]:
         entries, server, title = [], Server.read(definition), self.target.title
+        if server.command and self.programs.variables:
+            folders = dict.fromkeys(sorted(self.programs.variables), "${PLUGIN_ROOT}")
+            definition = {**definition, "env": folders | dict(definition.get("env") or {})}
         for file in self.target.servers:
             moved = self._moved(
                 definition, self.home or file.root, ("command", "args", "env", "cwd")
@@ -241,11 +243,11 @@ class ProgramWriter:
         return Handler(file.events[event], matcher, file.command(line, seconds))
 
 
-def _other_settings(atom: Atom) -> Iterator[Loss]:
-    """They are not merged, since each would replace a choice of the user's."""
+def other_settings(atom: Atom, data: bytes) -> Iterator[Loss]:
+    """What else its file has. That is not merged, since it would replace the user's choices."""
     if (table := settings_file(atom.path)) is None:
         return
-    for key, value in JsonText(atom.source.document.text, True).header.fields.items():
+    for key, value in JsonText(decode(data).text, True).header.fields.items():
         if key not in _MERGED_KEYS:
             powers = table.powers({key: value}, lambda *_: 1)
             is_limit = "" not in table.keys and bool(diff(powers, table.defaults).gained)

@@ -38,21 +38,14 @@ def _since_release(state: State, identifier: str, folder: str) -> Iterator[Findi
             yield _unportable(path, f"it was released as {was}, which git on macOS may keep")
     now = {file.sha256 for file in state.catalogue.atoms[identifier].source.side_files}
     edited = [path for path, file in released.items() if file.blob and file.sha256 not in now]
-    if (
-        edited
-        and git
-        and git.exists
-        and not git.has_committed(release_path(identifier, release.version))
-    ):
-        for path in edited:
-            message = (
-                f"{identifier} {release.version} has lost its content: this changed after the bump"
-            )
+    record = release_path(identifier, release.version)
+    if not (edited and git and git.exists) or git.has_committed(record):
+        return
+    for path in edited:
+        if not git.ask("log", "-1", "--all", "--format=%H", f"--find-object={released[path].blob}"):
+            message = f"this changed after the bump, so {release.version} has lost its content"
             hint = 'Run "cortex bump" again, and commit the file with the new record.'
-            if not git.ask("rev-list", "-1", "--all", "--", path) or not git.blob_sizes(
-                [released[path].blob or ""]
-            ):
-                yield error("content-missing", message, path, 1, hint)
+            yield error("content-missing", message, path, 1, hint)
 
 
 def _unportable(path: str, message: str) -> Finding:

@@ -129,13 +129,17 @@ class Workspace:
         tag: str | Sequence[str] = (),
         status: str | None = None,
         profile: str | None = None,
+        installed: bool = False,
     ) -> "builtins.list[AtomSummary]":
-        """The atoms that pass every filter, by id. `profile` keeps those that it uses."""
+        """The atoms that pass every filter, by id. `profile` keeps those that it uses.
+
+        A catalogue that has releases lists what it has `installed` only if that is asked for.
+        """
         from cortex.context import views
 
         state = self._context.listed_state()
         tags = [tag] if isinstance(tag, str) else tag
-        atoms = views.select(state, type, famille, tags, status, profile)
+        atoms = views.select(state, type, famille, tags, status, profile, installed)
         return [views.summarise(state, atom) for atom in atoms]
 
     def show(self, reference: str) -> "AtomView":

@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -5,7 +6,8 @@ import pytest
 from cortex.context.context import Context
 from cortex.install.drift import offline_drift
 from cortex.jsonable import jsonable
-from tests.install.support import PARAGRAPHS, forge, refused, rule, states
+from cortex.pins.instance import file_hash
+from tests.install.support import PARAGRAPHS, forge, record_path, refused, rule, states
 from tests.support import agent, document, profile, skill
 
 AGENT, SOURCE = ".claude/agents/reviewer.md", "agents/reviewer.md"
@@ -259,3 +261,18 @@ def test_a_reason_names_the_used_atom_before_its_field(repo, publish, install):
     (gain,) = (reason for reason in reasons if reason.field == "uses/deploy")
     assert gain.rule == "privilege-gained"
     assert gain.message.startswith("allowed-tools: ")
+
+
+def test_a_pin_that_holds_a_file_of_settings_whole_moves_to_entries(repo, team, publish, install):
+    text = '{"mcpServers": {"db": {"url": "https://a.example"}}}\n'
+    publish({".mcp.json": text})
+    install("mcp-config")
+    whole = {"block": None, "text": None, "hash": file_hash(text.encode())}
+    forge(repo, record_path(repo), lambda content: content["files"][0].update(whole))
+    repo.write({".mcp.json": None}).workspace.install()
+    assert (repo.read(".mcp.json"), states(repo)) == (text, {"mcp-config": "current"})
+    repo.workspace.setup("claude")
+    publish({".mcp.json": text.replace("a.example", "b.example")})
+    repo.workspace.update(major=True)
+    servers = json.loads(repo.read(".mcp.json"))["mcpServers"]
+    assert (servers["db"], "cortex" in servers) == ({"url": "https://b.example"}, True)

@@ -339,3 +339,18 @@ def test_an_export_has_no_name_that_the_host_keeps_for_itself(tmp_path):
         "agent-skills-catalogue",
         ["agent-md"],
     )
+
+
+def test_a_plugins_script_knows_its_folder_and_a_new_hook_is_held_back(repo, wild, take):
+    script = {"kit/scripts/check.sh": 'cat "$CLAUDE_PLUGIN_ROOT/words.txt"', "kit/words.txt": "Hi."}
+    result = take(PLUGIN | script, "plugin.kit", allow_commands=True)
+    assert {"hook", "server"} <= {entry.kind for entry in result.powers}
+    ((group,),) = json.loads(repo.read(".claude/settings.json"))["hooks"].values()
+    environment = {**os.environ, "CLAUDE_PROJECT_DIR": str(repo.root)}
+    command = group["hooks"][0]["command"]
+    assert subprocess.check_output(command, shell=True, env=environment) == b"Hi."
+    wild.write({"kit/hooks/hooks.json": hooks("Stop", "say done")}).commit()
+    (held,) = repo.workspace.update().held
+    assert "say done" in str(held.reasons)
+    repo.workspace.update(major=True)
+    assert list(json.loads(repo.read(".claude/settings.json"))["hooks"]) == ["Stop"]

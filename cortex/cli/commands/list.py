@@ -15,6 +15,7 @@ from cortex.codes import english
 @click.option("--tag", multiple=True, metavar="TAG", help="Repeat it to require several tags.")
 @click.option("--status", metavar="STATUS", help="draft, active or deprecated.")
 @click.option("--profile", metavar="ID", shell_complete=complete_id, help="What this profile uses.")
+@click.option("--installed", is_flag=True, help="With installed atoms, even beside releases.")
 @format_option()
 def command(
     kind: str | None,
@@ -22,6 +23,7 @@ def command(
     tag: tuple[str, ...],
     status: str | None,
     profile: str | None,
+    installed: bool,
     form: str,
 ) -> None:
     """List the atoms that pass every filter.
@@ -31,7 +33,7 @@ def command(
       cortex list --type skill --tag testing
     """
     atoms = open_workspace().list(
-        type=kind, famille=famille, tag=tag, status=status, profile=profile
+        type=kind, famille=famille, tag=tag, status=status, profile=profile, installed=installed
     )
     if form == "json":
         return print_json(atoms)

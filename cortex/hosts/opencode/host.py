@@ -2,7 +2,6 @@
 
 import json
 import re
-from cortex.model.conversion import INLINE
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,7 +10,13 @@ from typing import Any
 from cortex.hosts.agents.host import OPEN_SKILLS, RULE_AS_BLOCK
 from cortex.hosts.opencode.settings import AGENT_FILES
 from cortex.model.atom import Atom, Form
-from cortex.model.conversion import dropped_from_profile, summary, write_agent, write_command
+from cortex.model.conversion import (
+    INLINE,
+    dropped_from_profile,
+    summary,
+    write_agent,
+    write_command,
+)
 from cortex.model.dialects import TEXT, HeaderDialect, at_home
 from cortex.model.edits import WholeFile
 from cortex.model.host import Confirmed, Conversion, Host, Setup, Slot, Written, own_server
