@@ -53,7 +53,13 @@ def round_trip(atoms: list[Atom], url: str, scratch: Path) -> Iterator[tuple[Ato
         root.mkdir()
         workspace = Workspace.open(root)
         workspace.init()
-        pins = workspace.install(*(atom.id for atom in batch), target=host, source=url).instances
+        pins = workspace.install(
+            *(atom.id for atom in batch),
+            target=host,
+            source=url,
+            allow_commands=True,
+            allow_loss=True,
+        ).instances
         is_clean = workspace.drift().is_current and not workspace.list()
         # Without the instances' records, the files are adopted like any others.
         shutil.rmtree(root / "projects")

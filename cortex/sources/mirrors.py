@@ -115,6 +115,10 @@ class _Mirror(Elsewhere):
             status, _, errors = self.attempt(*one)
         if not status and (commit := self.find_commit(kept)):
             return commit
+        if "dumb http" in errors:
+            # Git has noted that this server gives what is lacking, and would ask it without end.
+            self.attempt("config", "--remove-section", "remote.origin")
+            self.attempt("config", "--unset", "extensions.partialClone")
         if status and (not _NEEDS_HISTORY.search(errors) or (errors := self._fetch_history())):
             raise unreachable(errors, address)
         return find_fetched(self, address)

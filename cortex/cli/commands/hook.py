@@ -17,7 +17,7 @@ from cortex.hosts import WITH_HOOKS
 @click.command("hook", context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
 @click.argument("host", type=click.Choice(WITH_HOOKS))
 @click.option("--rules-only", is_flag=True, help="Apply the rules, with no brief, notes or gate.")
-@click.option("--run", metavar="COMMAND", help="Answer by a hook that is written for Claude Code.")
+@click.option("--run", metavar="COMMAND", help="Answer by a hook that is written for another host.")
 @click.option("--matcher", default="", metavar="TOOLS", help="The tools that --run is for.")
 @project_option
 @format_option()
