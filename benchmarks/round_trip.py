@@ -25,6 +25,7 @@ from cortex.documents.settings import Settings
 from cortex.hosts.registry import HOSTS
 from cortex.install.compiler import compile_atom
 from cortex.model.atom import Atom
+from cortex.model.conversion import is_manual
 from cortex.storage.tree import MemoryTree
 from cortex.workspace.workspace import DoorAccess
 
@@ -60,14 +61,15 @@ def round_trip(atoms: list[Atom], url: str, scratch: Path) -> Iterator[tuple[Ato
             allow_commands=True,
             allow_loss=True,
         ).instances
-        is_clean = workspace.drift().is_current and not workspace.list()
+        is_clean = workspace.drift().is_current and not workspace.hash()
         # Without the instances' records, the files are adopted like any others.
         shutil.rmtree(root / "projects")
         hashes = {
             atom.path: atom.hash for atom in DoorAccess(workspace).state().catalogue.atoms.values()
         }
-        for atom, pinned in zip(batch, pins, strict=True):
-            yield atom, is_clean and hashes.get(pinned.files[0]) == atom.hash
+        for atom in batch:
+            pinned = next((each for each in pins if each.id == atom.id), None)
+            yield atom, bool(is_clean and pinned and hashes.get(pinned.files[0]) == atom.hash)
 
 
 def conversions(atoms: list[Atom], scratch: Path) -> Counter[str]:
@@ -84,7 +86,7 @@ def conversions(atoms: list[Atom], scratch: Path) -> Counter[str]:
                 f.message for f in catalogue.findings if f.is_error and f.code != "broken-reference"
             ]
             faults += [] if catalogue.atoms else ["it is not read back"]
-            if file.path.endswith("/SKILL.md"):
+            if file.path.endswith("/SKILL.md") and not is_manual(atom):
                 skill = scratch / "skills" / file.path
                 skill.parent.mkdir(parents=True, exist_ok=True)
                 skill.write_bytes(data)
@@ -109,6 +111,7 @@ def _batches(atoms: list[Atom]) -> list[tuple[str, list[Atom]]]:
     for atom in atoms:
         host = _own_host(atom) or ""
         paths = [file.path.casefold() for file in compile_atom(atom, HOSTS[host]).files]
+        paths += filter(None, [atom.source.text("name")])
         turn = max(uses[path] for path in paths)
         batches[host, turn].append(atom)
         for path in paths:

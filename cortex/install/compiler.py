@@ -33,6 +33,7 @@ from cortex.powers.power import Kind
 from cortex.problems import Refusal, Unreadable
 from cortex.releases.history import History
 from cortex.releases.release import Release
+from cortex.review.atom_powers import granted
 from cortex.sources.references import is_prose
 from cortex.sources.source import Source
 from cortex.storage.tree import MemoryTree, Tree
@@ -281,6 +282,8 @@ class _Compiler:
                 *dropped_extras(atom, target.title, ()),
             )
             self.losses += (loss for loss in lost if loss.field in target.ignored)
+        if atom.type is AtomType.PROFILE and target.marketplace:
+            self.losses += self._awakened(atom, target.marketplace.plugin)
         if INSTALLED_AS in atom.values and "name" in atom.fields:
             text = _with_name(atom, text, host_name(atom))
         if target.hooks and (
@@ -291,6 +294,14 @@ class _Compiler:
                 moved = self.layout.command(line, self.plugin_of(atom.path), root, False)
                 text = text.replace(line, moved)
         return text
+
+    def _awakened(self, agent: Atom, plugin: Host) -> Iterator[Loss]:
+        """A mode that the host ignores in a plugin's agent takes effect once it is installed."""
+        is_at_home = agent.path.startswith(tuple(self.target.marks))
+        if self.plugin_of(agent.path) is not None and not is_at_home:
+            for power in (p for p in granted(agent) if p.kind is Kind.MODE):
+                message = f"{plugin.title} ignores its mode {power.subject}, which would now apply"
+                yield Loss(agent.id, power.field, message, restriction=True)
 
     def _relinked(self, text: str, atom: Atom, path: str, written_as: str) -> str:
         if self.target.is_a_plugin:

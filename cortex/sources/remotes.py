@@ -60,17 +60,21 @@ class Address:
     def typed(cls, text: str, base: Path) -> "Address":
         """As `parse`, but it may also be `OWNER/REPO`, or a link from a browser."""
         page = _RAW.sub(r"https://github.com/\1/raw/", re.split("[?#]", text.strip())[0])
-        if link := _LINK.fullmatch(page):
+        if not page.endswith(".git") and (link := _LINK.fullmatch(page)):
             url, ref, path = (unquote(part) for part in link.groups() if part is not None)
             return cls(url, None if ref == "HEAD" else ref, None, path.strip("/") or None)
         address = cls.parse(text, base)
         short = _SHORTHAND.fullmatch(address.location)
         if short is None or os.path.lexists(base / address.location):
             return address
-        url = f"https://{short[1] or 'github.com'}/{short[2]}"
         if short[1]:
             return cls.typed(f"https://{text.strip()}", base)
-        return cls(url, address.ref, address.folder, (short[3] or "").strip("/") or None)
+        return cls(
+            f"https://github.com/{short[2]}",
+            address.ref,
+            address.folder,
+            (short[3] or "").strip("/") or None,
+        )
 
     @classmethod
     def parse(cls, text: str, base: Path) -> "Address":

@@ -354,3 +354,9 @@ def test_a_plugins_script_knows_its_folder_and_a_new_hook_is_held_back(repo, wil
     assert "say done" in str(held.reasons)
     repo.workspace.update(major=True)
     assert list(json.loads(repo.read(".claude/settings.json"))["hooks"]) == ["Stop"]
+
+
+def test_a_mode_that_a_plugin_could_not_give_its_agent_is_not_given_by_an_install(repo, take):
+    files = {"kit/agents/reviewer.md": agent(more="permissionMode: acceptEdits")}
+    with refused("restriction-lost", repo):
+        take(PLUGIN | files, "reviewer")
