@@ -99,7 +99,8 @@ def _hosts() -> Iterator[str]:
     yield (
         "Where an install puts each kind of atom. A ✓ means that the host's own client, at the"
         " version named, loads or runs it in `make test-hosts`. The other cells follow the host's"
-        " documentation. See [Targets](../targets.md)."
+        " documentation. Copilot's client is its CLI, which does not read `.vscode/`. See"
+        " [Targets](../targets.md)."
     )
     for host in HOSTS.values():
         confirmed = host.confirmed.kinds if host.confirmed else set()
