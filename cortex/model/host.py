@@ -42,7 +42,7 @@ class Written(NamedTuple):
     losses: list[Loss]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Slot:
     """Where a host loads one form of atom from, and how that is written."""
 
@@ -94,7 +94,7 @@ class Confirmed(NamedTuple):
         return usual | {"command"} if self.has_commands else usual
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Host:
     name: str
     title: str
