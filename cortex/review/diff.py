@@ -24,6 +24,7 @@ from cortex.review.records import record_changes
 from cortex.review.report import Report
 from cortex.review.scope import Scoping, may_be_atom
 from cortex.review.submodules import with_submodules
+from cortex.review.trust import add_untrusted
 from cortex.storage.changes import changed_paths
 from cortex.storage.git_trees import CommitTree
 from cortex.storage.parallel import in_background
@@ -76,6 +77,7 @@ def review(before: State, state: State, paths: list[str]) -> Diff:
         Report(found.powers, fault.path, None, fault.path).unread(
             fault.message, str(blob), fault.line
         )
+    add_untrusted(found.powers, before, state)
     errors = [finding for finding in before.catalogue.findings if finding.is_error]
     problems = tuple(new_problems(before, errors, state, found.problems))
     return _completed(replace(found, problems=problems), before, state, paths)

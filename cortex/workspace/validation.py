@@ -121,6 +121,7 @@ def _since(
     """The findings that are new, with those that only a comparison can make."""
     from cortex.review.new_problems import new_problems
     from cortex.review.since import changed_records, record_findings, rule_findings
+    from cortex.review.trust import untrusted_findings
 
     for each in earlier:
         found = found and new_problems(each, _findings(each, None), state, found)
@@ -130,6 +131,7 @@ def _since(
         *found,
         *(finding for finding in changed if (finding.code, finding.path) not in named),
         *record_findings(earlier[-1], state),
+        *untrusted_findings(earlier[-1], state),
         *rule_findings(earlier, state),
         *state.settings.audible(denied_records(earlier, state)),
     ]

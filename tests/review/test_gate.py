@@ -172,3 +172,14 @@ def test_a_rule_can_tell_kinds_of_power_and_what_is_approved(branch):
 def test_a_missing_main_points_to_the_branch_that_is_there(repo):
     repo.commit().git("branch", "-m", "master")
     assert 'Did you mean "master"?' in repo.run("diff", "main...HEAD", status=1).stderr
+
+
+def test_a_branch_cannot_trust_the_source_that_it_installs_from(branch, tmp_path):
+    source = Repo.create(tmp_path / "source").write({"notes/SKILL.md": skill("notes")}).commit()
+    on_main(branch, {"cortex.yml": "format: 1\ntrustedSources: [example.com/ours]"})
+    branch.write({"cortex.yml": f"format: 1\ntrustedSources: ['{source.root.as_uri()}']"})
+    branch.run("install", "notes", "--from", source.root.as_uri(), "--target", "claude")
+    assert [subject for _, subject in gains(branch)] == [source.root.as_uri()]
+    assert [code for code, _ in new_errors(branch)] == ["untrusted-source"]
+    branch.git("branch", "-f", "main")
+    assert gains(branch.edit(AGENT, "Read the", "Skim the")) == []
