@@ -55,18 +55,19 @@ def test_the_workflows_pass_actionlint(bare_repo, workspace):
     Repo(bare_repo.root / "other", bare_repo.clock).write({"cortex.yml": ""}).workspace.init(
         ci="github"
     )
-    assert len(list((bare_repo.root / ".github/workflows").iterdir())) == 6
+    assert len(list((bare_repo.root / ".github/workflows").iterdir())) == 8
     done = subprocess.run([program("actionlint")], cwd=bare_repo.root, capture_output=True)
     assert (done.returncode, done.stdout.decode()) == (0, "")
 
 
 def test_each_job_has_the_least_privilege(bare_repo, workspace):
     found = workflows(bare_repo)
-    assert [each["permissions"] for each in found.values()] == [{}, {}, {}]
+    assert [each["permissions"] for each in found.values()] == [{}] * 4
     jobs = {name: job for each in found.values() for name, job in each["jobs"].items()}
     assert {name: job["permissions"] for name, job in jobs.items()} == {
         "check": {"contents": "read", "pull-requests": "write"},
         "bump": {"contents": "write"},
+        "update": {"contents": "write", "pull-requests": "write"},
         "build": {"contents": "read"},
         "deploy": {"pages": "write", "id-token": "write"},
     }
@@ -91,6 +92,46 @@ def test_the_script_releases_what_was_merged(bare_repo, workspace, tmp_path):
         run_step(bare_repo, found["bump"], "Bump, commit and push")
     pushed = bare_repo.git("show", "--format=", "--name-only", "origin/main")
     assert pushed.endswith("catalogue/releases/reviewer/2.0.0.json") and "\n" not in pushed
+
+
+def test_updates_are_proposed_with_their_review(bare_repo, workspace, tmp_path):
+    source = Repo.create(tmp_path / "source")
+    source.write(
+        {"agents/a.md": agent("a", "tools: Read"), "agents/b.md": agent("b", "tools: Read")}
+    )
+    source.commit()
+    found, log = workflows(bare_repo)["update"], tmp_path / "gh.log"
+    script(tmp_path / "bin/gh", f'[ "$2" = list ] || cat "$RUNNER_TEMP/review.md" >> {log}')
+    bare_repo.commit().git("clone", "-q", "--bare", ".", str(tmp_path / "origin.git"))
+    bare_repo.git("remote", "add", "origin", str(tmp_path / "origin.git"))
+    step, bot = (
+        "Update, and open pull requests",
+        "41898282+github-actions[bot]@users.noreply.github.com",
+    )
+    run_step(bare_repo, found, step)
+    workspace.run("install", "a", "b", "--from", source.root.as_uri(), "--target", "claude")
+    bare_repo.commit().git("switch", "-q", "--detach")
+    run_step(bare_repo, found, step)
+    assert not log.exists()
+
+    source.edit("agents/a.md", "Read the change.", "Read the change. Be brief.")
+    source.edit("agents/b.md", "tools: Read", "tools: Read, Bash").commit()
+    run_step(bare_repo, found, step, GIT_AUTHOR_EMAIL=bot)
+    _, safe, major = log.read_text(encoding="utf-8").split("## Cortex review")
+    assert ("Be brief" in safe, "`Bash`" in safe, "may now use `Bash`" in major) == (
+        True,
+        False,
+        True,
+    )
+
+    bare_repo.git("config", "user.email", "owner@example.com")
+    topic = f"{found['env']['TOPIC']}-major"
+    bare_repo.write({"approval.txt": "By hand."}).commit().git(
+        "push", "-q", "origin", f"HEAD:{topic}"
+    )
+    bare_repo.git("switch", "-q", "--detach", "main")
+    assert f"{topic} has someone else's" in run_step(bare_repo, found, step, GIT_AUTHOR_EMAIL=bot)
+    assert "approval.txt" in bare_repo.git("show", "--name-only", f"origin/{topic}")
 
 
 def test_the_check_names_the_action_or_else_fetches_it(bare_repo, tmp_path):

@@ -1,4 +1,4 @@
-"""Fills in the CI jobs that check, release and publish a catalogue."""
+"""Fills in the CI jobs that check, release and publish a catalogue, and update its pins."""
 
 import json
 import re
@@ -14,7 +14,7 @@ from cortex.sources.remotes import Address
 from cortex.storage.plan import Write
 from cortex.storage.repository import Branches, Repository
 
-_NAMES = ("check", "bump", "site")
+_NAMES = ("check", "bump", "site", "update")
 _DISTRIBUTION = "cortex-catalogue"
 _NO_URL = (
     "This Cortex was not installed from a git URL, so the jobs cannot install it yet. Set the "
@@ -67,6 +67,7 @@ def _github(repository: Repository, empty: Workflows) -> Workflows:
         "FOLDER": _literal(repository.prefix.rstrip("/") or "."),
         "BRANCH": _literal(_release_branch(repository)),
         "SUFFIX": name and f" in {name}",
+        "TOPIC": f"cortex/update{name and f'-{name}'}",
         "INSTALL": textwrap.indent(_template("install"), " " * 6).strip(),
         "ACTION": textwrap.indent(action, " " * 6).strip(),
     }

@@ -59,6 +59,26 @@ cortex-bump%SUFFIX%:
       echo "Cannot push to $CI_DEFAULT_BRANCH. If it is protected, bump inside merge requests instead."
       exit 1
 
+# Add a pipeline schedule to turn this on. The check above posts the review on its merge request.
+cortex-update%SUFFIX%:
+  extends: .cortex%SUFFIX%
+  stage: deploy
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule" && $CORTEX_GITLAB_TOKEN
+  script:
+    - |
+      git config user.name "Cortex"
+      git config user.email "cortex@noreply.$CI_SERVER_HOST"
+      helper='!f() { echo username=cortex; echo "password=$CORTEX_GITLAB_TOKEN"; }; f'
+      cortex update --major
+      git add --all .
+      if git diff --cached --quiet; then exit 0; fi
+      # The same updates get the same branch, which may have someone's approval on it by now.
+      topic="cortex/update%SUFFIX%-$(git diff --cached -- . ':!projects' | git hash-object --stdin | cut -c1-8)"
+      if git ls-remote --exit-code --heads origin "$topic"; then exit 0; fi
+      git commit --quiet --message "Update the agents' files"
+      git -c credential.helper= -c credential.helper="$helper" push -o merge_request.create -o "merge_request.target=$CI_DEFAULT_BRANCH" "$CI_PROJECT_URL.git" "HEAD:refs/heads/$topic"
+
 # A private project's site may be public, so this waits for the variable CORTEX_PAGES.
 cortex-site%SUFFIX%:
   extends: .cortex%SUFFIX%
