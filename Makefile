@@ -23,7 +23,7 @@ test-hosts: $(VENV)/.installed-dev
 # ONLY names some of the benchmarks, as in ONLY="speed hook".
 bench: $(VENV)/.installed-dev
 	$(PYTHON) -m venv build/peers
-	build/peers/bin/python -m pip install --quiet --disable-pip-version-check agnix skillsaw
+	build/peers/bin/python -m pip install --quiet --disable-pip-version-check agnix
 	-npm install --silent --ignore-scripts --prefix build/peers skills@1.7.4
 	PATH="$(CURDIR)/build/peers/bin:$(CURDIR)/build/peers/node_modules/.bin:$$PATH" \
 		$(BIN)/python -m benchmarks $(FILES) $(ONLY:%=--only %)

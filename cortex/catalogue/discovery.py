@@ -35,7 +35,7 @@ _NOT_MARKDOWN = [d for d in DIALECTS.values() if d.syntax is not Syntax.MARKDOWN
 _OTHER_SUFFIXES = tuple({suffix for d in _NOT_MARKDOWN for suffix in d.suffixes} - {".md"})
 
 _PLUGIN_PART = re.compile(
-    r"hooks/|\.[^/]+-plugin/|\.github/plugin/|(hooks|\.?mcp|\.?lsp|plugin|gemini-extension)\.json$"
+    r"hooks/|\.[^/]+-plugin/|\.github/plugin/|(hooks|\.?mcp|\.?lsp|plugin|\w+-extension)\.json$"
 )
 
 

@@ -3,9 +3,10 @@
 import dataclasses
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from cortex.documents.spelling import quoted
@@ -54,6 +55,12 @@ class Effect(StrEnum):
     ALLOW = "allow"
     ASK = "ask"
     DENY = "deny"
+
+
+_FREEDOM = {Effect.DENY: 0, Effect.ASK: 1, Effect.ALLOW: 3}
+# What an agent does not say it takes from settings that may be anywhere.
+_INHERITED = 2
+_ANYTHING = "\0"
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,9 +129,7 @@ def diff(old: Iterable[Power], new: Iterable[Power]) -> Difference:
     gained = [*_granting(added, True), *_granting(removed, False)]
     narrowed = [*_granting(removed, True), *_granting(added, False)]
     if any(rules := [[p for p in side if p.kind is Kind.RULE] for side in sides]):
-        from cortex.powers.ordered import ordered_diff
-
-        ordered = ordered_diff(*rules)
+        ordered = _ordered_diff(*rules)
         gained += ordered.gained
         narrowed += ordered.narrowed
     return Difference(tuple(gained), tuple(narrowed))
@@ -133,7 +138,7 @@ def diff(old: Iterable[Power], new: Iterable[Power]) -> Difference:
 def unread(old: Iterable[Power], new: Iterable[Power]) -> list[Power]:
     """The settings that are not understood, and that have come, gone or changed."""
     before, after = ([p for p in side if p.kind is Kind.UNREAD] for side in (old, new))
-    gone = {p.field: dataclasses.replace(p, line=1) for p in before if p not in after}
+    gone = {p.field: replace(p, line=1) for p in before if p not in after}
     return [*(gone | {p.field: p for p in after if p not in before}).values()]
 
 
@@ -175,3 +180,57 @@ def _takes_in(entry: str, tool: str) -> bool:
     return tool.startswith((f"{entry}(", f"{entry}/")) or (
         entry.startswith("mcp__") and tool.startswith(f"{entry}__")
     )
+
+
+def _ordered_diff(old: Sequence[Power], new: Sequence[Power]) -> Difference:
+    """Compares lists of rules in which the last match wins, so that order is part of the meaning.
+
+    A rule's `place` is the tool's pattern, its `identity` the argument's, and its `rank` its
+    position. Calls that each rule matches, and that two of them match, are tried on both lists.
+    """
+    gained: dict[Power, None] = {}
+    narrowed: dict[Power, None] = {}
+    for field in dict.fromkeys(power.field for power in (*old, *new)):
+        before, after = ([p for p in side if p.field == field] for side in (old, new))
+        for call in _calls([*before, *after]) if before != after else ():
+            was, now = _deciding(before, *call), _deciding(after, *call)
+            freedoms = [_FREEDOM[rule.effect] if rule else _INHERITED for rule in (was, now)]
+            if freedoms[1] > freedoms[0]:
+                gained[_blamed(now, was)] = None
+                if was and was.line and now in before:
+                    gained[replace(was, place="")] = None  # It is overridden by a change of order.
+            elif freedoms[1] < freedoms[0]:
+                narrowed[_blamed(was, now)] = None
+    return Difference(tuple(gained), tuple(narrowed))
+
+
+def _blamed(looser: Power | None, stricter: Power | None) -> Power:
+    """The looser rule, if it is a grant that someone wrote. Otherwise the one that held it back."""
+    is_grant = looser and looser.line and looser.effect is Effect.ALLOW
+    rule = looser if is_grant else stricter or looser
+    assert rule is not None
+    return replace(rule, place="")
+
+
+def _calls(rules: Sequence[Power]) -> Iterator[tuple[str, str]]:
+    for tool in _samples(rule.place for rule in rules):
+        patterns = (rule.identity for rule in rules if _matches(tool, rule.place))
+        yield from ((tool, argument) for argument in _samples(patterns))
+
+
+def _samples(patterns: Iterable[str]) -> list[str]:
+    patterns = sorted({*patterns, "*"})
+    # Two patterns that both end in their only wildcard overlap only if one holds the other.
+    inner = [pattern for pattern in patterns if "*" in pattern[:-1]]
+    mixed = (a.replace("*", b, 1) for x in inner for y in patterns for a, b in ((x, y), (y, x)))
+    return list(dict.fromkeys(re.sub(r"\*+", _ANYTHING, text) for text in (*patterns, *mixed)))
+
+
+def _deciding(rules: Sequence[Power], tool: str, argument: str) -> Power | None:
+    matching = (r for r in reversed(rules) if _matches(tool, r.place))
+    return next((rule for rule in matching if _matches(argument, rule.identity)), None)
+
+
+def _matches(text: str, pattern: str) -> bool:
+    """`git *` matches a bare `git` too."""
+    return fnmatchcase(text, pattern.replace("[", "[[]")) or f"{text} *" == pattern

@@ -51,6 +51,8 @@ def _facts(parts, results):
         yield f" takes {name}"
     for name, how in parts.get("takes", {}).items():
         yield f" takes {name} ({how})"
+        if how == "values":
+            yield f" takes {name} (value)"
     for name, values in parts.get("choices", {}).items():
         yield from (f" takes {value} for {name}" for value in values)
     yield from (f" gives {field}" for field in _fields(parts.get("gives", ""), results))

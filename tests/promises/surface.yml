@@ -37,7 +37,7 @@ python:
     gives: divergence.Divergence
   cortex.Workspace.drift:
     order: ['*']
-    takes: {project: null, offline: false}
+    takes: {project: null, offline: false, user: false}
     gives: install.ProjectDrift
   cortex.Workspace.explain:
     order: [code]
@@ -72,7 +72,8 @@ python:
     gives: authoring.Adoption
   cortex.Workspace.install:
     order: ['*']
-    takes: {target: null, source: null, project: null, allow_loss: false, discard_edits: false, dry_run: false}
+    takes: {target: null, source: null, all: false, name: null, into: null, user: false, project: null,
+      allow_loss: false, allow_commands: false, confirm: null, discard_edits: false, dry_run: false}
     gives: install.Installation
   cortex.Workspace.install_hook:
     takes: {dry_run: false}
@@ -124,7 +125,7 @@ python:
     takes: {id: null}
     gives: missions.Suggestion
   cortex.Workspace.list:
-    takes: {type: null, famille: null, tag: optional, status: null, profile: null}
+    takes: {type: null, famille: null, tag: optional, status: null, profile: null, installed: false}
     gives: context.AtomSummary
   cortex.Workspace.log:
     order: [id]
@@ -399,14 +400,15 @@ python:
     gives: workspace.Attention
   cortex.Workspace.uninstall:
     order: ['*']
-    takes: {target: null, project: null, discard_edits: false, dry_run: false}
+    takes: {target: null, user: false, project: null, discard_edits: false, dry_run: false}
     gives: install.Installation
   cortex.Workspace.uninstall_hook:
     takes: {dry_run: false}
     gives: authoring.GitHook
   cortex.Workspace.update:
     order: ['*']
-    takes: {target: null, project: null, major: false, allow_loss: false, discard_edits: false, dry_run: false}
+    takes: {target: null, user: false, project: null, major: false, allow_loss: false, discard_edits: false,
+      dry_run: false}
     gives: install.Update
   cortex.Workspace.validate:
     order: ['*']
@@ -476,7 +478,7 @@ commands:
       --format: [text, json, markdown]
     gives: cortex-diverge
   cortex drift:
-    takes: {argument 1: values, --check: flag, --offline: flag, --project: value, --format: value}
+    takes: {argument 1: values, --check: flag, --offline: flag, --user: flag, --project: value, --format: value}
     choices:
       --format: [text, json]
     gives: cortex-drift
@@ -516,9 +518,10 @@ commands:
       --format: [text, json]
   cortex hook:
     needs: [argument 1]
-    takes: {argument 1: value, --project: value, --format: value}
+    takes: {argument 1: value, --rules-only: flag, --run: value, --matcher: value, --project: value,
+      --format: value}
     choices:
-      argument 1: [claude]
+      argument 1: [claude, copilot, cursor, codex, gemini, opencode]
       --format: [text, json]
   cortex hooks: {}
   cortex hooks install:
@@ -538,8 +541,9 @@ commands:
       --format: [text, json]
     gives: cortex-init
   cortex install:
-    takes: {argument 1: values, --target: value, --from: value, --allow-loss: flag, --discard-edits: flag,
-      --project: value, --dry-run: flag, --format: value}
+    takes: {argument 1: values, --from: value, --all: flag, --target: values, --into: value, --as: value,
+      --allow-commands: flag, --allow-loss: flag, --discard-edits: flag, --user: flag, --project: value,
+      --dry-run: flag, --format: value}
     choices:
       --target: [claude, copilot, cursor, codex, gemini, opencode, agents, windsurf]
       --format: [text, json]
@@ -611,7 +615,7 @@ commands:
     gives: cortex-learn-suggest
   cortex list:
     takes: {--type: value, --famille: value, --family: value, --tag: values, --status: value, --profile: value,
-      --format: value}
+      --installed: flag, --format: value}
     choices:
       --format: [text, json]
     gives: cortex-list
@@ -904,7 +908,7 @@ commands:
     needs: [argument 1]
     takes: {argument 1: value, --gate: flag, --undo: flag, --dry-run: flag, --format: value}
     choices:
-      argument 1: [claude, copilot, cursor]
+      argument 1: [claude, copilot, cursor, codex, gemini, opencode]
       --format: [text, json]
     gives: cortex-setup
   cortex show:
@@ -988,15 +992,15 @@ commands:
     gives: cortex-token-revoke
   cortex uninstall:
     needs: [argument 1]
-    takes: {argument 1: values, --target: value, --discard-edits: flag, --project: value, --dry-run: flag,
-      --format: value}
+    takes: {argument 1: values, --target: values, --discard-edits: flag, --user: flag, --project: value,
+      --dry-run: flag, --format: value}
     choices:
       --target: [claude, copilot, cursor, codex, gemini, opencode, agents, windsurf]
       --format: [text, json]
     gives: cortex-uninstall
   cortex update:
-    takes: {argument 1: values, --major: flag, --target: value, --allow-loss: flag, --discard-edits: flag,
-      --project: value, --dry-run: flag, --format: value}
+    takes: {argument 1: values, --major: flag, --target: values, --allow-loss: flag, --discard-edits: flag,
+      --user: flag, --project: value, --dry-run: flag, --format: value}
     choices:
       --target: [claude, copilot, cursor, codex, gemini, opencode, agents, windsurf]
       --format: [text, json]
@@ -1340,8 +1344,8 @@ others:
     choices:
       explain: [already-yanked, ambiguous-id, ambiguous-move, approved, atom-added, atom-removed,
         author-note, broken-reference, cannot-splice, cannot-write, capability-removed, changed-after-delivery,
-        conflict-markers, content-added, content-changed, content-missing, contract-changed, cycle,
-        dead-link, dependency-changed, deprecated, deprecated-use, draft, duplicate-id, duplicate-key,
+        commands-not-allowed, conflict-markers, content-added, content-changed, content-missing, contract-changed,
+        cycle, dead-link, dependency-changed, deprecated, deprecated-use, draft, duplicate-id, duplicate-key,
         duplicate-name, edit-conflict, extra-missing, famille-mismatch, field-changed, foreign-request,
         fork-healed, format-too-new, git-failed, governance-violation, header-not-first, hidden-text,
         hook-exists, host-limit, ignored-key, ignored-record, illegal-move, internal-error, invalid-delivery,
@@ -1359,8 +1363,8 @@ others:
         unfinished-merge, unknown-atom, unknown-code, unknown-famille, unknown-key, unknown-note,
         unknown-path, unknown-project, unknown-ref, unknown-resource, unknown-session, unknown-snapshot,
         unknown-subject, unknown-target, unknown-task, unknown-token, unknown-tool, unknown-version,
-        unreachable-source, unread, unreadable-file, unsafe-link, unsafe-path, unused-change, uses-left-out,
-        wording-fixed, workspace-busy, wrong-actor, yaml-retyped, yaml-surprise]
+        unportable-name, unreachable-source, unread, unreadable-file, unsafe-link, unsafe-path, untrusted-source,
+        unused-change, uses-left-out, wording-fixed, workspace-busy, wrong-actor, yaml-retyped, yaml-surprise]
   mkdocs plugin:
     takes: {workspace: ., path: catalogue, title: Catalogue}
   pre-commit hook cortex-validate: {}
@@ -1386,13 +1390,13 @@ results:
   codes.Explanation: [code, kind, summary, fix, before, after]
   context.AtomHit: [id, score, type, bloc_type, label, description, status, path]
   context.AtomSummary: [id, type -> model.AtomType, dialect, path, label, description, version_semver,
-    content_hash, unreleased, status -> model.Status, bloc_type -> model.BlocType]
+    content_hash, unreleased, status -> model.Status, bloc_type -> model.BlocType, installed_from]
   context.AtomView: [id, type -> model.AtomType, dialect, path, label, description, version_semver,
-    content_hash, unreleased, status -> model.Status, bloc_type -> model.BlocType, source_doc_id,
-    created_at, famille, sous_famille, occurrence, occurrence_kind, selection_nature, data, profiles,
-    contributor, markdown, examples, tags, structure, composes, equipe_de -> context.Equipment, tools,
-    disallowed_tools, preapproved_tools, uses, side_files -> model.SideFile, fields, details, dna
-      -> catalogue.Dna, yanked -> releases.Yank, track_record -> learning.TrackRecord]
+    content_hash, unreleased, status -> model.Status, bloc_type -> model.BlocType, installed_from,
+    source_doc_id, created_at, famille, sous_famille, occurrence, occurrence_kind, selection_nature,
+    data, profiles, contributor, markdown, examples, tags, structure, composes, equipe_de -> context.Equipment,
+    tools, disallowed_tools, preapproved_tools, uses, side_files -> model.SideFile, fields, details,
+    dna -> catalogue.Dna, yanked -> releases.Yank, track_record -> learning.TrackRecord]
   context.Clearance: [event, rules, allowed]
   context.Equipment: [bloc, weight -> model.Weight]
   context.RuleView: [id, label, axis, event, deny, message, enforced_by, enforcement, source, path,
@@ -1426,8 +1430,8 @@ results:
     axes.topology.items, axes.topology.modified, axes.topology.removed, axes.topology.score, axes.topology.weight,
     b, changedOnBoth, differences, differences.changedBy, differences.cost, differences.id, differences.kind,
     differences.level, differences.reasons, differences.state, notice, problems, score, versionClashes]
-  cortex-drift: [instances, instances.fields, instances.files, instances.id, instances.latest, instances.level,
-    instances.missing, instances.pinned, instances.project, instances.reasons, instances.reasons.field,
+  cortex-drift: [instances, instances.added, instances.fields, instances.files, instances.id, instances.latest,
+    instances.level, instances.missing, instances.pinned, instances.project, instances.reasons, instances.reasons.field,
     instances.reasons.level, instances.reasons.message, instances.reasons.rule, instances.source,
     instances.state, instances.target, instances.warnings]
   cortex-explain: [after, before, code, fix, kind, summary]
@@ -1442,9 +1446,10 @@ results:
   cortex-hooks-install: [action, path]
   cortex-hooks-uninstall: [action, path]
   cortex-init: [atoms, cortexUrl, dialects, kept, notices, plan, problems, renamed]
-  cortex-install: [instances, instances.files, instances.id, instances.losses, instances.project,
-    instances.source, instances.source.commit, instances.source.folder, instances.source.ref, instances.source.url,
-    instances.target, instances.version, kept, merged, plan, plan.action, plan.path, warnings]
+  cortex-install: [instances, instances.files, instances.id, instances.into, instances.losses, instances.name,
+    instances.project, instances.source, instances.source.commit, instances.source.folder, instances.source.ref,
+    instances.source.url, instances.target, instances.version, kept, leftOut, merged, offered, plan,
+    plan.action, plan.path, powers, warnings]
   cortex-knowledge-deprecate: [event, event.action, event.id, event.note, event.time, event.validUntil,
     id, note, note.agentId, note.associations, note.associations.content, note.associations.freshness,
     note.associations.id, note.associations.strength, note.associations.tier, note.associations.title,
@@ -1504,8 +1509,8 @@ results:
     recent_failures.id, recent_failures.lesson, recent_failures.outcome, recent_failures.outcome_score,
     recent_failures.restates, recent_failures.task_id, strategies, task_count, world_pattern_count]
   cortex-learn-suggest: [proposals, suggestions]
-  cortex-list: [blocType, contentHash, description, dialect, id, label, path, status, type, unreleased,
-    versionSemver]
+  cortex-list: [blocType, contentHash, description, dialect, id, installedFrom, label, path, status,
+    type, unreleased, versionSemver]
   cortex-log: [action, actor, bump, changedFields, hash, id, previous, project, reasons, reasons.field,
     reasons.level, reasons.message, reasons.rule, scope, summary, time, version]
   cortex-memory-associate: [event, event.action, event.id, event.note, event.other, event.strength,
@@ -1794,10 +1799,10 @@ results:
   cortex-show: [blocType, composes, contentHash, contributor, createdAt, data, derivedFrom, description,
     dialect, disallowedTools, dna, dna.auto, dna.core, dna.div, dna.exp, dna.met, dna.pop, dna.sec,
     dna.spe, dna.stab, equipeDe, equipeDe.bloc, equipeDe.weight, examples, famille, fields, files,
-    files.atom, files.path, files.text, id, keywords, label, losses, markdown, mindset, mission, model,
-    occurrence, occurrenceKind, origin, path, preapprovedTools, profiles, responsibilities, role,
-    scopeIn, scopeOut, sectors, selectionNature, sideFiles, sourceDocId, sousFamille, status, structure,
-    tags, target, text, tools, type, unreleased, uses, versionSemver, yanked]
+    files.atom, files.path, files.text, id, installedFrom, keywords, label, losses, markdown, mindset,
+    mission, model, occurrence, occurrenceKind, origin, path, preapprovedTools, profiles, responsibilities,
+    role, scopeIn, scopeOut, sectors, selectionNature, sideFiles, sourceDocId, sousFamille, status,
+    structure, tags, target, text, tools, type, unreleased, uses, versionSemver, yanked]
   cortex-similar: [notice, signals]
   cortex-site-build: [atoms, index, leftOut, problems]
   cortex-site-export: [atoms, index, leftOut, problems]
@@ -1806,30 +1811,32 @@ results:
   cortex-snapshot-list: [commit, dialects, hash, message, name, time]
   cortex-snapshot-show: [atoms, commit, counts, dialects, hash, message, name, time]
   cortex-snapshot-verify: [actual, hash, name, valid]
-  cortex-status: [atoms, drift, drift.fields, drift.files, drift.id, drift.latest, drift.level, drift.missing,
-    drift.pinned, drift.project, drift.reasons, drift.reasons.field, drift.reasons.level, drift.reasons.message,
-    drift.reasons.rule, drift.source, drift.state, drift.target, drift.warnings, notices, openWork,
-    openWork.assignee, openWork.dependencies, openWork.id, openWork.kind, openWork.mission, openWork.parent,
-    openWork.path, openWork.priority, openWork.project, openWork.status, openWork.summary, openWork.verdict,
-    openWork.waived, problems, recentFailures, recentFailures.at, recentFailures.attribution, recentFailures.attribution_source,
-    recentFailures.difference, recentFailures.evidence, recentFailures.evidence.acceptance_id, recentFailures.evidence.kind,
-    recentFailures.evidence.passed, recentFailures.evidence.summary, recentFailures.expected_success_probability,
-    recentFailures.files, recentFailures.id, recentFailures.lesson, recentFailures.outcome, recentFailures.outcome_score,
-    recentFailures.restates, recentFailures.task_id, staleNotes, staleNotes.files, staleNotes.files.freshness,
-    staleNotes.files.now, staleNotes.files.path, staleNotes.freshness, staleNotes.headline, staleNotes.id,
-    staleNotes.project, unreleased, unreleased.action, unreleased.affects, unreleased.fields, unreleased.from,
-    unreleased.id, unreleased.level, unreleased.path, unreleased.projects, unreleased.projects.project,
-    unreleased.projects.version, unreleased.reasons, unreleased.reasons.field, unreleased.reasons.level,
-    unreleased.reasons.message, unreleased.reasons.rule, unreleased.to]
+  cortex-status: [atoms, drift, drift.added, drift.fields, drift.files, drift.id, drift.latest, drift.level,
+    drift.missing, drift.pinned, drift.project, drift.reasons, drift.reasons.field, drift.reasons.level,
+    drift.reasons.message, drift.reasons.rule, drift.source, drift.state, drift.target, drift.warnings,
+    notices, openWork, openWork.assignee, openWork.dependencies, openWork.id, openWork.kind, openWork.mission,
+    openWork.parent, openWork.path, openWork.priority, openWork.project, openWork.status, openWork.summary,
+    openWork.verdict, openWork.waived, problems, recentFailures, recentFailures.at, recentFailures.attribution,
+    recentFailures.attribution_source, recentFailures.difference, recentFailures.evidence, recentFailures.evidence.acceptance_id,
+    recentFailures.evidence.kind, recentFailures.evidence.passed, recentFailures.evidence.summary,
+    recentFailures.expected_success_probability, recentFailures.files, recentFailures.id, recentFailures.lesson,
+    recentFailures.outcome, recentFailures.outcome_score, recentFailures.restates, recentFailures.task_id,
+    staleNotes, staleNotes.files, staleNotes.files.freshness, staleNotes.files.now, staleNotes.files.path,
+    staleNotes.freshness, staleNotes.headline, staleNotes.id, staleNotes.project, unreleased, unreleased.action,
+    unreleased.affects, unreleased.fields, unreleased.from, unreleased.id, unreleased.level, unreleased.path,
+    unreleased.projects, unreleased.projects.project, unreleased.projects.version, unreleased.reasons,
+    unreleased.reasons.field, unreleased.reasons.level, unreleased.reasons.message, unreleased.reasons.rule,
+    unreleased.to]
   cortex-token-create: [actor, createdAt, id, mayWrite, token]
   cortex-token-list: [tokens, tokens.actor, tokens.createdAt, tokens.id, tokens.mayWrite]
   cortex-token-revoke: [revoked, revoked.actor, revoked.createdAt, revoked.id, revoked.mayWrite]
-  cortex-uninstall: [instances, instances.files, instances.id, instances.losses, instances.project,
-    instances.source, instances.source.commit, instances.source.folder, instances.source.ref, instances.source.url,
-    instances.target, instances.version, kept, merged, plan, plan.action, plan.path, warnings]
+  cortex-uninstall: [instances, instances.files, instances.id, instances.into, instances.losses, instances.name,
+    instances.project, instances.source, instances.source.commit, instances.source.folder, instances.source.ref,
+    instances.source.url, instances.target, instances.version, kept, leftOut, merged, offered, plan,
+    plan.action, plan.path, powers, warnings]
   cortex-update: [held, held.from, held.id, held.level, held.reasons, held.reasons.field, held.reasons.level,
-    held.reasons.message, held.reasons.rule, held.target, held.to, losses, merged, plan, plan.action,
-    plan.path, updated, updated.from, updated.id, updated.level, updated.reasons, updated.reasons.field,
+    held.reasons.message, held.reasons.rule, held.target, held.to, leftOut, losses, merged, plan,
+    plan.action, plan.path, updated, updated.from, updated.id, updated.level, updated.reasons, updated.reasons.field,
     updated.reasons.level, updated.reasons.message, updated.reasons.rule, updated.target, updated.to,
     warnings]
   cortex-validate: [atoms, fixed, known, plan, problems, settings]
@@ -1886,15 +1893,18 @@ results:
       storage.Delete]
   install.HostSetup: [host, plan -> storage.Write storage.Delete, notices]
   install.Installation: [instances -> install.Pinned, merged, kept, warnings, plan -> storage.Write
-      storage.Delete]
+      storage.Delete, left_out -> install.LeftOut, powers -> powers.Entry, offered -> install.Offered]
   install.InstanceDrift: [id, project, target, source, state -> install.DriftState, pinned, latest,
     level -> releases.Level, fields -> versions.FieldChange, files, missing, reasons -> releases.Reason,
-    warnings]
-  install.Pinned: [id, version, project, target, source -> pins.Provenance, files, losses -> model.Loss]
+    warnings, added]
+  install.LeftOut: [id, target, code, message, hint]
+  install.Offered: [id, kind, version, description, path, fault]
+  install.Pinned: [id, version, project, target, source -> pins.Provenance, files, losses -> model.Loss,
+    name, into]
   install.Plugin: [name, id, version, description]
   install.ProjectDrift: [instances -> install.InstanceDrift, is_current]
   install.Update: [updated -> install.Advance, held -> install.Advance, merged, losses -> model.Loss,
-    warnings, plan -> storage.Write storage.Delete]
+    warnings, plan -> storage.Write storage.Delete, left_out -> install.LeftOut]
   learning.Attribution: [=world, =capability, =strategy, =evidence, =unknown]
   learning.Evidence: [kind, summary, passed, acceptance_id, source_id]
   learning.Feedback: [id, at, task_id, outcome -> learning.Outcome, expected_success_probability,
@@ -2018,7 +2028,7 @@ results:
   notes.Sweep: [notes, promoted -> notes.TierMove, demoted -> notes.TierMove, thresholds -> memory.Tier
       memory.Gap]
   notes.TierMove: [id, before -> memory.Tier, after -> memory.Tier, salience]
-  pins.Provenance: [url, ref, folder, commit]
+  pins.Provenance: [url, ref, folder, commit, short_name]
   powers.Consent: [reason, path, is_new]
   powers.Entry: [path, line, atom, kind, subject, reason, approval -> powers.Consent]
   powers.PowerDiff: [gained -> powers.Entry, narrowed -> powers.Entry, changed_code -> powers.Entry,
