@@ -116,8 +116,8 @@ class FileCache:
         """
         self._tree = tree
         self._readers = {reader.name: reader for reader in readers}
-        self._key = fingerprint(cache_key)
-        self._file = tree.cache(f"{name}.{self._key}") if is_kept else None
+        self.key = fingerprint(cache_key)
+        self._file = tree.cache(f"{name}.{self.key}") if is_kept else None
         self._origin, self._kept = self._start(name, like)
         self._is_stale = False
         self._earlier: dict[str, _Rows] = self._kept.pop("rows", {})
@@ -174,13 +174,13 @@ class FileCache:
 
     def derived(self, compute: Callable[[], Derived]) -> Derived:
         """As `compute()`, which may learn of files only through this cache."""
-        if self._kept.get("key") == self._key and self._is_current():
+        if self._kept.get("key") == self.key and self._is_current():
             parts = self._kept["derived"]
             lazy = LazyMapping(parts, lambda names: {n: marshal.loads(parts[n]) for n in names})
             return cast(Derived, lazy)
         self._rows = {}
         value = compute()
-        self._kept |= {"key": self._key, "readers": list(self._rows), "further": {}}
+        self._kept |= {"key": self.key, "readers": list(self._rows), "further": {}}
         self._kept["derived"] = {name: marshal.dumps(part) for name, part in value.items()}
         self._kept["whole"], self._is_stale = self._whole, True
         return value
@@ -239,7 +239,7 @@ class FileCache:
         """The nearest that is kept to this tree, after the name of the file that it came from."""
         for file in self._files(name):
             # Two trees that start from one file need it loaded only once.
-            if like and (like._origin, like._key) == (file.name, self._key):
+            if like and (like._origin, like.key) == (file.name, self.key):
                 return file.name, like._copy()
             if kept := file.load():
                 if like:
@@ -253,7 +253,7 @@ class FileCache:
         if self._file:
             yield self._file
             ending = self._file.name.rpartition(".")[2]
-            for pattern in (f"{self._key}.*", f"*.{ending}", "*.*"):
+            for pattern in (f"{self.key}.*", f"*.{ending}", "*.*"):
                 yield from self._file.others(f"{name}.{pattern}")
 
     def _share_rows(self, others: dict[str, _Rows]) -> None:
@@ -417,9 +417,14 @@ def cached_by_group(
     return _results(tree, name, groups, work, tree.prefetch)
 
 
-def cached_together(tree: Tree, name: str, paths: Paths, work: Work[T]) -> tuple[T, list[Finding]]:
-    """The result for many files together. It is left to `work` to read the ones that it needs."""
-    return _results(tree, name, [paths], work, lambda paths: None)[0]
+def cached_together(
+    tree: Tree, name: str, paths: Paths, work: Work[T], inputs: object = None
+) -> tuple[T, list[Finding]]:
+    """The result for many files together. It is left to `work` to read the ones that it needs.
+
+    `inputs` is plain data: whatever else the result rests on.
+    """
+    return _results(tree, name, [paths], work, lambda paths: None, inputs)[0]
 
 
 def _results(
@@ -428,10 +433,11 @@ def _results(
     groups: Sequence[Paths],
     work: Work[T],
     announce: Callable[[Iterable[str]], None],
+    inputs: object = None,
 ) -> list[tuple[T, list[Finding]]]:
-    file = tree.cache(name) if any(groups) else None
+    file = tree.cache(name) if inputs or any(groups) else None
     kept: dict[str | None, Any] = (file and file.load()) or {}
-    keys = [_key(tree, paths) for paths in groups]
+    keys = [_key(tree, paths, inputs) for paths in groups]
     announce(p for key, paths in zip(keys, groups, strict=True) if key not in kept for p in paths)
     results, has_grown = [], False
     for key, paths in zip(keys, groups, strict=True):
@@ -451,7 +457,7 @@ def _results(
     return results
 
 
-def _key(tree: Tree, paths: Paths) -> str | None:
+def _key(tree: Tree, paths: Paths, inputs: object) -> str | None:
     if None in (stamps := list(map(tree.stamp, paths))):
         return None
-    return fingerprint((list(paths), stamps, sorted(tree.links.intersection(paths))))
+    return fingerprint((list(paths), stamps, sorted(tree.links.intersection(paths)), inputs))

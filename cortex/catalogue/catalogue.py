@@ -94,6 +94,8 @@ class Contents:
         )
         self._linked = LinkedFiles(tree, self._cache)
         self._plan = self._cache.derived(partial(self._arranged, paths, settings))
+        self.mark = self._cache.key
+        """The same for two catalogues with the same paths, links, settings and releases."""
         self.count = self._plan["count"]
         self.unread: Mapping[str, str] = self._plan["unread"]
         self.governing: Sequence[str] = self._plan["governing"]
@@ -146,6 +148,10 @@ class Contents:
     @cached_property
     def atoms(self) -> LazyMapping[Atom]:
         return LazyMapping(self.outlines, self._read)
+
+    def side_paths(self) -> dict[str, Sequence[str]]:
+        """By each atom's path. `outlines` has them too, but hashes every atom that has any."""
+        return {path: side_paths for _, path, *_, side_paths, _ in self._plan["outlines"]}
 
     def declared_versions(self) -> Iterator[tuple[str, str, int]]:
         """Each version that a header declares: the path, the text as typed, and the line."""
@@ -227,8 +233,7 @@ class Contents:
         def check() -> list[PlainFinding]:
             from cortex.catalogue.links import check_links
 
-            # The arrangement will do, where `outlines` would hash every atom with side files.
-            held = {path: side_paths for _, path, *_, side_paths, _ in self._plan["outlines"]}
+            held = self.side_paths()
             atoms = ((path, held[path], links) for path, links in linking.items() if path in held)
             return plain(check_links(atoms, self._tree))
 

@@ -23,7 +23,7 @@ from cortex.releases.ledger import RECORD_FOLDERS, record_files
 from cortex.secrets import find_secrets
 from cortex.storage import disk, journal
 from cortex.storage.cache_file import read_ahead
-from cortex.storage.git_trees import CommitTree
+from cortex.storage.git_trees import CommitTree, IndexTree
 from cortex.storage.plan import Plan, Write
 from cortex.storage.repository import Branches, Repository
 from cortex.storage.tree import Tree, cannot_read
@@ -80,6 +80,15 @@ class Context:
                 import_module(meanwhile)
                 read_ahead(self.root, "history.*.disk", "catalogue.*.disk", "commit")
         return self._state(tree)
+
+    def index(self, meanwhile: str) -> IndexTree:
+        """What the next commit would hold. `meanwhile` is as for `state`."""
+        tree = IndexTree(self.repository)
+        if meanwhile not in sys.modules:
+            with tree.listed_meanwhile():
+                import_module(meanwhile)
+                read_ahead(self.root, "history.*", "catalogue.*", "commit")
+        return tree
 
     def listed_state(self) -> "State":
         """For a result that stands for every atom, and so must not leave one out in silence."""

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from functools import lru_cache
+from itertools import filterfalse
 from typing import Any
 
 from cortex.documents.settings import Settings
@@ -95,8 +96,9 @@ def is_reserved(path: str) -> bool:
 
 
 def unreserved_paths(tree: Tree) -> list[str]:
-    starts = (".cortex/", "catalogue/", "projects/", SETTINGS_PATH)
-    return [path for path in tree.paths if not (path.startswith(starts) and is_reserved(path))]
+    ours = (path for top in (".cortex", "catalogue", "projects") for path in tree.under(top))
+    reserved = {SETTINGS_PATH, *filter(_RESERVED.match, ours)}
+    return list(filterfalse(reserved.__contains__, tree.paths))
 
 
 def nested_workspaces(tree: Tree, settings: Settings) -> tuple[str, ...]:

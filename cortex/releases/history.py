@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property, partial
@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     from cortex.releases.release import Move, Record, Release, ReleasedFile, Yank
 
 ReadBlobs = Callable[[Iterable[str]], Mapping[str, bytes]]
+_Files = tuple[bool, dict[str, tuple[str, str]]]
+"""Whether a release found its files clean; and each one's blob, with a side file's digest."""
 
 
 class History:
@@ -185,12 +187,19 @@ class History:
         self.releases.made.clear()
         self._atoms = {True: {}, False: {}}
 
+    def side_paths(self) -> list[str]:
+        """Where the side files of the latest releases were."""
+        return [path for _, files in self._files() for path, (_, digest) in files.items() if digest]
+
     def _screened(self) -> dict[str, tuple[str, str]]:
-        if self._cache is None:
-            return {}
+        clean = (files for is_screened, files in self._files() if is_screened)
+        return {path: about for files in clean for path, about in files.items() if about[0]}
+
+    def _files(self) -> Iterator[_Files]:
         latest = (release_path(each.id, each.version) for each in self.standings.values())
-        details = (self._cache.detail(_RECORDS, path) for path in latest)
-        return {path: about for detail in details if detail for path, about in detail.items()}
+        return filter(
+            None, (self._cache.detail(_RECORDS, path) for path in latest) if self._cache else ()
+        )
 
     def _released_digest(self, path: str, blob: str | None) -> str | None:
         holders = (each.id for each in self.known if path.startswith(_folder(each)))
@@ -286,20 +295,18 @@ def _read_record(path: str, data: bytes | Unreadable, _: None) -> Facts:
         if isinstance(data, Unreadable):
             raise data
         record = read_stored(path, data, skim_record)
-        return Facts(
-            summary_of(record), _screened_files(record) if isinstance(record, Release) else None
-        )
+        return Facts(summary_of(record), _files_of(record) if isinstance(record, Release) else None)
     except Unreadable as fault:
         return Facts(plain([fault.finding(path)]))
 
 
-def _screened_files(release: Release) -> dict[str, tuple[str, str]] | None:
-    if release.screened != SCREEN_VERSION or release.dialect not in DIALECTS:
+def _files_of(release: Release) -> _Files | None:
+    if release.dialect not in DIALECTS:
         return None
     folder = DIALECTS[release.dialect].folder(release.path)
     start = f"{folder}/" if folder else ""
-    found = {start + f.path: (f.blob, f.sha256) for f in release.files if f.blob}
-    return found | ({release.path: (release.blob, "")} if release.blob else {})
+    found = {start + file.path: (file.blob or "", file.sha256) for file in release.files}
+    return release.screened == SCREEN_VERSION, found | {release.path: (release.blob or "", "")}
 
 
 def _as_summary(kept: Any) -> Any:

@@ -46,7 +46,7 @@ def earlier_states(repository: Repository, ref: str, now: State) -> tuple[list[S
 
 
 def record_findings(before: State, now: State) -> Iterator[Finding]:
-    if now.history.records.keys() - before.history.records.keys():
+    if any(path not in before.tree.entries for path in now.history.records):
         from cortex.review.records import check_new_releases
 
         yield from check_new_releases(before, now)

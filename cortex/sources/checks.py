@@ -2,50 +2,57 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from cortex.layout import portable
 from cortex.problems import Finding, error, warning
-from cortex.releases.ledger import release_path
+from cortex.releases.ledger import record_owner, release_path
 from cortex.versions.state import State
 
 _NOT_ON_WINDOWS = re.compile(r'[<>:"|?*\\\x00-\x1f]|[. ](?:/|$)')
 
 
-def side_file_findings(state: State) -> Iterator[Finding]:
-    for atom in (each for each in state.catalogue.outlines.values() if each.side_paths):
-        seen = {atom.path.casefold(): atom.path}
-        for path in atom.side_paths:
+def unportable_names(state: State) -> list[Finding]:
+    """It rests on the catalogue's paths and releases alone."""
+    held, found = state.catalogue.contents.side_paths(), []
+    released = state.history.side_paths() if held else ()
+    gone = {path.casefold(): path for path in released if path not in state.tree.entries}
+    for main, side_paths in held.items():
+        seen = {main.casefold(): main}
+        for path in side_paths:
             name = posixpath.basename(path)
             if _NOT_ON_WINDOWS.search(path) or portable(name) != name:
-                yield _unportable(path, "Windows cannot hold a file of this name")
+                found.append(_unportable(path, "Windows cannot hold a file of this name"))
             elif (other := seen.setdefault(path.casefold(), path)) != path:
-                yield _unportable(path, f"macOS and Windows take this for {other}")
-        standing = state.history.living(atom.id)
-        if standing and standing.hash != atom.hash:
-            yield from _since_release(state, atom.id, atom.folder or "")
+                found.append(_unportable(path, f"macOS and Windows take this for {other}"))
+            elif was := gone.get(path.casefold()):
+                found.append(
+                    _unportable(path, f"it was released as {was}, which git on macOS may keep")
+                )
+    return found
 
 
-def _since_release(state: State, identifier: str, folder: str) -> Iterator[Finding]:
-    """A record names its side files by their blobs, so git must get each one as it was."""
-    if (release := state.history.current(identifier)) is None:
-        return
-    tree, git = state.tree, state.repository
-    released = {posixpath.join(folder, file.path): file for file in release.files}
-    gone = {path.casefold(): path for path in released if path not in tree.entries}
-    for path in state.catalogue.outlines[identifier].side_paths:
-        if was := gone.get(path.casefold()):
-            yield _unportable(path, f"it was released as {was}, which git on macOS may keep")
-    now = {file.sha256 for file in state.catalogue.atoms[identifier].source.side_files}
-    edited = [path for path, file in released.items() if file.blob and file.sha256 not in now]
-    record = release_path(identifier, release.version)
-    if not (edited and git and git.exists) or git.has_committed(record):
-        return
-    for path in edited:
-        if not git.ask("log", "-1", "--all", "--format=%H", f"--find-object={released[path].blob}"):
-            message = f"this changed after the bump, so {release.version} has lost its content"
-            hint = 'Run "cortex bump" again, and commit the file with the new record.'
-            yield error("content-missing", message, path, 1, hint)
+def lost_content(state: State, final: Collection[str]) -> Iterator[Finding]:
+    """A record names its side files by their blobs, so git must get each one as it was.
+
+    `final` are the paths of records that are committed for certain.
+    """
+    git, history = state.repository, state.history
+    for identifier in sorted(filter(None, {*map(record_owner, history.records.keys() - final)})):
+        atom, standing = state.catalogue.outlines.get(identifier), history.living(identifier)
+        if not (git and atom and standing and atom.side_paths and standing.hash != atom.hash):
+            continue
+        release = history.current(identifier)
+        now = {file.sha256 for file in state.catalogue.atoms[identifier].source.side_files}
+        edited = [f for f in release.files if f.blob and f.sha256 not in now] if release else []
+        if not edited or git.has_committed(release_path(identifier, standing.version)):
+            continue
+        for file in edited:
+            if not git.ask("log", "-1", "--all", "--format=%H", f"--find-object={file.blob}"):
+                message = f"this changed after the bump, so {standing.version} has lost its content"
+                hint = 'Run "cortex bump" again, and commit the file with the new record.'
+                path = posixpath.join(atom.folder or "", file.path)
+                yield error("content-missing", message, path, 1, hint)
 
 
 def _unportable(path: str, message: str) -> Finding:

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 
 from cortex.limits import FILE, Limit
 from cortex.problems import Refusal, Unreadable
 from cortex.storage.cache_file import CacheFile
+from cortex.storage.parallel import in_background
 from cortex.storage.repository import Repository
 from cortex.storage.tree import Entry, Mode, Tree
 
@@ -48,6 +50,16 @@ class _BlobTree(Tree):
         others = self.repository.each_blob([blob for blob in blobs if blob not in held], limit)
         return (held[blob] if blob in held else next(others) for blob in blobs)
 
+    def _entries(self, listing: Listing) -> dict[str, Entry]:
+        """Two trees of a repository share most of theirs, and to copy is quicker than to make."""
+        earlier, entries = self.repository.last_entries
+        if earlier.keys() == listing.keys():
+            entries = entries | _entries({p: it for p, it in listing.items() if it != earlier[p]})
+        else:
+            entries = _entries(listing)
+        self.repository.last_entries = listing, entries
+        return entries
+
     def __getstate__(self) -> dict[str, object]:
         return self.__dict__ | {"_blobs": {}}
 
@@ -66,7 +78,7 @@ class CommitTree(_BlobTree):
 
     @cached_property
     def entries(self) -> Mapping[str, Entry]:
-        return _entries(self.listing)
+        return self._entries(self.listing)
 
     @cached_property
     def paths(self) -> list[str]:
@@ -119,8 +131,17 @@ class CommitTree(_BlobTree):
 class IndexTree(_BlobTree):
     """The workspace as the next commit would have it."""
 
+    @contextmanager
+    def listed_meanwhile(self) -> Iterator[None]:
+        with in_background(self._listed) as wait:
+            yield
+            self.__dict__["entries"] = self._entries(wait())
+
     @cached_property
     def entries(self) -> Mapping[str, Entry]:
+        return self._entries(self._listed())
+
+    def _listed(self) -> Listing:
         self.repository.require()
         listing = {}
         for row in self.repository.paths("ls-files", "--stage", "-z"):
@@ -136,7 +157,7 @@ class IndexTree(_BlobTree):
             few = empty if len(empty) < 100 else []
             for path in self.repository.paths("diff-files", *options, "--", *few):
                 listing.pop(path, None)
-        return _entries(listing)
+        return listing
 
 
 def _files(listing: Listing) -> Listing:

@@ -18,7 +18,7 @@ from cortex.limits import FILE, OPENING_BYTES, Limit
 from cortex.problems import Refusal, Unreadable
 from cortex.storage.cache_file import CacheFile
 from cortex.storage.head import head_mark
-from cortex.storage.tree import cannot_read, pointed_digest
+from cortex.storage.tree import Entry, cannot_read, pointed_digest
 
 # In a hook, git sets these relative to the top of the checkout, which need not be the workspace.
 _PATH_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
@@ -60,6 +60,7 @@ class Repository:
         self._present: set[str] | None = None
         self._head: tuple[list[str], str] = ([], "")
         self.last_listed: tuple[str, dict[str, str]] = ("", {})
+        self.last_entries: tuple[dict[str, str], dict[str, Entry]] = ({}, {})
         self._environment = {
             "GIT_OPTIONAL_LOCKS": "0",
             "GIT_LITERAL_PATHSPECS": "1",

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -111,11 +111,9 @@ class Tree(ABC):
         """Every path, each with a NUL after it. One search of this is quicker than one of each."""
         return "\0".join([*self.paths, ""])
 
-    def named(self, name: str) -> list[str]:
+    def named(self, name: str) -> Sequence[str]:
         """The files of this name below the top."""
-        joined = self.joined_paths
-        ends = (found.end() - 1 for found in re.finditer(f"/{re.escape(name)}\0", joined))
-        return [joined[joined.rfind("\0", 0, end) + 1 : end] for end in ends]
+        return _named(self.joined_paths, name)
 
     @cached_property
     def links(self) -> frozenset[str]:
@@ -153,6 +151,13 @@ class Tree(ABC):
             return target is not None
         first = bisect_left(self.paths, prefix := f"{target}/" if target else "")
         return first < len(self.paths) and self.paths[first].startswith(prefix)
+
+
+@lru_cache(maxsize=32)
+def _named(joined_paths: str, name: str) -> Sequence[str]:
+    """Two trees that are compared often have the same paths."""
+    *starts, _ = joined_paths.split(f"/{name}\0")
+    return tuple(f"{start[start.rfind(chr(0)) + 1 :]}/{name}" for start in starts)
 
 
 class MemoryTree(Tree):

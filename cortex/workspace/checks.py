@@ -22,7 +22,7 @@ from cortex.model.terms import is_reserved, nested_workspaces
 from cortex.problems import Finding, Unreadable, error, warning
 from cortex.releases.ledger import APPROVALS, CHANGES
 from cortex.review.since import is_governed
-from cortex.sources.checks import side_file_findings
+from cortex.sources.checks import unportable_names
 from cortex.storage.tree import Tree
 from cortex.versions.state import State
 
@@ -48,7 +48,7 @@ def further_findings(state: State) -> Iterator[Finding]:
         _check_project_texts,
         _check_projects,
         _check_silence,
-        side_file_findings,
+        _check_side_names,
     ):
         yield from check(state)
 
@@ -75,6 +75,13 @@ def denied_records(earlier: Sequence[State], state: State) -> Iterator[Finding]:
 
     yield from denied_moves(new, set(paths), rules_of)
     yield from denied_notes(new, set(paths), rules_of)
+
+
+def untrusted_pins(before: State, state: State) -> Iterator[Finding]:
+    if instance_paths(state.tree):
+        from cortex.review.trust import untrusted_findings
+
+        yield from untrusted_findings(before, state)
 
 
 def _check_approvals(state: State) -> Iterable[Finding]:
@@ -151,7 +158,10 @@ def _screen_edits(state: State, instances: Sequence["Instance"]) -> list[Finding
 
 
 def _check_marked_blocks(state: State) -> Iterator[Finding]:
-    opened = list(_openings(state))
+    paths = _instruction_files(state)
+    opened, _ = cached_together(
+        state.tree, "blocks", paths, lambda _: (list(_openings(state.tree, paths)), ())
+    )
     if not opened:
         return
     from cortex.pins.instance import load_instances
@@ -165,12 +175,12 @@ def _check_marked_blocks(state: State) -> Iterator[Finding]:
             yield warning("stray-marker", message, path, line, "Delete the two markers.")
 
 
-def _openings(state: State) -> Iterator[tuple[str, int, str]]:
+def _instruction_files(state: State) -> list[str]:
     tree, settings = state.tree, state.settings
-    names = [name for host in HOSTS.values() for name in host.instruction_files]
+    names = sorted({name for host in HOSTS.values() for name in host.instruction_files})
     paths = [path for name in names for path in (name, *tree.named(name)) if path in tree.entries]
     nested = nested_workspaces(tree, settings)
-    paths = [
+    return [
         p
         for p in paths
         if not tree.is_link(p)
@@ -178,6 +188,9 @@ def _openings(state: State) -> Iterator[tuple[str, int, str]]:
         and not settings.excludes(p)
         and not p.startswith(nested)
     ]
+
+
+def _openings(tree: Tree, paths: Paths) -> Iterator[tuple[str, int, str]]:
     tree.prefetch(paths)
     for path in paths:
         with contextlib.suppress(Unreadable):
@@ -188,11 +201,28 @@ def _openings(state: State) -> Iterator[tuple[str, int, str]]:
                         yield path, number, "".join(line.removeprefix(BEGIN).split()[:1])
 
 
-def _check_marketplaces(state: State) -> Iterator[Finding]:
-    if state.tree.named("marketplace.json"):
+def _check_marketplaces(state: State) -> Iterable[Finding]:
+    tree, contents = state.tree, state.catalogue.contents
+    if not (named := tree.named("marketplace.json")):
+        return ()
+
+    def check(_: object) -> tuple[None, Iterable[Finding]]:
         from cortex.versions.marketplaces import marketplace_findings
 
-        yield from marketplace_findings(state)
+        return None, marketplace_findings(state)
+
+    paths = [
+        path for path in map(tree.follow, [*named, ".gitmodules"]) if path and path in tree.entries
+    ]
+    versions = [each[:2] for each in contents.declared_versions() if each[0].endswith(".json")]
+    return cached_together(tree, "marketplace-findings", paths, check, (contents.mark, versions))[1]
+
+
+def _check_side_names(state: State) -> Iterable[Finding]:
+    mark = state.catalogue.contents.mark
+    return cached_together(
+        state.tree, "names", (), lambda _: (None, unportable_names(state)), mark
+    )[1]
 
 
 def _check_memory(state: State) -> Iterable[Finding]:

@@ -14,7 +14,7 @@ to you, such as a misspelt key, text cut short by `#`, or a file in a code page.
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -24,12 +24,16 @@ from cortex.documents.repairs import REPAIRABLE, repaired
 from cortex.documents.settings import SettingsChange
 from cortex.documents.spelling import did_you_mean, listed
 from cortex.layout import SETTINGS_PATH
-from cortex.problems import Finding, Refusal, Severity, in_order
+from cortex.problems import Finding, PlainFinding, Refusal, Severity, findings_from, in_order, plain
+from cortex.sources.checks import lost_content
 from cortex.storage.git_trees import IndexTree
+from cortex.storage.parallel import in_background
 from cortex.storage.plan import Plan, Write
 from cortex.storage.tree import AmendedTree
 from cortex.versions.state import State
-from cortex.workspace.checks import denied_records, further_findings
+from cortex.workspace.checks import denied_records, further_findings, untrusted_pins
+
+_MANY_ATOMS = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,11 +59,13 @@ class Validation:
         return replace(self, problems=in_order(self.problems + self.remarks), remarks=())
 
 
-def validate_staged(context: Context, paths: Sequence[str | Path], since: str | None) -> Validation:
+def validate_staged(
+    context: Context, index: IndexTree, paths: Sequence[str | Path], since: str | None
+) -> Validation:
     places = [context.root / path for path in paths]
-    context = _committing(context)
-    state = State(IndexTree(context.repository), context.repository)
-    return validate_state(context, state, places, since)
+    if (inner := _committing(context, index)) is not context:
+        index = IndexTree(inner.repository)
+    return validate_state(inner, State(index, inner.repository), places, since)
 
 
 def fix(
@@ -93,55 +99,64 @@ def validate_state(
         earlier, state = earlier_states(context.repository, since, state)
         settings = tuple(settings_changes(earlier[-1].tree, state.tree)) if earlier else ()
     atoms, places = _selection(context, state, paths)
-    found = _findings(state, context.base_records(state))
-    reported = in_order(_since(context, earlier, state, found)) if earlier else found
+    is_large = bool(earlier) and state.catalogue.contents.count > _MANY_ATOMS
+    with in_background(lambda: [plain(_findings(e, None)) for e in earlier], is_large) as known:
+        found = _findings(state, context.base_records(state))
+        reported = in_order(_since(context, earlier, state, found, known)) if earlier else found
     chosen = [f for f in reported if _is_within(f.path, places)] if paths else reported
     old = () if reported is found else set(found).difference(reported)
-    known = sum(_is_within(f.path, places) and f.severity is not Severity.REMARK for f in old)
+    left_out = sum(_is_within(f.path, places) and f.severity is not Severity.REMARK for f in old)
     problems = tuple(f for f in chosen if f.severity is not Severity.REMARK)
     remarks = (
         replace(f, severity=Severity.WARNING) for f in chosen if f.severity is Severity.REMARK
     )
     prefix = context.repository.prefix
     return Validation(
-        atoms, problems, known, settings=settings, prefix=prefix, remarks=tuple(remarks)
+        atoms, problems, left_out, settings=settings, prefix=prefix, remarks=tuple(remarks)
     )
 
 
 def _findings(state: State, base: Collection[str] | None) -> tuple[Finding, ...]:
-    others = (*state.history.findings_against(base), *further_findings(state))
+    lost = () if base is None else lost_content(state, base)
+    others = (*state.history.findings_against(base), *further_findings(state), *lost)
     if further := [*state.settings.audible(others), *state.catalogue.remarks]:
         return in_order((*state.catalogue.findings, *further))
     return state.catalogue.findings
 
 
 def _since(
-    context: Context, earlier: Sequence[State], state: State, found: Sequence[Finding]
+    context: Context,
+    earlier: Sequence[State],
+    state: State,
+    found: Sequence[Finding],
+    known: Callable[[], Sequence[Sequence[PlainFinding]]],
 ) -> Sequence[Finding]:
-    """The findings that are new, with those that only a comparison can make."""
+    """The findings that are new, with those that only a comparison can make.
+
+    `known` gives those of each earlier state.
+    """
     from cortex.review.new_problems import new_problems
     from cortex.review.since import changed_records, record_findings, rule_findings
-    from cortex.review.trust import untrusted_findings
 
-    for each in earlier:
-        found = found and new_problems(each, _findings(each, None), state, found)
+    changed = list(changed_records(context.repository, earlier[0].tree, state.tree))
+    of_records = list(record_findings(earlier[-1], state))
+    for each, theirs in zip(earlier, known(), strict=True) if found else ():
+        found = new_problems(each, findings_from(theirs), state, found)
     named = {(finding.code, finding.path) for finding in found}
-    changed = changed_records(context.repository, earlier[0].tree, state.tree)
     return [
         *found,
         *(finding for finding in changed if (finding.code, finding.path) not in named),
-        *record_findings(earlier[-1], state),
-        *untrusted_findings(earlier[-1], state),
+        *of_records,
+        *untrusted_pins(earlier[-1], state),
         *rule_findings(earlier, state),
         *state.settings.audible(denied_records(earlier, state)),
     ]
 
 
-def _committing(context: Context) -> Context:
+def _committing(context: Context, index: IndexTree) -> Context:
     """A hook starts at the top of the checkout, and the workspace may be further down."""
     if (context.root / SETTINGS_PATH).exists():
         return context
-    index = IndexTree(context.repository)
     folders = [posixpath.dirname(p) for p in index.paths if posixpath.basename(p) == SETTINGS_PATH]
     outermost = [f for f in folders if not _is_within(f, [o for o in folders if o != f])]
     if not folders or "" in folders:

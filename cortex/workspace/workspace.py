@@ -202,13 +202,15 @@ class Workspace:
         `staged` reads git's index. `since` leaves out the problems that a commit had, and adds
         those of the change itself. `fix` first repairs what has one safe repair.
         """
-        state = None if staged or fix else self._context.state("cortex.workspace.validation")
+        module = "cortex.workspace.validation"
+        state = None if staged or fix else self._context.state(module)
+        index = self._context.index(module) if staged and not fix else None
         from cortex.workspace import validation
 
         if state:
             return validation.validate_state(self._context, state, paths, since)
-        if not fix:
-            return validation.validate_staged(self._context, paths, since)
+        if index:
+            return validation.validate_staged(self._context, index, paths, since)
         if staged:
             message = "repairs are made to the files on disk, not to the index"
             raise Refusal("invalid-value", 422, message, "Fix the files, then stage them.")
