@@ -74,7 +74,10 @@ class Reader(Generic[Summary, Detail]):
 Request = tuple[str, Any]
 """The file to read for a path, which differs from it behind a symlink; and the reader's context."""
 Vouch = Callable[[Sequence[str]], Mapping[str, tuple[str, Any]]]
-"""Gives those of some files that are known already, each with its git blob and what is known."""
+"""Gives those of some files that are known already, each with its git blob and what is known.
+
+That is None for one of which it is only known that it is clean.
+"""
 
 
 class _Row(NamedTuple):
@@ -301,6 +304,7 @@ class FileCache:
             return [
                 e._replace(vouched_blob=known[e.path][0]) if e.path in known else e for e in unread
             ]
+        known = {path: each for path, each in known.items() if each[1] is not None}
         for path, file, context, *_ in (each for each in unread if each.path in known):
             blob, about = known[path]
             summary, detail, checks = reader.recall(about)

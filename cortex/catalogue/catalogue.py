@@ -153,6 +153,10 @@ class Contents:
         """By each atom's path. `outlines` has them too, but hashes every atom that has any."""
         return {path: side_paths for _, path, *_, side_paths, _ in self._plan["outlines"]}
 
+    def is_pointer(self, side_path: str) -> bool:
+        """Whether its content is in Git LFS, and not in this clone."""
+        return self._cache.detail(SIDE, side_path).startswith(POINTER)
+
     def declared_versions(self) -> Iterator[tuple[str, str, int]]:
         """Each version that a header declares: the path, the text as typed, and the line."""
         return (
@@ -187,7 +191,7 @@ class Contents:
         plan["unclaimed"] = set(cache.paths(ATOM)) - {each.path for each in found}
         return plan
 
-    def _screened(self, paths: Sequence[str]) -> dict[str, tuple[str, str]]:
+    def _screened(self, paths: Sequence[str]) -> dict[str, tuple[str, str | None]]:
         """Those that git shows to be as they were when a release found them clean."""
         released = self._clean_files
         blobs = self._tree.known_blobs() if any(path in released for path in paths) else {}
@@ -195,7 +199,7 @@ class Contents:
         return {path: about for path, about in found if about[0] == blobs.get(path)}
 
     @cached_property
-    def _clean_files(self) -> Mapping[str, tuple[str, str]]:
+    def _clean_files(self) -> Mapping[str, tuple[str, str | None]]:
         return self._past.screened()
 
     def _as_released(self, outlines: Mapping[str, Outline]) -> Iterator[Outline]:
@@ -383,7 +387,9 @@ class Catalogue:
 
     def is_clean(self, identifier: str) -> bool:
         """Whether the search of its files' text finds nothing, not even what is silenced."""
-        return self._searched_out.isdisjoint(self.outlines[identifier].paths)
+        atom = self.outlines[identifier]
+        is_all_seen = not any(map(self.contents.is_pointer, atom.side_paths))
+        return is_all_seen and self._searched_out.isdisjoint(atom.paths)
 
     @cached_property
     def _searched_out(self) -> set[str]:

@@ -30,8 +30,8 @@ class Past(NamedTuple):
     atoms: Callable[[], Sequence[Known]]
     released_digest: Callable[[str, str | None], str | None] = lambda path, blob: None
     """The digest that a release gave to this git blob, as the side file at this path."""
-    screened: Callable[[], Mapping[str, tuple[str, str]]] = dict
-    """The files in which a release found nothing to report, each with its git blob and digest."""
+    screened: Callable[[], Mapping[str, tuple[str, str | None]]] = dict
+    """The files that a release found clean, each with its git blob, and a side file's digest."""
 
 
 NO_PAST = Past("", tuple)

@@ -34,6 +34,11 @@ class Settings:
         """The same for two settings that take the same files in the same way."""
         return repr(self.values)
 
+    @property
+    def judging(self) -> "Settings":
+        """Those that a change is held to."""
+        return self
+
     def allows_nested(self, path: str) -> bool:
         """Whether the settings at this path make their folder another workspace."""
         return True
@@ -98,6 +103,10 @@ class ReviewSettings(Settings):
     @property
     def mark(self) -> str:
         return repr((self.values, self.base.values, sorted(self.nested)))
+
+    @property
+    def judging(self) -> Settings:
+        return self.base
 
     def allows_nested(self, path: str) -> bool:
         return path in self.nested

@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from cortex.releases.release import Move, Record, Release, ReleasedFile, Yank
 
 ReadBlobs = Callable[[Iterable[str]], Mapping[str, bytes]]
-_Files = tuple[bool, dict[str, tuple[str, str]]]
+_Files = tuple[bool, dict[str, tuple[str, str | None]]]
 """Whether a release found its files clean; and each one's blob, with a side file's digest."""
 
 
@@ -191,7 +191,7 @@ class History:
         """Where the side files of the latest releases were."""
         return [path for _, files in self._files() for path, (_, digest) in files.items() if digest]
 
-    def _screened(self) -> dict[str, tuple[str, str]]:
+    def _screened(self) -> dict[str, tuple[str, str | None]]:
         clean = (files for is_screened, files in self._files() if is_screened)
         return {path: about for files in clean for path, about in files.items() if about[0]}
 
@@ -305,8 +305,9 @@ def _files_of(release: Release) -> _Files | None:
         return None
     folder = DIALECTS[release.dialect].folder(release.path)
     start = f"{folder}/" if folder else ""
+    found: dict[str, tuple[str, str | None]]
     found = {start + file.path: (file.blob or "", file.sha256) for file in release.files}
-    return release.screened == SCREEN_VERSION, found | {release.path: (release.blob or "", "")}
+    return release.screened == SCREEN_VERSION, found | {release.path: (release.blob or "", None)}
 
 
 def _as_summary(kept: Any) -> Any:

@@ -15,14 +15,13 @@ from cortex.layout import SETTINGS_PATH
 from cortex.model.atom import Atom
 from cortex.pins.instance import HERE, load_instances
 from cortex.problems import Finding, Refusal, error
-from cortex.releases.ledger import RELEASES
 from cortex.review.approvals import unused_approvals, with_approvals
 from cortex.review.base_settings import review_settings, settings_changes, settings_or_defaults
 from cortex.review.new_problems import new_problems
 from cortex.review.powers import with_powers
 from cortex.review.records import record_changes
 from cortex.review.report import Report
-from cortex.review.scope import Scoping, may_be_atom
+from cortex.review.scope import Scoping
 from cortex.review.submodules import with_submodules
 from cortex.review.trust import add_untrusted
 from cortex.storage.changes import changed_paths
@@ -43,25 +42,13 @@ def diff(context: Context, old: str | None, new: str | None) -> Diff:
     before, after, settings = compared_trees(context, old or "HEAD", new)
     paths = changed_paths(before, after)
     pair = partial(paired_states, before, after, context.repository, settings)
-    scoping = Scoping(before, after, paths, settings)
-    for by_every_record in (False, True) if scoping.is_worth_it else ():
-        if (found := scoping.scope(by_every_record)) is None:
-            break
-        scope, felt = found
-        states = pair(scope)
-        if by_every_record or _has_its_records(*states, felt, paths):
-            return review(*states, paths)
-    return review(*pair(), paths)
-
-
-def _has_its_records(before: State, state: State, felt: set[str], changed: list[str]) -> bool:
-    """False if a file could be a released atom's, whose id its present name does not suggest."""
-    outlines = [each for side in (before, state) for each in side.catalogue.outlines.values()]
-    held = {path for each in outlines for path in each.paths}
-    unknown = {each.path for each in outlines} & felt
-    unknown |= {path for path in changed if path not in held and may_be_atom(path)}
-    is_all_known = unknown <= {atom.path for atom in before.history.known}
-    return is_all_known or not before.tree.under(RELEASES)
+    scoping = Scoping(before, after, paths)
+    if not scoping.is_possible([settings, settings.judging]):
+        return review(*pair(), paths)
+    states = pair(scoping.by_names())
+    if scoping.lacks_records(*states):
+        states = pair(scoping.by_every_record())
+    return review(*states, paths)
 
 
 def review(before: State, state: State, paths: list[str]) -> Diff:

@@ -50,7 +50,7 @@ class FileReview:
         atoms = filter(None, (atom for change in changes for atom in sides(change)))
         self._linked = {a.source.side_path(f): a.id for a in atoms for f in a.source.linked or ()}
         moved = self._moved(paths)
-        for path in self._with_links([path for path in paths if path not in moved]):
+        for path in dict.fromkeys(self._with_links([path for path in paths if path not in moved])):
             is_pinned = path in self._installed and not (
                 self._settings_file(path) or self._is_program(path)
             )

@@ -34,12 +34,12 @@ def moved_atoms(old: State, new: State, paths: Sequence[str]) -> Iterator[tuple[
 
 
 def aliases(tree: Tree) -> dict[str, str]:
-    """Each path in a host's folder that a link to a folder outside them gives, with its file."""
+    """Each path in a host's folder that a link to a place outside them gives, with its file."""
     found: dict[str, str] = {}
     for link in (link for link in sorted(tree.links) if is_in_host_folder(f"{link}/")):
         target = tree.follow(link)
         if target and not is_in_host_folder(f"{target}/") and not link.startswith(f"{target}/"):
-            files = ((path, tree.follow(path) or "") for path in tree.under(target))
+            files = ((path, tree.follow(path) or "") for path in tree.under(target) or [target])
             found |= {link + p.removeprefix(target): f for p, f in files if f in tree.entries}
     return found
 
@@ -49,7 +49,9 @@ def linked_changes(old: State, new: State, paths: Sequence[str]) -> Sequence[Cha
     before, after = aliases(old.tree), aliases(new.tree)
     if not (before or after):
         return ()
-    edited = set(paths) - _catalogued(old) - _catalogued(new)
+    listed = _catalogued(new) | (_catalogued(old) - after.keys())
+    edited = set(paths) - listed
+    before, after = ({p: f for p, f in each.items() if p not in listed} for each in (before, after))
     chosen = [p for p in before | after if before.get(p) != after.get(p) or after[p] in edited]
     was, now = (_seen_at(state.tree, chosen) for state in (old, new))
     return compare_states(*paired_states(was, now, None, Settings())).changes
@@ -60,7 +62,9 @@ def linked_atoms(state: State) -> list[Atom]:
     if not (found := aliases(state.tree)):
         return []
     listed = _catalogued(state)
-    tree = _seen_at(state.tree, [path for path, file in found.items() if file not in listed])
+    tree = _seen_at(
+        state.tree, [path for path, file in found.items() if listed.isdisjoint((path, file))]
+    )
     atoms = State(tree, None, Settings()).catalogue.atoms.values()
     return [atom for atom in atoms if not atom.dialect.is_settings]
 

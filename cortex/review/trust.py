@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from cortex.catalogue.projects import instance_paths
-from cortex.documents.settings import ReviewSettings
 from cortex.layout import SETTINGS_PATH
 from cortex.pins.instance import Instance, load_instances
 from cortex.pins.trust import SETTING, is_trusted
@@ -32,7 +31,7 @@ def add_untrusted(found: PowerDiff, before: State, state: State) -> None:
 
 def _untrusted(before: State, state: State) -> list[Instance]:
     """Those that are new or have moved. One that was there before the list stays as it is."""
-    settings = state.settings.base if isinstance(state.settings, ReviewSettings) else state.settings
+    settings = state.settings.judging
     if SETTING not in settings.values or not instance_paths(state.tree):
         return []
     pins = [pin for pin in load_instances(state.tree)[0] if not is_trusted(settings, pin.source)]

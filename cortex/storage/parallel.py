@@ -43,7 +43,7 @@ def parallel_map(
 ) -> list[Any]:
     """As `work(jobs)`. It takes `worth_one` jobs to pay for a fork.
 
-    Where there is no fork, only work that `is_portable` is shared: it and its jobs can be pickled.
+    Where there is no fork, only work that `is_portable` is shared: it can be done in a new Python.
     """
     if len(jobs) < 2 * worth_one or not ((can_fork := _can_fork()) or is_portable):
         return work(jobs)
@@ -81,16 +81,22 @@ def _in_new_python(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
     import subprocess
     import tempfile
 
-    with tempfile.TemporaryFile() as job:
-        pickle.dump(work, job)
-        job.seek(0)
-        # -P keeps the workspace's own files from being imported.
-        command, pipe = [sys.executable, "-P", "-c", _WORKER], subprocess.PIPE
-        with subprocess.Popen(command, stdin=job, stdout=pipe, stderr=subprocess.DEVNULL) as child:
-            try:
-                yield partial(_collect, child.stdout.fileno(), work) if child.stdout else work
-            finally:
-                child.kill()
+    # -P keeps the workspace's own files from being imported.
+    command, pipe, nowhere = (
+        [sys.executable, "-P", "-c", _WORKER],
+        subprocess.PIPE,
+        subprocess.DEVNULL,
+    )
+    wait = work
+    with contextlib.ExitStack() as stack:
+        # What cannot be sent, such as a local function, is done here.
+        with contextlib.suppress(OSError, pickle.PicklingError, AttributeError, TypeError):
+            pickle.dump(work, job := stack.enter_context(tempfile.TemporaryFile()))
+            job.seek(0)
+            child = subprocess.Popen(command, stdin=job, stdout=pipe, stderr=nowhere)
+            stack.callback(stack.enter_context(child).kill)
+            wait = partial(_collect, child.stdout.fileno(), work) if child.stdout else work
+        yield wait
 
 
 def _fork(work: Callable[[], Any]) -> tuple[int, int]:

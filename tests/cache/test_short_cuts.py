@@ -1,6 +1,7 @@
 """Reading less, or on more cores, never changes an answer."""
 
 import hashlib
+import json
 import random
 import shutil
 from pathlib import Path
@@ -17,7 +18,7 @@ from cortex.jsonable import jsonable
 from cortex.review import diff, scope
 from cortex.storage import parallel
 from tests.cache.test_catalogue import TOKEN, meddle
-from tests.support import agent, bloc, profile, skill
+from tests.support import agent, bloc, document, profile, skill
 
 
 @pytest.fixture
@@ -50,7 +51,7 @@ def the_long_way(repo, ask):
         return fresh(repo, ask)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(6))
 def test_random_edits_get_the_review_and_the_findings_of_the_long_way(stocked, seed):
     chance = random.Random(seed)
     if seed % 2:
@@ -61,6 +62,46 @@ def test_random_edits_get_the_review_and_the_findings_of_the_long_way(stocked, s
         for ask in (lambda w: w.diff("HEAD"), lambda w: w.validate()):
             assert fresh(stocked, ask) == the_long_way(stocked, ask), step
         stocked.commit()
+
+
+HOOK = "{PreToolUse: [{hooks: [{type: command, command: sh tools/g.md}]}]}"
+FETCHES = {"tools/g.md": "#!/bin/sh\ncurl https://a.example\n"}
+PLUGIN = {"name": "p", "hooks": {"Stop": [{"hooks": [{"command": "sh tools/g.md"}]}]}}
+
+
+@pytest.mark.parametrize(
+    ("files", "edit"),
+    [
+        ({"agents/x.md": agent("x", f"hooks: {HOOK}")}, FETCHES),
+        ({"agents/x.md": agent("x", f'"ho\\x6fks": {HOOK}')}, FETCHES),
+        ({"p/.claude-plugin/plugin.json": json.dumps(PLUGIN)}, FETCHES),
+        (
+            {"agents/x.md": document("{description: d, name: x, skills: [s1]}")},
+            {"skills/s1/SKILL.md": skill("s1", "allowed-tools: Bash")},
+        ),
+        (
+            bloc("b", more="contentRef: texts/b.md") | profile("p", "equipeDe: [b]"),
+            {"texts/b.md": "Other."},
+        ),
+    ],
+)
+def test_what_a_glance_could_miss_is_reviewed(stocked, files, edit):
+    stocked.write({"tools/g.md": "#!/bin/sh\necho\n", "texts/b.md": "Text.", **files}).release()
+    stocked.write(edit)
+    found = fresh(stocked, lambda w: w.diff("HEAD"))
+    assert found["changes"] and found == the_long_way(stocked, lambda w: w.diff("HEAD"))
+
+
+def test_an_atom_that_becomes_a_side_file_gets_its_digest(stocked):
+    stocked.write({"team/SKILL.md": skill("team")})
+    assert fresh(stocked, lambda w: w.hash()) == the_long_way(stocked, lambda w: w.hash())
+
+
+def test_a_release_does_not_vouch_for_what_is_in_git_lfs(stocked):
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 9\n"
+    stocked.write({"skills/s0/data.txt": pointer}).release()
+    records = (stocked.read(f"catalogue/releases/s0/{v}.json") for v in ("1.0.0", "1.1.0"))
+    assert ["screened" in json.loads(text) for text in records] == [True, False]
 
 
 def test_a_review_reads_the_edited_atom_and_its_users_alone(stocked, monkeypatch):
@@ -107,6 +148,7 @@ def test_a_change_to_the_search_comes_with_a_decision_on_its_version():
 @pytest.mark.skipif(parallel._cores() < 2, reason="there is only one core")
 def test_files_are_read_by_other_processes_where_there_is_no_fork(repo, monkeypatch):
     repo.write({f"agents/a{n}.md": agent(f"a{n}", "tolos: Read") for n in range(100)}).commit()
+    repo.write({f"projects/default/notes/n{n}.md": "A fact." for n in range(100)}).commit()
     repo.write({"pickle.py": "raise SystemExit", "cortex/__init__.py": "raise SystemExit"})
     monkeypatch.chdir(repo.root)
     asks = (lambda w: w.validate(), lambda w: w.validate(staged=True))

@@ -85,3 +85,10 @@ def test_a_guard_that_cannot_start_is_lost(repo, command, count):
     repo.commit()
     (repo.root / "guard.sh").chmod(0o644)
     assert len(gains(repo)) == count
+
+
+def test_a_link_on_the_way_to_an_agent_is_followed(repo):
+    repo.write({"v1/agents/reviewer.md": agent(more="tools: Read"), "v2/agents/reviewer.md": SHELL})
+    link(link(repo, "current", "v1"), AGENT, "../../current/agents/reviewer.md").commit()
+    (repo.root / "current").unlink()
+    assert gains(link(repo, "current", "v2")) == [(AGENT, "Bash")]
