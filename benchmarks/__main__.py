@@ -14,6 +14,7 @@ import click
 _FOLDERS = {
     "speed": None,
     "divergence": None,
+    "audit": None,
     "hook": 0,
     "install": 0,
     "search_speed": 0,

@@ -56,7 +56,7 @@ def script_changes(old: Atom | None, new: Atom) -> Iterator[ScriptChange]:
         if was.sha256 == file.sha256 if was else (file.sha256, _suffix(file)) in moved:
             continue
         if program := side_program(new, file):
-            earlier = _powers(old, was) if old and was else []
+            earlier = script_powers(old, was) if old and was else []
             yield ScriptChange(file, program, script_diff(earlier, program.powers(file.path)))
 
 
@@ -84,7 +84,7 @@ def _most_telling(powers: tuple[Power, ...]) -> tuple[Power, ...]:
     return tuple(power for power in powers if power.identity not in named)
 
 
-def _powers(atom: Atom, file: SideFile) -> list[Power]:
+def script_powers(atom: Atom, file: SideFile) -> list[Power]:
     if file.powers is None:
         program = side_program(atom, file)
         return program.powers(file.path) if program else []

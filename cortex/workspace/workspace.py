@@ -19,6 +19,7 @@ from cortex.storage import journal
 if TYPE_CHECKING:
     import builtins
 
+    from cortex.audit.report import Audit
     from cortex.authoring.approve import NewApproval
     from cortex.authoring.git_hook import GitHook
     from cortex.authoring.init import Adoption, NewAtom
@@ -338,6 +339,29 @@ class Workspace:
         from cortex.install import update
 
         return update.drift(self._scope(user, project), ids, project, offline)
+
+    def audit(
+        self,
+        *sources: str | bytes | os.PathLike[str],
+        atom: str | Sequence[str] = (),
+        power: str | Sequence[str] = (),
+        jobs: int = 8,
+        timeout: float = 120,
+        start: str | os.PathLike[str] | None = None,
+        progress: Callable[[str, int, int], None] = lambda *_: None,
+    ) -> "Audit":
+        """The atoms of other repositories, each with its powers and the release it comes from.
+
+        A source is a git URL, `OWNER/REPO` or a folder; or a list of those, as a file or as bytes.
+        A relative path is taken from `start`, or else from the workspace. `timeout` is in seconds,
+        for each repository.
+        """
+        from cortex.audit.fleet import audit
+
+        named = [each if isinstance(each, bytes) else os.fspath(each) for each in sources]
+        ids, kinds = ([each] if isinstance(each, str) else each for each in (atom, power))
+        base = Path(start or self.root)
+        return audit(self._context, named, base, ids, kinds, jobs, timeout, progress)
 
     def update(
         self,

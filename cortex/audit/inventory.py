@@ -1,0 +1,221 @@
+"""Lists all that the hosts load in one tree, with its powers. No catalogue plays a part yet."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from cortex.audit.loaded import PIN, linked_paths, loaded_paths
+from cortex.audit.locks import Locks
+from cortex.audit.report import Grant, Outside
+from cortex.audit.targets import without_credentials
+from cortex.catalogue.projects import EXPORT_RECORD
+from cortex.documents.marked_blocks import BEGIN, read_block
+from cortex.documents.settings import Settings
+from cortex.hosts.files import INSTRUCTION_FILES, is_in_host_folder
+from cortex.hosts.registry import DIALECTS
+from cortex.install.placement import Copies
+from cortex.model.atom import Atom
+from cortex.model.source import Candidate, Claim, shown_text
+from cortex.model.terms import is_reserved, slug
+from cortex.pins.instance import Instance, load_instances
+from cortex.powers.entries import Entry, PowerDiff
+from cortex.powers.power import Kind
+from cortex.powers.sentences import Tense
+from cortex.problems import Finding, Unreadable, refusal_for
+from cortex.releases.ledger import Reference
+from cortex.releases.release import Release
+from cortex.review.atom_powers import granted, report_on
+from cortex.review.powers import powers_today
+from cortex.storage.tree import SelectedTree, Subtree, Tree
+from cortex.versions.script_rules import script_powers
+from cortex.versions.state import State
+
+_BLOCK = re.compile(rf"(?m)^{BEGIN}[ \t]*([\w.-]+)")
+
+
+class Found(NamedTuple):
+    path: str
+    name: str
+    powers: tuple[Grant, ...] = ()
+    atom: Atom | None = None
+    text: str | None = None
+    """What there is to go by without an atom: a marked block, or a file that cannot be parsed."""
+    is_block: bool = False
+    pin: Reference | None = None
+    """The release that an instance record says this is."""
+    is_edited: bool = False
+    """Whether its files differ from that record."""
+    outside: Outside | None = None
+
+
+@dataclass(frozen=True)
+class _AsHostsRead(Settings):
+    """Takes the place of a repository's cortex.yml, which could hide what its hosts still load."""
+
+    paths: frozenset[str] = field(default=frozenset(), repr=False)
+
+    def includes(self, path: str) -> bool:
+        return path in self.paths
+
+    def allows_nested(self, path: str) -> bool:
+        return False
+
+
+def inventory(tree: Tree) -> list[Found]:
+    """Raises Refusal if a pin's record cannot be read: it may be that of a yanked release."""
+    loaded = loaded_paths(tree)
+    tree.prefetch(loaded | tree.links)
+    tree.prefetch(linked := linked_paths(tree, loaded))
+    loaded |= linked
+    # Without its records, what was installed or exported is read like any other file.
+    visible = (p for p in tree.paths if not (is_reserved(p) or p.endswith(EXPORT_RECORD)))
+    state, locks = _state(SelectedTree(tree, visible), loaded), Locks(tree)
+    found = [*_atoms(state, locks)]
+    for path in _left_over(state, loaded):
+        found = [each for each in found if each.path != path]
+        found += _by_itself(state, path, locks)
+    found += (block for path in loaded for block in _blocks(tree, path))
+    return sorted(_with_pins(tree, loaded, found), key=lambda each: (each.path, each.name))
+
+
+def grants(entries: Iterable[Entry]) -> tuple[Grant, ...]:
+    told = (entry.to_json() | {"line": entry.line} for entry in entries)
+    return tuple(
+        dict.fromkeys(
+            Grant(
+                str(each.get("kind", Kind.UNREAD)),
+                str(each.get("subject") or each.get("reason") or ""),
+                str(each["path"]),
+                int(str(each["line"])),
+                str(each["message"]),
+            )
+            for each in told
+        )
+    )
+
+
+def _state(tree: Tree, paths: Iterable[str]) -> State:
+    return State(tree, settings=_AsHostsRead(paths=frozenset(paths)))
+
+
+def _atoms(state: State, locks: Locks) -> Iterator[Found]:
+    """A file that grants a power is listed even if it is no atom, as some settings are not."""
+    atoms, powers = state.catalogue.atoms, powers_today(state, ())
+    by_atom, by_path = defaultdict(list), defaultdict(list)
+    for entry in (*powers.powers, *powers.unread):
+        by_atom[entry.atom].append(entry)
+        by_path[entry.path].append(entry)
+    for atom in atoms.values():
+        # A script that several atoms run is a power of each.
+        shared = (atom.source.side_path(file) for file in atom.source.linked or ())
+        entries = [*by_atom[atom.id], *(entry for path in shared for entry in by_path[path])]
+        yield Found(atom.path, atom.id, grants(entries), atom, outside=locks.source_of(atom))
+    for path in dict.fromkeys(entry.path for entry in by_atom[None]):
+        yield Found(path, _name_of(path), grants(by_path[path]))
+
+
+def _left_over(state: State, loaded: Iterable[str]) -> list[str]:
+    """Files that cannot be parsed or told apart, and those that lie in another atom's folder."""
+    catalogue = state.catalogue
+    faulty = (p for p, faults in catalogue.errors_by_path.items() if any(map(_is_clash, faults)))
+    listed = {each.path for each in catalogue.outlines.values()} | state.tree.links
+    held = (path for each in catalogue.outlines.values() for path in each.side_paths)
+    strays = filter(_is_at_home, set(held).intersection(loaded))
+    return sorted({*catalogue.unread.values(), *faulty, *strays} - listed)
+
+
+def _is_clash(fault: Finding) -> bool:
+    return fault.code == "duplicate-id"
+
+
+def _is_at_home(path: str) -> bool:
+    if not (path.endswith((".md", ".mdc", ".toml")) and is_in_host_folder(path)):
+        return False
+    candidate = Candidate(path, None, b"")
+    return any(dialect.claims(candidate) is Claim.HOME for dialect in DIALECTS.values())
+
+
+def _by_itself(state: State, path: str, locks: Locks) -> Iterator[Found]:
+    alone = _state(state.tree, [path])
+    found = next((each for each in _atoms(alone, locks) if each.path == path), None)
+    if found and found.atom:
+        yield found
+        return
+    faults = alone.catalogue.errors_by_path.get(path) or state.catalogue.errors_by_path.get(path)
+    if faults or path in state.catalogue.unread.values():
+        reason, line = (faults[0].message, faults[0].line) if faults else ("a file is missing", 1)
+        unread = Grant(Kind.UNREAD.value, reason, path, line, f"It was not understood: {reason}.")
+        names = (name for name, place in state.catalogue.unread.items() if place == path)
+        powers = found.powers if found else (unread,)
+        yield Found(path, next(names, _name_of(path)), powers, text=_text(state.tree, path))
+
+
+def _blocks(tree: Tree, path: str) -> Iterator[Found]:
+    if path.rpartition("/")[2] not in INSTRUCTION_FILES or tree.is_link(path):
+        return
+    text = _text(tree, path, BEGIN.encode()) or ""
+    for name in dict.fromkeys(_BLOCK.findall(text)):
+        try:
+            yield Found(path, name, text=read_block(text, name), is_block=True)
+        except Unreadable:
+            continue  # With no end it is no block, and its text is the file's own.
+
+
+def _text(tree: Tree, path: str, mark: bytes = b"") -> str | None:
+    data = next(tree.read_each([path]))
+    return shown_text(data, path) if isinstance(data, bytes) and mark in data else None
+
+
+def _name_of(path: str) -> str:
+    stem = path.rpartition(".")[0] or path
+    return ".".join(filter(None, map(slug, stem.split("/")))) or "unnamed"
+
+
+def _with_pins(tree: Tree, loaded: Iterable[str], found: list[Found]) -> list[Found]:
+    places = {(each.path, each.name if each.is_block else None): each for each in found}
+    elsewhere: dict[Reference, Found] = {}
+    for folder in sorted({record[1] for record in map(PIN.fullmatch, loaded) if record}):
+        workspace = Subtree(tree, folder[:-1]) if folder else tree
+        instances, faults = load_instances(workspace)
+        for fault in (fault for fault in faults if _is_a_record(workspace, fault.path)):
+            raise refusal_for(replace(fault, path=folder + fault.path))
+        copies = Copies.in_tree(workspace)
+        for instance in instances:
+            source = instance.source
+            outside = Outside("cortex", without_credentials(source.url), source.ref)
+            for release in (*instance.records, *instance.governance):
+                pin = release.id, release.version, release.hash
+                files = tuple(file for file in instance.files if file.atom == release.id)
+                own = ((tree.follow(folder + f.path) or "", f.block) for f in files)
+                if place := next((place for place in own if place in places), None):
+                    is_edited = bool(copies.differences(files)[0])
+                    places[place] = places[place]._replace(
+                        pin=pin, is_edited=is_edited, outside=outside
+                    )
+                elif pin not in elsewhere:
+                    # Its text is in another's file, or git ignores what was installed.
+                    written = (*files, *instance.files)
+                    path = folder + (written[0].path if written else instance.record_path)
+                    powers = _recorded_powers(instance, release, path)
+                    elsewhere[pin] = Found(path, release.id, powers, pin=pin, outside=outside)
+    return [*places.values(), *elsewhere.values()]
+
+
+def _is_a_record(tree: Tree, path: str) -> bool:
+    """Another program may have a folder of that name."""
+    data = next(tree.read_each([path]))
+    return not isinstance(data, bytes) or b'"records"' in data or "cortex.yml" in tree.entries
+
+
+def _recorded_powers(instance: Instance, release: Release, path: str) -> tuple[Grant, ...]:
+    if release not in instance.records:
+        return ()
+    atom = instance.history.atom(release)
+    report = report_on(atom, PowerDiff(), path)
+    entries = [report.entry(power, Tense.HELD) for power in granted(atom)]
+    for file in atom.source.files.values():
+        inner = replace(report, who=file.path, line=lambda _: 1)
+        entries += (inner.entry(power, Tense.HELD) for power in script_powers(atom, file))
+    return grants(entries)
