@@ -7,9 +7,9 @@ path. One half is released three times: as it is, with a twentieth of its lines 
 one more line. Of each atom, a release is drawn for each kind of copy. A copy counts only if both
 its id and its version are right.
 
-The other half is audited as it stands, and any match counts as a mistake. That is strict: it has
-the same authors and templates, and some collections hold real copies of their own files. `--list`
-names the mistakes.
+The other half is audited as it stands. It has the same authors and templates, and some collections
+hold real copies of their own files. So an atom counts as unrelated unless a released one has its
+file's name, or half of its lines; any match of an unrelated atom is a mistake. `--list` names them.
 """
 
 import random
@@ -92,7 +92,7 @@ class _Planter:
     def _beside(self, atom: Atom, name: str, body: str) -> str:
         suffix = atom.path.removeprefix(atom.path.rpartition(atom.dialect.stem(atom.path))[0])
         file = suffix.replace(atom.dialect.stem(atom.path), name, 1)
-        path = f"{name}/{atom.dialect.form}s/{file}"
+        path = f"{name}/.claude/{atom.dialect.form}s/{file}"
         self._copy_side_files(atom, path)
         header = _NAME.sub(f"name: {name}", atom.source.document.before, count=1)
         return self._write(path, f"{header}{body}\n")
@@ -148,6 +148,22 @@ def _split(folders: Sequence[Path], half: int, ours: Path, theirs: Path) -> list
     return spare
 
 
+def _related(ours: Path, theirs: Path) -> set[str]:
+    """By names and whole lines, which owe nothing to the way that the audit measures."""
+
+    def lines(atom: Atom) -> set[str]:
+        return {line.strip() for line in atom.body.split("\n") if len(line.split()) > 2}
+
+    released = _atoms(ours)
+    names, texts = {atom.dialect.stem(atom.path) for atom in released}, list(map(lines, released))
+    return {
+        atom.path
+        for atom, own in ((atom, lines(atom)) for atom in _atoms(theirs))
+        if atom.dialect.stem(atom.path) in names
+        or any(2 * len(own & text) >= len(own) > 0 for text in texts)
+    }
+
+
 def _release_thrice(root: Path, spare: Sequence[str], chance: random.Random) -> Workspace:
     git(root, "init", "--quiet")
     (workspace := Workspace.open(root)).init()
@@ -170,6 +186,7 @@ def main(folders: tuple[Path, ...], half: int, lists: bool) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         ours, theirs, chance = Path(scratch, "ours"), Path(scratch, "theirs"), random.Random(half)
         spare = _split(folders, half, ours, theirs)
+        related = _related(ours, theirs)
         workspace = _release_thrice(ours, spare, chance)
         history, planted = DoorAccess(workspace).state().history, {}
         for way in _WAYS:
@@ -202,12 +219,14 @@ def main(folders: tuple[Path, ...], half: int, lists: bool) -> None:
         click.echo(f"| {Path(source).name.replace('_', ' ')} | {' | '.join(map(str, cells))} |")
         total += counts
     others = [atom for (source, _), atom in found.items() if source == str(theirs)]
-    taken = [atom for atom in others if atom.version]
+    unrelated = [atom for atom in others if atom.path not in related]
+    taken = [atom for atom in unrelated if atom.version]
     for atom in taken if lists else ():
         click.echo(f"{atom.path} was taken for {atom.id} ({atom.origin})", err=True)
     click.echo(f"\nTraced to the right release: {total['release'] / total['planted']:.1%}")
-    click.echo(f"Other atoms taken for copies: {len(taken)} of {len(others)}", nl=False)
-    click.echo(f" ({len(taken) / len(others):.1%})")
+    share, matched = len(taken) / len(unrelated), sum(bool(atom.version) for atom in others)
+    click.echo(f"Unrelated atoms taken for copies: {len(taken)} of {len(unrelated)} ({share:.1%})")
+    click.echo(f"With the related ones, {matched} of {len(others)} were matched.")
 
 
 if __name__ == "__main__":

@@ -68,7 +68,7 @@ class Comparer:
             return Verdict(True)
         original = self._history.atom(release)
         text = copy.body if copy else found.text or ""
-        is_compiled = original.dialect.is_native and not (copy and copy.dialect.is_native)
+        is_compiled = copy is None or copy.dialect is not original.dialect
         holds = list(self._held_in(text, release)) if is_compiled else []
         rules = [self._history.atom(r) for r in holds if r.type == AtomType.GOVERNANCE]
         parts = tuple((each.id, each.version, each.hash) for each in holds)

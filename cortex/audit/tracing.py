@@ -157,7 +157,9 @@ class Tracer:
         pairs, found = set(memoryview(mark.pairs).cast("I")), []
         for known in self._detailed(release):
             is_equal = mark.hash == known.hash
-            text = 0 if is_equal else len(pairs.symmetric_difference(array("I", known.pairs)))
+            theirs = pairs if is_equal else set(array("I", known.pairs))
+            # An edit often deletes what sets a version apart, and seldom writes it by chance.
+            text = 2 * len(pairs - theirs) + len(theirs - pairs)
             text += 4 * len(mark.files ^ known.files)
             # A change of one sign, as from "./" to "/", leaves every word as it was.
             text += not is_equal and mark.body != known.body
