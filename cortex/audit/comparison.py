@@ -4,6 +4,7 @@ A copy for another host is compared with what Cortex itself would write for that
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -15,12 +16,13 @@ from cortex.audit.tracing import common_tools, words
 from cortex.catalogue.linking import link, read_atom
 from cortex.documents.document import parse_document
 from cortex.hosts.registry import HOSTS
-from cortex.install.compiler import compile_atom, form_of
+from cortex.install.compiler import Choices, compile_atom, compile_release, form_of
 from cortex.model.atom import Atom, Dialect, Form
-from cortex.model.conversion import bloc_text, tools_dialect
+from cortex.model.conversion import MANUAL, bloc_text, is_manual, tools_dialect
 from cortex.model.hashing import canonical_fields
 from cortex.model.host import Conversion, Loss, Written
 from cortex.model.terms import AtomType, Relation
+from cortex.pins.instance import Instance
 from cortex.powers.entries import PowerDiff
 from cortex.powers.power import Difference, Effect, Kind, Power, covers, diff
 from cortex.powers.tools import covered
@@ -30,6 +32,7 @@ from cortex.releases.ledger import Reference
 from cortex.releases.levels import Level
 from cortex.releases.release import Action, Release
 from cortex.review.atom_powers import add_change, report_on
+from cortex.sources.source import Source
 from cortex.versions.change import Change
 from cortex.versions.field_rules import (
     field_reasons,
@@ -38,6 +41,7 @@ from cortex.versions.field_rules import (
     use_reasons,
 )
 from cortex.versions.power_rules import ignored_list_reasons
+from cortex.versions.state import State
 
 _NAMING_KEYS = ("name", "id", "label")
 _INVOKED = (Form.SKILL, Form.COMMAND)
@@ -56,14 +60,15 @@ class _Baseline(NamedTuple):
 
 
 class Comparer:
-    def __init__(self, history: History) -> None:
-        self._history = history
+    def __init__(self, state: State, history: History | None = None) -> None:
+        """`history` stands in for the state's own, where that has no releases."""
+        self._state, self._history = state, history or state.history
         self._converted: dict[Any, list[_Baseline]] = {}
 
     def verdict(self, reference: Reference, found: Found, is_pinned: bool = False) -> Verdict:
         release, copy = self._history.get(*reference[:2]), found.atom
         if copy is None and found.text is None:
-            return Verdict(True)
+            return Verdict(True, found.unread)
         if copy and _is_plainly_equal(release, copy):
             return Verdict(True)
         original = self._history.atom(release)
@@ -73,7 +78,7 @@ class Comparer:
         rules = [self._history.atom(r) for r in holds if r.type == AtomType.GOVERNANCE]
         parts = tuple((each.id, each.version, each.hash) for each in holds)
         if copy is None and not found.is_block:
-            return Verdict(False, tuple(p for p in found.powers if p.kind == Kind.UNREAD), parts)
+            return Verdict(False, found.unread, parts)
         if copy is None:
             blocks = (words(each.text) for each in _conversions(original, None, rules))
             return Verdict(words(text) in blocks, (), parts)
@@ -82,6 +87,9 @@ class Comparer:
             verdicts.append(_verdict(original, baseline, copy, is_pinned))
             if verdicts[-1].is_equal:
                 break
+        if is_pinned and found.instance and all(verdict.gained for verdict in verdicts):
+            written = self._as_installed(release, found.instance, copy)
+            verdicts += (_verdict(original, _Baseline(atom), copy, True) for atom in written)
         return min(verdicts, key=lambda v: (not v.is_equal, len(v.gained)))._replace(holds=parts)
 
     def _baselines(
@@ -95,6 +103,16 @@ class Comparer:
             atoms = ((_as_atom(text, original, copy), losses) for text, losses in texts.items())
             self._converted[key] = [_Baseline(atom, losses) for atom, losses in atoms if atom]
         return self._converted[key] or [_Baseline(original)]
+
+    def _as_installed(self, release: Release, instance: Instance, copy: Atom) -> Iterator[Atom]:
+        """An install moves the scripts that hooks run. Its record cannot vouch for the result."""
+        source, choices = Source(instance.source, self._state), Choices(instance.name)
+        with suppress(Refusal):
+            if host := instance.host:
+                files = compile_release(source, release, host, (), True, choices).files
+                texts = (f.text for f in files[:1] if f.text)
+                original = self._history.atom(release)
+                yield from filter(None, (_as_atom(text, original, copy) for text in texts))
 
     def _held_in(self, text: str, release: Release) -> Iterator[Release]:
         if release.type != AtomType.PROFILE:
@@ -194,6 +212,8 @@ def _add_translated(found: PowerDiff, original: Atom, old: Atom, copy: Atom) -> 
         return any(covers(each, power) for each in held)
 
     report, gained = report_on(copy, found), diff(old.powers, copy.powers).gained
+    if original.values.get("disableModelInvocation") and is_manual(old) and not is_manual(copy):
+        report.gain(Kind.SETTING, MANUAL, "The model may now start {0} unasked.", MANUAL)
     known = {power.meaning for power in (*held, *old.powers)}
     report.compare((), [p for p in copy.powers if p.kind is Kind.UNREAD and p.meaning not in known])
     report.difference(Difference(tuple(p for p in gained if not is_held(p)), ()), copy.powers)

@@ -13,31 +13,17 @@ import threading
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 from cortex.audit.loaded import loaded_paths
 from cortex.audit.targets import Target
 from cortex.problems import Refusal
-from cortex.sources.remotes import (
-    _LOCAL_VARIABLES,
-    _PROTOCOLS,
-    Address,
-    _check,
-    _is_bare,
-    _scrubbed,
-)
+from cortex.sources.remotes import Address, check_address, foreign_environment, is_bare, scrubbed
 from cortex.storage.git_trees import CommitTree
 from cortex.storage.repository import Repository
 from cortex.storage.tree import MemoryTree, Subtree, Tree
 from cortex.storage.working_tree import WorkingTree
 
-_UNATTENDED = {
-    "GIT_TERMINAL_PROMPT": "0",
-    "GIT_ASKPASS": "",
-    "GCM_INTERACTIVE": "never",
-    "SSH_ASKPASS_REQUIRE": "never",
-}
 # A partial clone would fetch what it lacks, by whatever command its own settings name.
 _IN_PLACE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 _SETTINGS = ("-c", "core.fsmonitor=false", "-c", "maintenance.auto=false", "-c", "gc.auto=0")
@@ -52,15 +38,11 @@ class Fetcher:
     seconds: float
     """For all of git's work on one repository."""
     stopping: threading.Event = field(default_factory=threading.Event)
-
-    @cached_property
-    def environment(self) -> dict[str, str]:
-        inherited = {k: v for k, v in os.environ.items() if k not in _LOCAL_VARIABLES}
-        return {"GIT_ALLOW_PROTOCOL": ":".join(_PROTOCOLS)} | inherited | _UNATTENDED
+    environment: dict[str, str] = field(default_factory=foreign_environment)
 
     def fetch(self, number: int, target: Target, known: str | None) -> "Fetched":
         """Nothing is fetched of a repository that is still at the `known` commit."""
-        _check(target.address)
+        check_address(target.address)
         if target.folder is not None:
             return self._in_place(target, target.folder)
         (folder := self.scratch / str(number)).mkdir(exist_ok=True)
@@ -94,7 +76,7 @@ class Fetcher:
         if not folder.is_dir():
             raise _unreachable("there is no such folder")
         git, ref = _Git(self, folder, target.address, is_clone=False), target.address.ref
-        if is_bare := _is_bare(folder):
+        if has_no_checkout := is_bare(folder):
             git.take_as_bare()
         elif not any(os.path.lexists(each / ".git") for each in (folder, *folder.parents)):
             git.exists = False
@@ -102,14 +84,14 @@ class Fetcher:
         if not commit and git.exists:
             rows = git.reach("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads")
             branch, commit = _default_branch(rows)
-            if rows and not (branch and is_bare) and not ref:
+            if rows and not (branch and has_no_checkout) and not ref:
                 raise _unreachable("its HEAD names no commit")
         if ref and not (git.find_commit(ref) or git.find_commit(f"origin/{ref}")):
             raise _unreachable(f'it has no branch, tag or commit called "{ref}"')
-        is_inside = not (is_bare or os.path.lexists(folder / ".git"))
+        is_inside = not (has_no_checkout or os.path.lexists(folder / ".git"))
         if commit and is_inside and not git.run("ls-tree", commit):
             commit = None
-        return Fetched(git, commit or None, is_on_disk=not (commit or is_bare))
+        return Fetched(git, commit or None, is_on_disk=not (commit or has_no_checkout))
 
 
 @dataclass(frozen=True)
@@ -167,7 +149,7 @@ class _Git(Repository):
                 _end(process)
                 raise
         self._seconds_left -= time.monotonic() - start
-        text = _scrubbed(errors.decode(errors="replace").strip(), self.address) if errors else ""
+        text = scrubbed(errors.decode(errors="replace").strip(), self.address) if errors else ""
         self._last_error = text if process.returncode else self._last_error
         return process.returncode, output, text
 

@@ -97,7 +97,7 @@ class _Run:
         history = state.history
         self._root, self._fetcher, self._progress = context.root, fetcher, progress
         self._tracer = Tracer(history, CacheFile(context.root, "audit/releases"))
-        self._comparer, self._standings = Comparer(history), Standings(history)
+        self._comparer, self._standings = Comparer(state), Standings(history)
         self._records = fingerprint([(p, history.summary(p).hash) for p in history.records])
 
     def audit(self, named: Sequence[Target], jobs: int) -> Audit:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cortex.audit.loaded import PIN, linked_paths, loaded_paths
 from cortex.audit.locks import Locks
@@ -27,6 +27,7 @@ from cortex.problems import Finding, Unreadable, refusal_for
 from cortex.releases.ledger import Reference
 from cortex.releases.release import Release
 from cortex.review.atom_powers import granted, report_on
+from cortex.review.places import linked_atoms
 from cortex.review.powers import powers_today
 from cortex.storage.tree import SelectedTree, Subtree, Tree
 from cortex.versions.script_rules import script_powers
@@ -45,8 +46,11 @@ class Found(NamedTuple):
     is_block: bool = False
     pin: Reference | None = None
     """The release that an instance record says this is."""
+    instance: Instance | None = None
     is_edited: bool = False
     """Whether its files differ from that record."""
+    unread: tuple[Grant, ...] = ()
+    """Without an atom, what cannot be compared with its release."""
     outside: Outside | None = None
 
 
@@ -102,18 +106,19 @@ def _state(tree: Tree, paths: Iterable[str]) -> State:
 
 def _atoms(state: State, locks: Locks) -> Iterator[Found]:
     """A file that grants a power is listed even if it is no atom, as some settings are not."""
-    atoms, powers = state.catalogue.atoms, powers_today(state, ())
-    by_atom, by_path = defaultdict(list), defaultdict(list)
+    powers, by_path = powers_today(state, ()), defaultdict(list)
     for entry in (*powers.powers, *powers.unread):
-        by_atom[entry.atom].append(entry)
         by_path[entry.path].append(entry)
-    for atom in atoms.values():
+    others = dict(by_path)
+    for atom in (*state.catalogue.atoms.values(), *linked_atoms(state)):
         # A script that several atoms run is a power of each.
-        shared = (atom.source.side_path(file) for file in atom.source.linked or ())
-        entries = [*by_atom[atom.id], *(entry for path in shared for entry in by_path[path])]
-        yield Found(atom.path, atom.id, grants(entries), atom, outside=locks.source_of(atom))
-    for path in dict.fromkeys(entry.path for entry in by_atom[None]):
-        yield Found(path, _name_of(path), grants(by_path[path]))
+        paths = [atom.path, *map(atom.source.side_path, atom.source.files.values())]
+        held = grants(entry for path in paths for entry in by_path.get(path, ()))
+        yield Found(atom.path, atom.id, held, atom, outside=locks.source_of(atom))
+        for path in paths:
+            others.pop(path, None)
+    for path, entries in others.items():
+        yield Found(path, _name_of(path), grants(entries))
 
 
 def _left_over(state: State, loaded: Iterable[str]) -> list[str]:
@@ -148,8 +153,8 @@ def _by_itself(state: State, path: str, locks: Locks) -> Iterator[Found]:
         reason, line = (faults[0].message, faults[0].line) if faults else ("a file is missing", 1)
         unread = Grant(Kind.UNREAD.value, reason, path, line, f"It was not understood: {reason}.")
         names = (name for name, place in state.catalogue.unread.items() if place == path)
-        powers = found.powers if found else (unread,)
-        yield Found(path, next(names, _name_of(path)), powers, text=_text(state.tree, path))
+        powers, text = found.powers if found else (unread,), _text(state.tree, path)
+        yield Found(path, next(names, _name_of(path)), powers, text=text, unread=(unread,))
 
 
 def _blocks(tree: Tree, path: str) -> Iterator[Found]:
@@ -175,32 +180,55 @@ def _name_of(path: str) -> str:
 
 def _with_pins(tree: Tree, loaded: Iterable[str], found: list[Found]) -> list[Found]:
     places = {(each.path, each.name if each.is_block else None): each for each in found}
-    elsewhere: dict[Reference, Found] = {}
+    elsewhere: dict[tuple[Reference, str], Found] = {}
     for folder in sorted({record[1] for record in map(PIN.fullmatch, loaded) if record}):
         workspace = Subtree(tree, folder[:-1]) if folder else tree
         instances, faults = load_instances(workspace)
         for fault in (fault for fault in faults if _is_a_record(workspace, fault.path)):
             raise refusal_for(replace(fault, path=folder + fault.path))
         copies = Copies.in_tree(workspace)
-        for instance in instances:
-            source = instance.source
+        for instance, release in ((i, r) for i in instances for r in (*i.records, *i.governance)):
+            files = tuple(file for file in instance.files if file.atom == release.id)
+            changed, missing = copies.differences(files)
+            source, pin = instance.source, (release.id, release.version, release.hash)
             outside = Outside("cortex", without_credentials(source.url), source.ref)
-            for release in (*instance.records, *instance.governance):
-                pin = release.id, release.version, release.hash
-                files = tuple(file for file in instance.files if file.atom == release.id)
-                own = ((tree.follow(folder + f.path) or "", f.block) for f in files)
-                if place := next((place for place in own if place in places), None):
-                    is_edited = bool(copies.differences(files)[0])
-                    places[place] = places[place]._replace(
-                        pin=pin, is_edited=is_edited, outside=outside
-                    )
-                elif pin not in elsewhere:
-                    # Its text is in another's file, or git ignores what was installed.
-                    written = (*files, *instance.files)
-                    path = folder + (written[0].path if written else instance.record_path)
-                    powers = _recorded_powers(instance, release, path)
-                    elsewhere[pin] = Found(path, release.id, powers, pin=pin, outside=outside)
-    return [*places.values(), *elsewhere.values()]
+            about: dict[str, Any] = {"pin": pin, "instance": instance, "outside": outside}
+            own = [(tree.follow(folder + file.path) or "", file.block) for file in files]
+            dialect = DIALECTS.get(release.dialect)
+            is_spread = dialect and (dialect.is_settings or dialect.members)
+            if not is_spread and (place := next((p for p in own if p in places), None)):
+                places[place] = places[place]._replace(is_edited=bool(changed), **about)
+                continue
+            # Its text is in another's file, or among the user's settings; or git ignores it.
+            first = next(iter((*files, *instance.files)), None)
+            path = folder + (first.path if first else instance.record_path)
+            edited = [folder + each for each in changed if each not in missing]
+            elsewhere[pin, path if files else ""] = Found(
+                path,
+                release.id,
+                _recorded_powers(instance, release, path),
+                is_edited=bool(edited),
+                unread=tuple(_edited(each) for each in edited if not each.endswith(".md")),
+                **about,
+            )
+            for shared in (
+                p for p, _ in own if dialect and dialect.is_settings and (p, None) in places
+            ):
+                places[shared, None] = places[shared, None]._replace(atom=None)
+    filed = {each.pin for each in places.values()}
+    rest = (each for (pin, path), each in elsewhere.items() if path or pin not in filed)
+    return [*places.values(), *rest]
+
+
+def _edited(path: str) -> Grant:
+    reason = "it is not as it was installed"
+    return Grant(
+        Kind.UNREAD.value,
+        reason,
+        path,
+        1,
+        f"`{path}` was edited after its install.",
+    )
 
 
 def _is_a_record(tree: Tree, path: str) -> bool:

@@ -1,4 +1,4 @@
-"""What an audit found. `schemas/audit.schema.json` describes each key."""
+"""What an audit found, and the ways to look at it."""
 
 import re
 from collections import defaultdict

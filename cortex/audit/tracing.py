@@ -33,6 +33,8 @@ _ALIKE, _ALIKE_BY_NAME = 0.6, 0.3
 # Files of settings, and those that have a fixed name, are alike wherever they were written.
 _ALIKE_IF_FIXED = 0.75
 _FEWEST_RUNS = 12
+_BRIEF = 100
+_TITLE = re.compile(r"\A#+ .*\n")
 _WORD = re.compile(r"\w+")
 _QUOTED_RULES = "\n\n## Governance\n\nThese rules hold whatever the task."
 _NOT_TRAITS = frozenset({"id", "name", "label", "description", "type", "blocType", "metadata"})
@@ -49,6 +51,8 @@ class Fingerprint(NamedTuple):
     scripts: frozenset[int] = frozenset()
     sample: tuple[int, bytes] = (0, b"")
     """Its shingles. They are left out if its hash is that of a release."""
+    is_brief: bool = False
+    """A few words, such as "Follow the guide", may be the whole text of unrelated atoms."""
     files: frozenset[int] = frozenset()
     traits: frozenset[int] = frozenset()
     """Each setting of its header, and each power of its scripts."""
@@ -128,7 +132,7 @@ class Tracer:
         found = {
             identifier
             for identifier, known in self._by_body.get(mark.body, ())
-            if is_long or mark.name == known.name or mark.description == known.description
+            if not mark.is_brief or mark.name == known.name or mark.description == known.description
         }
         for identifier, known in self._by_name.get(mark.name, ()):
             is_described_alike = mark.description and mark.description == known.description
@@ -265,16 +269,15 @@ def _name(atom: Atom) -> str:
 
 
 def _outline(name: str, subject: Atom | str, text: str) -> Fingerprint:
+    # A title is often added on the way to another host.
+    untitled = _TITLE.sub("", text)
+    body, is_brief = _digest(untitled), len(untitled) < _BRIEF
     if isinstance(subject, str):
-        whole, packed = shingles(text)
-        return Fingerprint(name, body=_digest(text), sample=(whole, packed))
-    description = subject.description
-    whole, packed = shingles(f"{description}\n{text}")
+        return Fingerprint(name, body=body, sample=(*shingles(text),), is_brief=is_brief)
+    sample, description = (*shingles(f"{subject.description}\n{text}"),), subject.description
     scripts = _codes(f.sha256 for f in subject.source.side_files if language_of(f.path, b""))
-    # A few words, such as "Follow the guide", may be the whole text of unrelated atoms.
-    body = _digest(text if len(text) > 100 else f"{description} {text}")
     return Fingerprint(
-        _name(subject), subject.hash, body, _digest(description), scripts, (whole, packed)
+        _name(subject), subject.hash, body, _digest(description), scripts, sample, is_brief
     )
 
 

@@ -320,12 +320,12 @@ def _destinations(scope: Scope, wish: Wish) -> list[Destination]:
     names = [find_host(name).name for name in wish.targets]
     found = [Destination(name, is_users=scope.is_users) for name in dict.fromkeys(names)]
     if wish.into is not None:
-        found.append(Destination(OPEN_HOST.name, _folder(scope, wish.into), scope.is_users))
-    in_use: Sequence[str | None] = () if found else _hosts_in_use(scope)
+        found.append(Destination(OPEN_HOST.name, folder_in(scope, wish.into), scope.is_users))
+    in_use: Sequence[str | None] = () if found else hosts_in_use(scope)
     return found or [Destination(name, is_users=scope.is_users) for name in in_use or [None]]
 
 
-def _hosts_in_use(scope: Scope) -> list[str]:
+def hosts_in_use(scope: Scope) -> list[str]:
     pinned = {each.target for each in scope.instances() if not each.into}
     found = []
     for host in HOSTS.values():
@@ -340,7 +340,7 @@ def _hosts_in_use(scope: Scope) -> list[str]:
     return others or found
 
 
-def _folder(scope: Scope, into: str | Path) -> str:
+def folder_in(scope: Scope, into: str | Path) -> str:
     place = Path(os.path.normpath(scope.start / os.path.expanduser(into)))
     path = place.relative_to(scope.root).as_posix() if place.is_relative_to(scope.root) else ".."
     if not is_plain_path(path) or is_reserved(f"{path}/a") or path.startswith("catalogue"):

@@ -1,12 +1,13 @@
 """Builds the site of a workspace that has no `mkdocs.yml`."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from cortex.audit.saved import read_reports
 from cortex.documents.spelling import counted
 from cortex.problems import Finding, warning
 from cortex.publish.divergence_pages import compare, comparisons
@@ -39,6 +40,7 @@ def read_site(
     manual: str = "",
     *,
     look_outside: bool = False,
+    audits: Sequence[Path] = (),
 ) -> Site:
     """`name` and `repository` are for a cortex.yml that gives none.
 
@@ -49,7 +51,8 @@ def read_site(
     name = state.settings.values.get("name") or name or workspace.root.name
     compared = partial(compare, workspace, state.tree, look_outside=look_outside)
     origin = find_origin(state, repository)
-    return Site(state, workspace.root, name, access.now(), compared, origin, mount, manual)
+    audit = read_reports(audits, state.history) if audits else None
+    return Site(state, workspace.root, name, access.now(), compared, origin, mount, manual, audit)
 
 
 def omissions(site: Site) -> tuple[Finding, ...]:
@@ -64,16 +67,22 @@ def build_site(
     dry_run: bool = False,
     *,
     look_outside: bool = False,
+    audits: Sequence[Path] = (),
 ) -> Built:
-    site = read_site(workspace, look_outside=look_outside)
+    site = read_site(workspace, look_outside=look_outside, audits=audits)
     out = out or disk.inside(workspace.root, "build/site")
     return _write(workspace, site, _standing_alone, out, "index.html", dry_run)
 
 
 def export_site(
-    workspace: Workspace, out: Path, dry_run: bool = False, *, look_outside: bool = False
+    workspace: Workspace,
+    out: Path,
+    dry_run: bool = False,
+    *,
+    look_outside: bool = False,
+    audits: Sequence[Path] = (),
 ) -> Built:
-    site = read_site(workspace, look_outside=look_outside)
+    site = read_site(workspace, look_outside=look_outside, audits=audits)
     return _write(workspace, site, exported, out, "mkdocs.yml", dry_run)
 
 

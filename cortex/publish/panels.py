@@ -17,6 +17,7 @@ from cortex.learning.views import track_records
 from cortex.model.atom import Atom
 from cortex.model.terms import RELATION_FIELDS, AtomType, Relation, Weight
 from cortex.pins.instance import HERE, load_instances
+from cortex.publish.fleet_pages import runs_panel
 from cortex.publish.index_pages import project_label
 from cortex.publish.install_panel import install_panel
 from cortex.publish.page import Place
@@ -300,6 +301,7 @@ PANELS = (
     Panel("main", "identity.html", identity_panel),
     Panel("main", "rule.html", rule_panel),
     Panel("main", "powers.html", powers_panel, "Powers"),
+    Panel("main", "runs.html", runs_panel, "Runs"),
     Panel("main", "equipment.html", equipment_panel),
     Panel("main", "body.html", body_panel),
     Panel("main", "members.html", members_panel),

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote
 
+from cortex.audit.report import Audit
 from cortex.context.governance import RuleView, rule_views
 from cortex.divergence.score import Divergence
 from cortex.divergence.signals import Signal
@@ -149,6 +150,7 @@ class Site:
     """The folder of a larger site that the catalogue is in, with its final slash."""
     manual: str = ""
     """The address of that site's own first page, from its root."""
+    audit: Audit | None = None
     _computed: dict[object, Any] = field(default_factory=dict, repr=False)
 
     def once(self, compute: Callable[["Site"], T]) -> T:

@@ -126,7 +126,7 @@ def open_remote(source: str | Address, base: Path) -> Iterator[Remote]:
     if path is not None and not os.path.exists(path):
         message = f"there is no folder {address.location}"
         raise Refusal("unreachable-source", 404, message, "Give a git URL, or a folder's path.")
-    if path is not None and path.is_dir() and not _is_bare(path):
+    if path is not None and path.is_dir() and not is_bare(path):
         repository = Elsewhere(path.resolve())
         yield remote_at(address, repository, _local_commit(repository, address.ref))
         return
@@ -147,15 +147,10 @@ class Elsewhere(Repository):
         self._seconds, self._may_ask = seconds, may_ask
 
     def attempt(self, *arguments: str, stdin: bytes = b"") -> tuple[int, bytes, str]:
-        inherited = {k: v for k, v in os.environ.items() if k not in _LOCAL_VARIABLES}
-        environment = {"GIT_ALLOW_PROTOCOL": ":".join(_PROTOCOLS)} | inherited | self._environment
         attended = self._may_ask and all(
             stream and stream.isatty() for stream in (sys.stdin, sys.stderr)
         )
-        if not attended:
-            environment |= {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
-        if not self._may_ask:
-            environment |= {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never"}
+        environment = foreign_environment(attended, self._may_ask) | self._environment
         try:
             done = subprocess.run(
                 ["git", "-c", "core.fsmonitor=false", *arguments],
@@ -174,6 +169,17 @@ class Elsewhere(Repository):
         return done.returncode, done.stdout, done.stderr.decode(errors="replace").strip()
 
 
+def foreign_environment(is_attended: bool = False, may_ask: bool = False) -> dict[str, str]:
+    """For git in a repository that is not the user's. A program `may_ask` without a terminal."""
+    inherited = {k: v for k, v in os.environ.items() if k not in _LOCAL_VARIABLES}
+    environment = {"GIT_ALLOW_PROTOCOL": ":".join(_PROTOCOLS)} | inherited
+    if not is_attended:
+        environment |= {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
+    if not may_ask:
+        environment |= {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never"}
+    return environment
+
+
 def check_address(address: Address) -> None:
     location, ref = address.location, address.ref or ""
     parts = _URL.fullmatch(location)
@@ -189,7 +195,7 @@ def check_address(address: Address) -> None:
     raise Refusal("invalid-source", 422, f"the source is refused: {cause}", hint)
 
 
-def _is_bare(path: Path) -> bool:
+def is_bare(path: Path) -> bool:
     return (path / "HEAD").is_file() and (path / "objects").is_dir() and (path / "refs").is_dir()
 
 
@@ -210,7 +216,7 @@ def _clone(repository: Repository, location: str, address: Address) -> None:
 
 
 def unreachable(errors: str, address: Address) -> Refusal:
-    lines = _scrubbed(errors, address).splitlines() or ["git failed"]
+    lines = scrubbed(errors, address).splitlines() or ["git failed"]
     cause = next((line for line in lines if line.startswith(("fatal:", "ssh:"))), lines[-1])
     message = f"{address.url} cannot be read: {cause.removeprefix('fatal: ')}"
     hint = f"Check the address and your access: git ls-remote {address.url}"
@@ -255,7 +261,7 @@ def _workspace_folder(tree: Tree) -> str:
     return found[0].rpartition("/")[0] if len(found) == 1 else ""
 
 
-def _scrubbed(text: str, address: Address) -> str:
+def scrubbed(text: str, address: Address) -> str:
     text = text.replace(address.location, address.url)
     text = re.sub(r"(?<=://)[^/\s]*@|(?<=\S)\?\S+=[^\s']*", "", text)
     parts = _URL.fullmatch(address.location)

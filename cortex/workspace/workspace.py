@@ -289,6 +289,7 @@ class Workspace:
         target: str | Sequence[str] | None = None,
         source: str | Path | None = None,
         all: bool = False,
+        adopt: bool = False,
         name: str | None = None,
         into: str | Path | None = None,
         user: bool = False,
@@ -304,10 +305,15 @@ class Workspace:
         With neither, list what `source` has on offer; with no source either, restore every pin.
         `confirm` is shown what arrives before anything is written, and may allow its commands.
         An atom that is refused is `left_out`, unless none is left: that raises its refusal.
+        With `adopt`, pin the copies of `source`'s releases that are here, edits and all.
         """
         from cortex.install import installer
 
         scope, where = self._scope(user, project), None if source is None else str(source)
+        if adopt:
+            from cortex.audit import adoption
+
+            return adoption.adopt(scope, references, _names(target), where, project, dry_run)
         if not (references or all) and where is None:
             return installer.restore(scope, project, discard_edits, dry_run)
         if not (references or all) and where is not None:
@@ -359,8 +365,7 @@ class Workspace:
         from cortex.audit.fleet import audit
 
         named = [each if isinstance(each, bytes) else os.fspath(each) for each in sources]
-        ids, kinds = ([each] if isinstance(each, str) else each for each in (atom, power))
-        base = Path(start or self.root)
+        ids, kinds, base = _names(atom), _names(power), Path(start or self.root)
         return audit(self._context, named, base, ids, kinds, jobs, timeout, progress)
 
     def update(

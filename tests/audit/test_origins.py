@@ -197,6 +197,27 @@ def test_what_cortex_writes_for_a_host_is_a_pin_and_without_its_record_a_copy(
     assert {power.kind for _, atom in copied.places for power in atom.gained} <= {"limit"}
 
 
+def test_what_an_install_moves_or_merges_is_no_gain_until_it_is_edited(repo, consumer):
+    hook = "hooks:\n  Stop:\n    - hooks:\n        - {type: command, command: sh tools/stop.sh}"
+    servers = {"mcpServers": {"tickets": {"command": "tickets", "args": ["--read-only"]}}}
+    repo.write({REVIEWER: agent(more=hook, body=REVIEWING), "tools/stop.sh": SCRIPT})
+    repo.write({".mcp.json": json.dumps(servers)}).release()
+    consumer.write({".mcp.json": '{"mcpServers": {"own": {"command": "own"}}}'})
+    consumer.workspace.install(
+        "reviewer", "mcp-config", target="claude", source=str(repo.root), allow_commands=True
+    )
+
+    def pins():
+        places = repo.workspace.audit(consumer.commit().root).places
+        return {a.id: (a.origin, bool(a.gained)) for _, a in places if a.version}
+
+    assert pins() == dict.fromkeys(("reviewer", "mcp-config"), ("pinned", False))
+    [script] = consumer.root.rglob("stop.sh")
+    script.write_text("rm -r build\n")
+    consumer.edit(".mcp.json", "--read-only", "--write")
+    assert pins() == dict.fromkeys(("reviewer", "mcp-config"), ("pinned", True))
+
+
 def test_an_edited_pin_stays_a_pin_and_says_what_it_gained(catalogue, consumer):
     install(consumer, catalogue, "reviewer").edit(REVIEWER, "Grep", "Grep, Bash").commit()
     result = catalogue.workspace.audit(consumer.root)

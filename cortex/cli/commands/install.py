@@ -37,6 +37,9 @@ _MOST_LINES = 40
     help="A git URL, OWNER/REPO, a browser's link or a path [default: this workspace].",
 )
 @click.option("--all", is_flag=True, help="Take all that the source has on offer.")
+@click.option(
+    "--adopt", is_flag=True, help="Pin the hand-made copies that are here, and keep their edits."
+)
 @target_option("The host to write for [default: those that are in use here].")
 @click.option("--into", metavar="DIR", help="Write skills into DIR, for any other host.")
 @click.option("--as", "name", metavar="NAME", help="Install one atom under another name.")
@@ -56,7 +59,12 @@ def command(
       cortex install --from acme/skills
       cortex install code-reviewer --from acme/skills --target claude --target codex
     """
-    is_asked = bool(references or options["all"])
+    is_asked = bool(references or options["all"] or options["adopt"])
+    clashing = into or any(options[key] for key in ("name", "user", "discard_edits"))
+    if options["adopt"] and (clashing or not source):
+        raise click.UsageError(
+            "--adopt needs --from, and takes none of --into, --as, --user and --discard-edits."
+        )
     if references and options["all"]:
         raise click.UsageError("Give IDs or --all, not both.")
     if not is_asked and not source and (options["target"] or into or options["name"]):
@@ -77,6 +85,8 @@ def command(
         )
     if form == "json":
         print_json(result)
+    elif options["adopt"]:
+        _show_adoption(result, options["dry_run"])
     elif source and not is_asked:
         _show_offer(result.offered)
     else:
@@ -115,6 +125,21 @@ def _show_offer(offered: Sequence["Offered"]) -> None:
     return show(
         f"{counted(len(rows), 'atom')}. To install, add their IDs to this command, or --all."
     )
+
+
+def _show_adoption(result: "Installation", dry_run: bool) -> None:
+    show_lines(atoms.pin_lines(result.instances))
+    show_lines(atoms.step_lines(result.plan, dry_run))
+    show_lines(f"  kept your edits in {path}" for path in result.kept)
+    show_lines(atoms.loss_lines(dict.fromkeys(x for pin in result.instances for x in pin.losses)))
+    show_lines(atoms.left_out_lines(result.left_out))
+    show_lines(atoms.warning_lines(result.warnings), err=True)
+    if not result.instances:
+        show("Nothing was adopted." if result.left_out else "There is no copy left to adopt.")
+    elif not dry_run:
+        rest = f", and left out {len(result.left_out)}" if result.left_out else ""
+        done = f"Adopted {counted(len(result.instances), 'copy', 'copies')}{rest}."
+        show(f'{done} Commit the result. "cortex update" takes newer releases.')
 
 
 def _show_result(result: "Installation", is_restore: bool, dry_run: bool, user: bool) -> None:

@@ -14,6 +14,15 @@ from cortex.problems import Refusal
 if TYPE_CHECKING:
     from cortex.publish.build import Built
 
+_audit_option = click.option(
+    "--audit",
+    "audits",
+    multiple=True,
+    type=click.Path(),
+    metavar="FILE",
+    help='Show where each atom runs, from the JSON of "cortex audit". It can be repeated.',
+)
+
 
 @click.group("site")
 def command() -> None:
@@ -27,9 +36,10 @@ def command() -> None:
 
 @command.command()
 @click.option("--out", type=click.Path(), metavar="DIR", help="The default is build/site.")
+@_audit_option
 @dry_run_option
 @format_option()
-def build(out: str | None, dry_run: bool, form: str) -> None:
+def build(out: str | None, audits: tuple[str, ...], dry_run: bool, form: str) -> None:
     """Build the site. It needs no mkdocs.yml, and deletes only its own files.
 
     \b
@@ -41,16 +51,17 @@ def build(out: str | None, dry_run: bool, form: str) -> None:
     if sys.stderr.isatty():
         # Not a spinner: its thread would keep the build to one core.
         notice("Building the site…")
-    folder = from_start(out) if out else None
-    built = build_site(open_workspace(), folder, dry_run, look_outside=True)
+    folder, reports = from_start(out) if out else None, list(map(from_start, audits))
+    built = build_site(open_workspace(), folder, dry_run, look_outside=True, audits=reports)
     _report(built, form, "Would build" if dry_run else "Built")
 
 
 @command.command()
 @click.argument("folder", type=click.Path(), metavar="DIR")
+@_audit_option
 @dry_run_option
 @format_option()
-def export(folder: str, dry_run: bool, form: str) -> None:
+def export(folder: str, audits: tuple[str, ...], dry_run: bool, form: str) -> None:
     """Write the site as plain Markdown, with a configuration that Zensical builds.
 
     \b
@@ -59,8 +70,11 @@ def export(folder: str, dry_run: bool, form: str) -> None:
     """
     from cortex.publish.build import export_site
 
+    reports = list(map(from_start, audits))
     with working("Exporting the site"):
-        built = export_site(open_workspace(), from_start(folder), dry_run, look_outside=True)
+        built = export_site(
+            open_workspace(), from_start(folder), dry_run, look_outside=True, audits=reports
+        )
     _report(built, form, "Would export" if dry_run else "Exported")
 
 

@@ -170,7 +170,7 @@
       const next = shown;
       shown += PAGE * 2;
       redraw();
-      list.children[next]?.querySelector("a, summary").focus();
+      list.children[next]?.querySelector("a, summary")?.focus();
     });
     // The browser would scroll before the rows are there.
     history.scrollRestoration = "manual";
@@ -180,14 +180,14 @@
     follow();
   }
 
-  const { Browse: browse, Privileges: privileges } = document.forms;
+  const browse = document.forms.Browse, listing = document.forms.Privileges ?? document.forms.Fleet;
   if (browse) {
     filtered(browse, searcher, (atom, state) => row(
       atom, state.get("power") ?? (state.get("tool") === "Bash" ? "shell" : state.get("tool") && "tool")));
   }
-  if (privileges) {
-    const items = [...privileges.querySelectorAll("[data-facets]")].map(
+  if (listing) {
+    const items = [...listing.querySelectorAll("[data-facets]")].map(
       (element) => ({ element, facets: JSON.parse(element.dataset.facets) }));
-    filtered(privileges, (show) => () => show(items, true), (item) => item.element);
+    filtered(listing, (show) => () => show(items, true), (item) => item.element);
   }
 })();
