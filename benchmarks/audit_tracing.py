@@ -192,12 +192,12 @@ def main(folders: tuple[Path, ...], half: int, lists: bool) -> None:
         for way in _WAYS:
             planter = _Planter(Path(scratch, way.__name__), ours, spare, chance)
             for number, releases in enumerate(history.releases.values()):
-                release = chance.choice(releases)
+                drawn = chance.choice(releases)
                 try:
-                    path = way(planter, history.atom(release), f"copy-{number}")
+                    path = way(planter, history.atom(drawn), f"copy-{number}")
                 except Refusal:
                     continue
-                planted[str(planter.root), path] = release.id, release.version
+                planted[str(planter.root), path] = drawn.id, drawn.version
         sources = [str(theirs), *dict.fromkeys(source for source, _ in planted)]
         found = {(source, atom.path): atom for source, atom in workspace.audit(*sources).places}
     click.echo("| Copy | Planted | Right release | Right atom | As `copy` | With a gain |")

@@ -173,6 +173,7 @@ STORIES: dict[str, list[Job]] = {
     "installing": [
         Job("-C ../consumer install agent-0 --target claude --from ../workspace", "", _consumer),
         Job("-C ../consumer drift"),
+        Job("audit ../consumer"),
         Job("bump", "for the update", _editing("skills/skill-0/SKILL.md")),
         Job("-C ../consumer update --major", before=_commit),
         *_jobs("""

@@ -20,6 +20,7 @@ from cortex.audit.targets import Target
 from cortex.problems import Refusal
 from cortex.sources.remotes import Address, check_address, foreign_environment, is_bare, scrubbed
 from cortex.storage.git_trees import CommitTree
+from cortex.storage.head import is_at
 from cortex.storage.repository import Repository
 from cortex.storage.tree import MemoryTree, Subtree, Tree
 from cortex.storage.working_tree import WorkingTree
@@ -44,7 +45,7 @@ class Fetcher:
         """Nothing is fetched of a repository that is still at the `known` commit."""
         check_address(target.address)
         if target.folder is not None:
-            return self._in_place(target, target.folder)
+            return self._in_place(target, target.folder, known)
         (folder := self.scratch / str(number)).mkdir(exist_ok=True)
         git, address = _Git(self, folder, target.address, is_clone=True), target.address
         if known and known in (address.ref, *_tip(git, address)[1:]):
@@ -72,7 +73,7 @@ class Fetcher:
             git.last_listed = ("", {})  # A fleet's listings would fill the memory.
         return fetched
 
-    def _in_place(self, target: Target, folder: Path) -> "Fetched":
+    def _in_place(self, target: Target, folder: Path, known: str | None) -> "Fetched":
         if not folder.is_dir():
             raise _unreachable("there is no such folder")
         git, ref = _Git(self, folder, target.address, is_clone=False), target.address.ref
@@ -80,6 +81,8 @@ class Fetcher:
             git.take_as_bare()
         elif not any(os.path.lexists(each / ".git") for each in (folder, *folder.parents)):
             git.exists = False
+        if known and not ref and is_at(folder if has_no_checkout else folder / ".git", known):
+            return Fetched(git, known)
         commit = git.find_commit(ref or "HEAD") or (ref and git.find_commit(f"origin/{ref}"))
         if not commit and git.exists:
             rows = git.reach("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads")

@@ -210,7 +210,7 @@ class Tracer:
         kept = (self._cache and self._cache.load()) or {}
         releases = [release for each in self._by_id.values() for release in each]
         if fresh := [release for release in releases if release not in kept]:
-            kept |= zip(fresh, parallel_map(outline, fresh), strict=True)
+            kept.update(zip(fresh, parallel_map(outline, fresh), strict=True))
             if self._cache:
                 self._cache.save({release: kept[release] for release in releases}, "")
         return {release: kept[release] for release in releases}

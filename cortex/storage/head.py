@@ -16,7 +16,15 @@ def head_mark(folder: Path) -> list[str] | None:
     own = _git_folder(folder)
     if own is None:
         return None
-    shared = Path(os.getenv("GIT_COMMON_DIR") or own / _text(own / "commondir"))
+    return _mark(own, Path(os.getenv("GIT_COMMON_DIR") or own / _text(own / "commondir")))
+
+
+def is_at(git_folder: Path, commit: str) -> bool:
+    """Whether git's own files plainly say that HEAD is this commit. If not, it still may be."""
+    return _mark(git_folder, git_folder)[-1] == commit
+
+
+def _mark(own: Path, shared: Path) -> list[str]:
     mark = [str(own), _text(own / "HEAD")]
     while mark[-1].startswith("ref:") and len(mark) < _MAX_LINKS + 2:
         name = mark[-1].removeprefix("ref:").strip()

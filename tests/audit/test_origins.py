@@ -10,6 +10,7 @@ from tests.audit.samples import AGENT, MAIN, NAMING, REVIEWING, SCRIPT, SKILL, S
 from tests.support import Repo, agent, bloc, document, profile, skill
 
 REVIEWER, COPILOT = ".claude/agents/reviewer.md", ".github/agents/reviewer.agent.md"
+HOOK = "hooks:\n  Stop:\n  - hooks:\n    - type: command\n      command: sh tools/stop.sh"
 STAMPED = "metadata:\n  github-repo: https://github.com/acme/agents\n  github-ref: v1"
 
 
@@ -96,8 +97,7 @@ def test_a_mode_that_copying_changed_is_no_gain(catalogue, team):
 
 
 def test_a_script_that_a_hook_runs_from_elsewhere_is_compared_too(repo, team):
-    hook = "hooks:\n  Stop:\n    - hooks:\n        - {type: command, command: sh tools/stop.sh}"
-    files = {REVIEWER: agent(more=hook, body=REVIEWING), "tools/stop.sh": SCRIPT}
+    files = {REVIEWER: agent(more=HOOK, body=REVIEWING), "tools/stop.sh": SCRIPT}
     repo.write(files).release()
     same, other = team(files), team(files | {"tools/stop.sh": "rm -r build\n"}, "till")
     (_, first), (_, second) = repo.workspace.audit(same.root, other.root).places
@@ -198,9 +198,8 @@ def test_what_cortex_writes_for_a_host_is_a_pin_and_without_its_record_a_copy(
 
 
 def test_what_an_install_moves_or_merges_is_no_gain_until_it_is_edited(repo, consumer):
-    hook = "hooks:\n  Stop:\n    - hooks:\n        - {type: command, command: sh tools/stop.sh}"
     servers = {"mcpServers": {"tickets": {"command": "tickets", "args": ["--read-only"]}}}
-    repo.write({REVIEWER: agent(more=hook, body=REVIEWING), "tools/stop.sh": SCRIPT})
+    repo.write({REVIEWER: agent(more=HOOK, body=REVIEWING), "tools/stop.sh": SCRIPT})
     repo.write({".mcp.json": json.dumps(servers)}).release()
     consumer.write({".mcp.json": '{"mcpServers": {"own": {"command": "own"}}}'})
     consumer.workspace.install(

@@ -155,6 +155,7 @@ explain secret
 diverge HEAD~1
 pollinate HEAD~1
 drift
+audit .
 governance list
 governance check --tool Read
 project list

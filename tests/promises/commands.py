@@ -43,6 +43,7 @@ powers
 approve -m Wanted
 status
 bump
+audit ../team
 drift
 update
 install varieties --target claude

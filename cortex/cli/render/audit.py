@@ -128,7 +128,7 @@ def _outside(atom: AuditedAtom) -> str:
     if (outside := atom.outside) is None:
         return ""
     ref = f"#{outside.ref}" if outside.ref else ""
-    return one_line(f"from {outside.source}{ref} by {outside.installer}", 200)
+    return one_line(f"from {outside.source}{ref} ({outside.installer})", 200)
 
 
 def _facts(atom: AuditedAtom) -> dict[str, Any]:
