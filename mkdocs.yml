@@ -54,6 +54,7 @@ nav:
           - maintainers.md
           - consumers.md
           - targets.md
+          - audit.md
           - search.md
           - divergence.md
           - site.md

@@ -15,6 +15,7 @@ from cortex.audit.report import Grant
 from cortex.audit.tracing import common_tools, words
 from cortex.catalogue.linking import link, read_atom
 from cortex.documents.document import parse_document
+from cortex.documents.lists import comma_list
 from cortex.hosts.registry import HOSTS
 from cortex.install.compiler import Choices, compile_atom, compile_release, form_of
 from cortex.model.atom import Atom, Dialect, Form
@@ -174,15 +175,18 @@ def _verdict(original: Atom, baseline: _Baseline, copy: Atom, is_pinned: bool) -
     is_converted = original.dialect is not copy.dialect
     rules = (ignored_list_reasons, grant_content_reasons, field_reasons, side_file_reasons)
     reasons = [reason for rule in rules for reason in rule(old, copy)]
-    if copy.dialect.is_native:
+    # What an agent has through its skills is theirs to answer for, unless it has taken more.
+    is_equipped = copy.dialect.is_native or (
+        not is_converted and bool(_skills(copy) - _skills(old))
+    )
+    if is_equipped:
         reasons += use_reasons(old, copy)
     # Copying moves files and changes their modes, and neither lets them do more.
     known = {file.sha256 for file in old.source.files.values()}
     same = {path.lstrip("/") for path, f in copy.source.files.items() if f.sha256 in known}
     told = tuple(reason for reason in reasons if reason.field not in same)
     about = copy.id, copy.path, Action.UPDATE, Level.MINOR, None, None, told, ()
-    # What an agent has through its skills is theirs to answer for, where they are found.
-    sides = (old, copy) if copy.dialect.is_native else (_alone(old), _alone(copy))
+    sides = (old, copy) if is_equipped else (_alone(old), _alone(copy))
     add_change(found, Change(*about, _old=sides[0], _new=sides[1]), [copy.path] * is_converted)
     if is_converted:
         _add_translated(found, original, *sides)
@@ -190,6 +194,11 @@ def _verdict(original: Atom, baseline: _Baseline, copy: Atom, is_pinned: bool) -
     if is_converted and not is_pinned and _has_the_same_role(original, copy):
         _add_losses(found, baseline.losses, *sides)
     return Verdict(is_equal, grants([*found.gained, *found.unread]))
+
+
+def _skills(atom: Atom) -> set[str]:
+    """As its header names them."""
+    return set(comma_list(atom.fields.get(atom.dialect.key_for("equipeDe"))) or ())
 
 
 def _alone(atom: Atom) -> Atom:

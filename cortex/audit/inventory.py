@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from cortex.audit.loaded import PIN, linked_paths, loaded_paths
+from cortex.audit.loaded import PIN, SUBMODULES, linked_paths, loaded_paths
 from cortex.audit.locks import Locks
 from cortex.audit.report import Grant, Outside
 from cortex.audit.targets import without_credentials
@@ -18,7 +18,7 @@ from cortex.hosts.registry import DIALECTS
 from cortex.install.placement import Copies
 from cortex.model.atom import Atom
 from cortex.model.source import Candidate, Claim, shown_text
-from cortex.model.terms import is_reserved, slug
+from cortex.model.terms import CONTAINERS, is_reserved, slug
 from cortex.pins.instance import Instance, load_instances
 from cortex.powers.entries import Entry, PowerDiff
 from cortex.powers.power import Kind
@@ -81,6 +81,7 @@ def inventory(tree: Tree) -> list[Found]:
         found = [each for each in found if each.path != path]
         found += _by_itself(state, path, locks)
     found += (block for path in loaded for block in _blocks(tree, path))
+    found += _submodules(tree)
     return sorted(_with_pins(tree, loaded, found), key=lambda each: (each.path, each.name))
 
 
@@ -166,6 +167,20 @@ def _blocks(tree: Tree, path: str) -> Iterator[Found]:
             yield Found(path, name, text=read_block(text, name), is_block=True)
         except Unreadable:
             continue  # With no end it is no block, and its text is the file's own.
+
+
+def _submodules(tree: Tree) -> Iterator[Found]:
+    """A host loads what is in them, and this tree does not have it."""
+    text = _text(tree, SUBMODULES) if SUBMODULES in tree.entries else None
+    for section in re.split(r"(?m)^\s*\[", text or ""):
+        keys = dict(re.findall(r'(?m)^\s*(path|url)\s*=\s*"?(.*?)"?\s*$', section))
+        path, url = keys.get("path", ""), without_credentials(keys.get("url", ""))
+        is_loaded = is_in_host_folder(f"{path}/") or not CONTAINERS.isdisjoint(path.split("/"))
+        if is_loaded and not tree.under(path):
+            reason = "it is a submodule, to be audited by its own URL"
+            unread = Grant(Kind.UNREAD.value, reason, path, 1, f"It was not read: {reason}.")
+            name = slug(path.rpartition("/")[2]) or "unnamed"
+            yield Found(path, name, (unread,), outside=Outside("git submodule", url))
 
 
 def _text(tree: Tree, path: str, mark: bytes = b"") -> str | None:

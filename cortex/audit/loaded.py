@@ -11,12 +11,13 @@ from cortex.storage.tree import Tree
 
 PIN = re.compile(r"(?s)(.*/|)projects/[^/]+/instances/[^/]+\.json")
 """An instance record, with the folder of its workspace."""
+SUBMODULES = ".gitmodules"
 
 _PLUGINS = [dialect for dialect in DIALECTS.values() if dialect.members]
 _SUFFIXES = {suffix for dialect in DIALECTS.values() for suffix in dialect.suffixes}
 # As ".agent.md" and ".mdc" do, and ".md" does not.
 _TELLING_SUFFIXES = tuple(s for s in _SUFFIXES if s.count(".") > 1 or s == ".mdc")
-_NAMES = frozenset({*INSTRUCTION_FILES, *LOCK_NAMES, "marketplace.json", "BLOC.md"})
+_NAMES = frozenset({*INSTRUCTION_FILES, *LOCK_NAMES, SUBMODULES, "marketplace.json", "BLOC.md"})
 
 
 def loaded_paths(tree: Tree) -> set[str]:

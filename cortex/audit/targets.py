@@ -15,6 +15,7 @@ from cortex.secrets import redact
 from cortex.sources.remotes import Address
 
 _OWNER_AND_NAME = re.compile(r"[A-Za-z0-9][\w-]*/(?!\.+$)[\w.-]+")
+_ON_THE_WEB = re.compile(r"https?://|[\w-]+(\.[\w-]+)+/[\w-]+/\w")
 _LOGIN = re.compile(r"(?<=://)[^/\s]*:[^/\s]*@")
 _ADDRESS_KEYS = ("url", "sshUrl", "nameWithOwner")
 _HINT = 'Put one git URL, OWNER/REPO or path on each line, or use "gh repo list --json url".'
@@ -53,6 +54,9 @@ def _escaped(text: str) -> str:
 def _target(text: str, base: Path) -> Target:
     address, folder = Address.parse(_escaped(text), base), None
     location = address.location.replace("\0", "")
+    if _ON_THE_WEB.match(location) and not os.path.exists(base / location.partition("/")[0]):
+        # A browser's link to a part of a repository stands for the whole of it.
+        return Target(without_credentials(text), Address.typed(_escaped(text), base), None)
     if location.startswith("file:///") and os.name != "nt":
         folder = Path(unquote(location.removeprefix("file://")))
     elif address.is_path:

@@ -136,6 +136,12 @@ def test_a_branch_a_tag_or_a_folder_can_be_named(catalogue, team, forge, is_remo
         assert "v9" in wrong.error
 
 
+def test_a_browsers_link_stands_for_its_repository(catalogue, team, forge):
+    team(deploy())
+    links = (f"{forge}/shop/tree/main/.claude", f"{forge.removeprefix('https://')}/shop")
+    assert [atom.path for _, atom in catalogue.workspace.audit(*links).places] == [MAIN, MAIN]
+
+
 @pytest.mark.parametrize("is_remote", [False, True])
 def test_a_head_that_names_no_branch_gives_way_to_the_only_one(catalogue, team, forge, is_remote):
     bare = Repo.create(catalogue.root.parent / "bare", "--bare", "--initial-branch=trunk")

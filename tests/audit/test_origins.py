@@ -89,6 +89,21 @@ def test_a_gain_is_named_and_fails_the_check(catalogue, team, files, gain):
     assert not result.passes
 
 
+def test_an_agent_answers_for_a_skill_that_it_has_taken_on(found):
+    equipped = AGENT.replace("tools:", "skills: [bake]\ntools:")
+    atoms = found(
+        {REVIEWER: equipped, "skills/bake/SKILL.md": skill("bake", "allowed-tools: Bash")}
+    )
+    assert [power.subject for power in atoms[REVIEWER].gained] == ["Bash"]
+
+
+def test_a_submodule_that_a_host_loads_is_named_as_unread(found):
+    paths = {".claude/skills/kit": "https://example.org/kit", "vendor/zlib": "../zlib"}
+    sections = (f'[submodule "{p}"]\n\tpath = {p}\n\turl = {url}\n' for p, url in paths.items())
+    [atom] = found({".gitmodules": "".join(sections)}).values()
+    assert (atom.powers[0].kind, atom.outside.source) == ("unread", paths[atom.path])
+
+
 def test_a_mode_that_copying_changed_is_no_gain(catalogue, team):
     shop = team(deploy())
     (shop.root / ".claude/skills/deploy/scripts/ready.sh").chmod(0o755)
