@@ -102,6 +102,7 @@ def _audit(scratch: Path, sources: Sequence[str]) -> tuple[float, int]:
     (listing := scratch / "fleet.txt").write_text("\n".join(sources))
     setting = f"url.{(scratch / 'fleet').as_uri()}/.insteadOf"
     remote = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": setting, "GIT_CONFIG_VALUE_0": _REMOTE}
+    remote["GIT_ALLOW_PROTOCOL"] = "file"
     command = [sys.executable, "-m", "cortex", "audit", str(listing), "--format=json"]
     with (report := scratch / "report.json").open("wb") as output:
         start = time.perf_counter()

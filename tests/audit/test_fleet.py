@@ -25,6 +25,7 @@ def forge(tmp_path, monkeypatch):
     )
     monkeypatch.delenv("GIT_CONFIG_NOSYSTEM")
     monkeypatch.setenv("GIT_CONFIG_SYSTEM", str(config))
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")
     monkeypatch.setenv("GH_HOST", "forge.example")
     return "https://forge.example/acme"
 

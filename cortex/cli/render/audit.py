@@ -190,7 +190,15 @@ def as_cyclonedx(audit: Audit) -> Any:
         ]
         return Component(type=kind, bom_ref=ref, name=name, version=release, properties=properties)
 
-    components, dependencies = [], []
+    def written(bom: Bom) -> Any:
+        return json.loads(JsonV1Dot6(bom).output_as_string())
+
+    tools = Bom()
+    tools.metadata.tools.components.add(
+        Component(name="cortex", version=version("cortex-catalogue"))
+    )
+    whole = written(tools) | {"components": [], "dependencies": []}
+    # The library's time grows as the square of the components, so it takes a repository at a time.
     for number, each in enumerate(audit.repositories, 1):
         ref, about = f"repository-{number}", {"source": each.source, "commit": each.commit}
         facts = {"version": each.commit, "error": each.error}
@@ -199,10 +207,8 @@ def as_cyclonedx(audit: Audit) -> Any:
             component(ComponentType.DATA, f"{ref}-atom-{n}", atom.id, about | _facts(atom))
             for n, atom in enumerate(each.atoms, 1)
         ]
-        components += [repository, *atoms]
-        leaves = [Dependency(atom.bom_ref) for atom in atoms]
-        dependencies += [Dependency(repository.bom_ref, leaves), *leaves]
-    bom = Bom(components=components, dependencies=dependencies)
-    tool = Component(name="cortex", version=version("cortex-catalogue"))
-    bom.metadata.tools.components.add(tool)
-    return json.loads(JsonV1Dot6(bom).output_as_string())
+        needs = Dependency(repository.bom_ref, [Dependency(atom.bom_ref) for atom in atoms])
+        part = written(Bom(components=[repository, *atoms], dependencies=[needs]))
+        for key in ("components", "dependencies"):
+            whole[key] += part[key]
+    return whole
