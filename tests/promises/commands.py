@@ -43,7 +43,7 @@ powers
 approve -m Wanted
 status
 bump
-audit ../team
+audit .
 drift
 update
 install varieties --target claude
