@@ -17,6 +17,10 @@ python:
     needs: [message]
     takes: {base: null, dry_run: false}
     gives: authoring.NewApproval
+  cortex.Workspace.audit:
+    order: ['*']
+    takes: {atom: optional, power: optional, jobs: 8, timeout: 120, start: null, progress: optional}
+    gives: audit.Audit
   cortex.Workspace.bump:
     order: ['*']
     takes: {level: null, base: null, dry_run: false}
@@ -72,8 +76,9 @@ python:
     gives: authoring.Adoption
   cortex.Workspace.install:
     order: ['*']
-    takes: {target: null, source: null, all: false, name: null, into: null, user: false, project: null,
-      allow_loss: false, allow_commands: false, confirm: null, discard_edits: false, dry_run: false}
+    takes: {target: null, source: null, all: false, adopt: false, name: null, into: null, user: false,
+      project: null, allow_loss: false, allow_commands: false, confirm: null, discard_edits: false,
+      dry_run: false}
     gives: install.Installation
   cortex.Workspace.install_hook:
     takes: {dry_run: false}
@@ -448,6 +453,12 @@ commands:
     choices:
       --format: [text, json]
     gives: cortex-approve
+  cortex audit:
+    takes: {argument 1: values, --atom: values, --power: values, --check: flag, --jobs: value, --timeout: value,
+      --format: value}
+    choices:
+      --format: [text, json, csv, cyclonedx]
+    gives: cortex-audit
   cortex bump:
     takes: {argument 1: values, --level: value, --base: value, --check: flag, --dry-run: flag, --format: value}
     choices:
@@ -541,9 +552,9 @@ commands:
       --format: [text, json]
     gives: cortex-init
   cortex install:
-    takes: {argument 1: values, --from: value, --all: flag, --target: values, --into: value, --as: value,
-      --allow-commands: flag, --allow-loss: flag, --discard-edits: flag, --user: flag, --project: value,
-      --dry-run: flag, --format: value}
+    takes: {argument 1: values, --from: value, --all: flag, --adopt: flag, --target: values, --into: value,
+      --as: value, --allow-commands: flag, --allow-loss: flag, --discard-edits: flag, --user: flag,
+      --project: value, --dry-run: flag, --format: value}
     choices:
       --target: [claude, copilot, cursor, codex, gemini, opencode, agents, windsurf]
       --format: [text, json]
@@ -925,13 +936,13 @@ commands:
     gives: cortex-similar
   cortex site: {}
   cortex site build:
-    takes: {--out: value, --dry-run: flag, --format: value}
+    takes: {--out: value, --audit: values, --dry-run: flag, --format: value}
     choices:
       --format: [text, json]
     gives: cortex-site-build
   cortex site export:
     needs: [argument 1]
-    takes: {argument 1: value, --dry-run: flag, --format: value}
+    takes: {argument 1: value, --audit: values, --dry-run: flag, --format: value}
     choices:
       --format: [text, json]
     gives: cortex-site-export
@@ -1370,6 +1381,15 @@ others:
   pre-commit hook cortex-validate: {}
 results:
   associate_memories: [id]
+  audit.Audit: [repositories -> audit.AuditedRepository, passes, places -> audit.Place, unread ->
+      audit.AuditedRepository]
+  audit.AuditedAtom: [path, id, origin -> audit.Origin, version, latest, yanked, powers -> audit.Grant,
+    gained -> audit.Grant, edited, behind, yank_reason, name, hash, outside -> audit.Outside]
+  audit.AuditedRepository: [source, commit, error, atoms -> audit.AuditedAtom]
+  audit.Grant: [kind, subject, path, line, message]
+  audit.Origin: [=pinned, =copy, =edited-copy, =local]
+  audit.Outside: [installer, source, ref]
+  audit.Place: [source, atom -> audit.AuditedAtom]
   authoring.Adoption: [atoms, dialects, problems -> problems.Finding, plan -> storage.Write storage.Delete,
     kept, renamed, cortex_url, notices]
   authoring.GitHook: [path, action]
@@ -1404,6 +1424,7 @@ results:
   context.SearchMethod: [mode, model, notice]
   cortex-approve: [path, plan, plan.action, plan.path, powers, powers.atom, powers.kind, powers.line,
     powers.message, powers.path, powers.subject, reason]
+  cortex-audit: [repositories, repositories.atoms, repositories.commit, repositories.error, repositories.source]
   cortex-bump: [changes, changes.action, changes.affects, changes.fields, changes.from, changes.id,
     changes.level, changes.path, changes.projects, changes.projects.project, changes.projects.version,
     changes.reasons, changes.reasons.field, changes.reasons.level, changes.reasons.message, changes.reasons.rule,
