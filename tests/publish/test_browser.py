@@ -253,7 +253,6 @@ def test_the_install_command_works_as_pasted(page, home, folder, repo, tmp_path,
     for number, command in enumerate(commands):
         assert command.endswith(remote.replace("me:word@", ""))
         new = Repo.create(tmp_path / f"new-{number}")
-        new.run("init")
         shell = f"{shlex.quote(sys.executable)} -m {command}"
         done = subprocess.run(shell, shell=True, cwd=new.root, env=env, capture_output=True)
         assert done.returncode == 0, done.stderr

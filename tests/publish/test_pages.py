@@ -23,7 +23,7 @@ def test_no_link_is_dead(site):
 
 def test_several_processes_make_the_same_site(team, site, monkeypatch):
     monkeypatch.setattr(pages, "_WORTH_A_PROCESS", 1)
-    monkeypatch.setattr(parallel, "_is_only_thread", lambda: True)
+    monkeypatch.setattr(parallel, "_can_fork", lambda: True)
     assert pages_of(team) == site
 
 
