@@ -37,6 +37,7 @@ markdown_extensions:
       permalink: true
 
 validation:
+  anchors: warn
   nav:
     omitted_files: info
 
@@ -70,6 +71,7 @@ nav:
           - python.md
           - reference/commands.md
           - reference/terms.md
+          - reference/dialects.md
           - reference/fields.md
           - reference/rules.md
           - reference/hosts.md

@@ -6,7 +6,7 @@ from itertools import groupby
 from pathlib import Path
 
 import click
-from reference_tables import escaped, fields, glossary, limits, methods, moves, tools
+from reference_tables import dialects, escaped, fields, glossary, limits, methods, moves, tools
 
 from cortex.cli.root import root
 from cortex.codes import Explanation, explanations_by_area
@@ -25,7 +25,7 @@ def pages() -> dict[str, str]:
     parts = {"commands.md": _commands(), "rules.md": _rules(), "codes.md": _codes()}
     parts |= {"settings.md": _settings(), "hosts.md": _hosts(), "fields.md": fields()}
     parts |= {"terms.md": glossary(), "limits.md": limits(), "moves.md": moves()}
-    parts |= {"tools.md": tools(), "methods.md": methods()}
+    parts |= {"tools.md": tools(), "methods.md": methods(), "dialects.md": dialects()}
     return {name: "\n\n".join([_GENERATED, *blocks]) + "\n" for name, blocks in parts.items()}
 
 

@@ -7,20 +7,49 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.limits.__main__ import LIMITS
-from cortex.codes import terms
+from cortex.codes import english, terms
 from cortex.documents.schemas import referred, schema
+from cortex.governance.cel.values import MAX_LENGTH
 from cortex.limits import FILE, IMPORT
 from cortex.missions.lifecycle import Kind, Status, legal_moves, movers
 from cortex.server.operations import SETS
+from cortex.storage.tree import MemoryTree
+from cortex.versions.state import State
 
 _PROJECT = Path(__file__).parents[1]
 _SCHEMAS = {
-    "Settings": "settings",
+    "The workspace": "settings",
     "Atoms": "atom bloc profile governance taxonomy change",
     "Projects and missions": "project mission contract odm task report",
-    "Notes": "note note-*",
+    "Notes": "note note-[!e]* note-erreur",
     "Learning": "learning-preflight learning-feedback",
-    "Records": "release move yank approval instance",
+    "Records": "release move yank approval instance note-event",
+}
+_HEADER = "---\nname: name\ndescription: Text.\n---\nText."
+_HOOKS = '{"hooks": {"stop": [{"command": "true"}]}}'
+_MARKDOWN = """NAME/SKILL.md .claude/agents/NAME.md docs/a.md .claude/commands/NAME.md
+    .claude/rules/NAME.md NAME.agent.md .github/agents/NAME.md NAME.instructions.md
+    NAME.prompt.md NAME.mdc .cursor/agents/NAME.md .cursor/commands/NAME.md
+    .gemini/agents/NAME.md .opencode/agents/NAME.md .opencode/commands/NAME.md
+    .windsurf/rules/NAME.md AGENTS.md CLAUDE.md GEMINI.md .github/copilot-instructions.md
+    .cursorrules"""
+_EXAMPLES = {
+    **dict.fromkeys(_MARKDOWN.split(), _HEADER),
+    "docs/b.md": "---\nallowed-tools: Read\n---\nText.",
+    "docs/c.md": "---\napplyTo: src\n---\nText.",
+    "docs/d.md": "---\nalwaysApply: true\n---\nText.",
+    "docs/e.md": "---\nid: e\ntype: atom\nlabel: E\n---\nText.",
+    ".codex/agents/NAME.toml": 'name = "a"\ndescription = "A"\ndeveloper_instructions = "A"',
+    ".gemini/commands/NAME.toml": 'prompt = "A"',
+    **{f".{host}-plugin/plugin.json": '{"name": "a"}' for host in ("claude", "codex", "cursor")},
+    ".github/plugin/plugin.json": '{"name": "a"}',
+    "gemini-extension.json": '{"name": "a"}',
+    **dict.fromkeys((".claude/settings.json", "hooks/NAME/hooks.json"), _HOOKS),
+    **{f".{host}/hooks.json": _HOOKS for host in ("cursor", "codex", "windsurf")},
+    ".github/hooks/NAME.json": _HOOKS,
+    **dict.fromkeys(
+        (".mcp.json", ".vscode/mcp.json", ".cursor/mcp.json"), '{"mcpServers": {"a": {"url": "a"}}}'
+    ),
 }
 _REFUSED = "`limit-exceeded`"
 # By the names under which `benchmarks.limits` tries them.
@@ -80,10 +109,16 @@ def _rows(rules: Mapping[str, Any], owner: str, above: str = "") -> Iterator[tup
     for key, own in rules.get("properties", {}).items():
         inner, home = referred(own["$ref"], owner) if "$ref" in own else (own, owner)
         words = escaped(own.get("description") or inner.get("description", ""))
-        if choices := [f"`{each}`" for each in _choices(inner) if each]:
+        plain = {value: word for word, value in reversed(inner.get("x-aliases", {}).items())}
+        values = [each for each in _choices(inner) if each]
+        if key == "kind" and owner == "note":
+            words += " Values: " + ", ".join(f"`{plain.get(v, v)}` ({v})" for v in values) + "."
+        elif not all(value in words for value in values):
+            choices = [f"`{each}`" for each in values]
             words += f" Values: {', '.join(choices)}."
         name = f"`{above}{key}`"
-        yield f"**{name}**" if key in rules.get("required", ()) else name, words.strip()
+        if words:
+            yield f"**{name}**" if key in rules.get("required", ()) else name, words.strip()
         if above.count(".") < 2:
             yield from _rows(inner, home, f"{above}{key}.")
             yield from _rows(inner.get("items", {}), home, f"{above}{key}[].")
@@ -93,6 +128,26 @@ def _choices(rules: Mapping[str, Any]) -> list[str]:
     """Its own, or those of its entries."""
     places = (rules, rules.get("items"), rules.get("additionalProperties"))
     return next((p["enum"] for p in places if isinstance(p, dict) and "enum" in p), [])
+
+
+def dialects() -> Iterator[str]:
+    """Each row is what Cortex makes of such a file."""
+    yield "# Dialects"
+    yield (
+        "Cortex knows a file by its name, its folder or its header, at any depth. `dialects` in"
+        " `cortex.yml` sets the dialect of any other."
+    )
+    rows = []
+    for path, text in _EXAMPLES.items():
+        (atom,) = State(MemoryTree({path: text.encode()})).catalogue.outlines.values()
+        keys = [
+            line.partition(":")[0] for line in text.split("\n") if "docs/" in path and ":" in line
+        ]
+        where = (
+            f"Any `.md` file with {', '.join(f'`{key}`' for key in keys)}" if keys else f"`{path}`"
+        )
+        rows.append((where, f"`{atom.dialect}`", english(atom.kind.rpartition("/")[2])))
+    yield table(("A file such as", "Dialect", "Becomes"), rows)
 
 
 def glossary() -> Iterator[str]:
@@ -108,6 +163,10 @@ def limits() -> Iterator[str]:
     rows = [(what, f"{LIMITS[name].most:,}", over) for name, (what, over) in _LIMITS.items()]
     rows[1:1] = [
         (f"Bytes in {each.subject}", f"{each.size:,}", _REFUSED) for each in (FILE, IMPORT)
+    ]
+    rows += [
+        ("Characters in a value that a rule builds", f"{MAX_LENGTH:,}", "The rule refuses"),
+        ("Files that a skill's symlinks become at install", "2,000", _REFUSED),
     ]
     yield table(("What", "At most", "Over it"), rows)
 

@@ -1,5 +1,6 @@
 """What each code, rule and term means. The texts are beside this file, one file an area."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -60,7 +61,10 @@ def explain(code: str) -> Explanation:
     areas = (terms(), *explanations_by_area().values())
     known = {name: each for area in areas for name, each in area.items()}
     aliases = {e["english"]: term for term, e in _read(_TERMS).items() if "english" in e}
-    if name := choose(code, list(known), aliases | {f"{term}s": term for term in terms()}):
+    for term in terms():
+        # A note's kind goes by the end of its name too.
+        aliases |= {f"{term}s": term, re.sub("^(Memory(Project)?|Note)", "", term): term}
+    if name := choose(code, list(known), aliases):
         return known[name]
-    hint = did_you_mean(code, known, "The manual lists every code.")
+    hint = did_you_mean(code, known, '"cortex explain" lists the terms.')
     raise Refusal("unknown-code", 404, f'there is no code, rule or term "{code}"', hint)

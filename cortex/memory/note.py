@@ -92,6 +92,9 @@ def enum_choice(key: str, text: str, choices: type[Choice]) -> Choice:
 def _chosen(key: str, text: str, choices: list[str], aliases: dict[str, str] | None = None) -> str:
     if found := choose(text, choices, aliases):
         return found
+    # The first of a value's other words is the plain English one.
+    plain = {choice: word for word, choice in reversed((aliases or {}).items())}
+    choices = [plain.get(choice, choice) for choice in choices] if key == "kind" else choices
     hint = f"{did_you_mean(text, choices)} Use one of: {', '.join(choices)}.".strip()
     raise Refusal("invalid-value", 422, f'"{key}" cannot be "{text}"', hint)
 

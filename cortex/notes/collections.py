@@ -12,7 +12,7 @@ from cortex.context.context import Context
 from cortex.context.projects import projects_to_read
 from cortex.limits import IMPORT
 from cortex.memory.freshness import NOTES_A_FILE
-from cortex.memory.note import Kind, Tier, notes_folder
+from cortex.memory.note import Kind, Tier, field_choice, notes_folder
 from cortex.memory.salience import Gap
 from cortex.memory.selection import KNOWLEDGE_KINDS, MEMORY_KINDS, Filters, selection
 from cortex.memory.views import FileNote, NoteHit, NoteView, Reached, Results
@@ -85,6 +85,7 @@ class Memory(Collection):
         dry_run: bool = False,
     ) -> Stored:
         """Store a note of any kind. `fields` are that kind's own, or any others."""
+        kind = kind and field_choice("kind", kind)
         named = {"kind": kind, "title": title, "agentId": agent_id, "sessionId": session_id}
         named |= {"branch": branch, "tier": tier}
         given = {**named, "tags": tags, "files": files, "metadata": metadata}

@@ -15,7 +15,12 @@ from cortex.releases.levels import Reason, Rule
 from cortex.review.report import Report
 from cortex.versions.change import Change, sides
 from cortex.versions.classifier import detect_change_type
-from cortex.versions.field_rules import grant_content_reasons, side_file_reasons, use_reasons
+from cortex.versions.field_rules import (
+    grant_changed,
+    grant_content_reasons,
+    side_file_reasons,
+    use_reasons,
+)
 from cortex.versions.power_rules import ignored_list_reasons, power_reasons
 from cortex.versions.script_rules import script_changes, script_reasons
 
@@ -117,7 +122,21 @@ def _other_gains(found: Sequence[Reason], old: Atom | None, new: Atom) -> Iterat
         reasons = [reason for rule in rules for reason in rule(_blank(new), new)]
     # A member that a plugin takes in is reported where it is.
     is_told = new.dialect.members and new.dialect.uses_field
-    return (r for r in reasons if r.rule == Rule.PRIVILEGE_GAINED and r.field != is_told)
+    gains = [r for r in reasons if r.rule == Rule.PRIVILEGE_GAINED and r.field != is_told]
+    # So is a power that comes through a bloc, among the atom's own.
+    told = set(_through_blocs(old, new)) if old else ()
+    return (reason for reason in gains if reason not in told)
+
+
+def _through_blocs(old: Atom, new: Atom) -> Iterator[Reason]:
+    """The reasons that only say that a bloc's tools changed."""
+    before = {use.id: use.target for use in old.uses}
+    for use in new.uses if diff(old.powers, new.powers).gained else ():
+        was, now = before.get(use.id), use.target
+        if not (was and now) or any(grant_content_reasons(was, now)):
+            continue
+        if all(power.kind is Kind.TOOL for power in diff(was.powers, now.powers).gained):
+            yield from (r for r in use_reasons(old, new) if r.message == grant_changed(use.id))
 
 
 def _blank(atom: Atom) -> Atom:

@@ -41,6 +41,8 @@ _MANY_FILES = 2000
 def diff(context: Context, old: str | None, new: str | None) -> Diff:
     before, after, settings = compared_trees(context, old or "HEAD", new)
     paths = changed_paths(before, after)
+    if not paths and isinstance(after, CommitTree):
+        _tell_of_uncommitted(context, after)
     pair = partial(paired_states, before, after, context.repository, settings)
     scoping = Scoping(before, after, paths)
     if not scoping.is_possible([settings, settings.judging]):
@@ -49,6 +51,12 @@ def diff(context: Context, old: str | None, new: str | None) -> Diff:
     if scoping.lacks_records(*states):
         states = pair(scoping.by_every_record())
     return review(*states, paths)
+
+
+def _tell_of_uncommitted(context: Context, tree: CommitTree) -> None:
+    git = context.repository
+    if tree.commit == git.find_commit("HEAD") and git.ask("status", "--porcelain", "--", "."):
+        context.notify('Your uncommitted edits are not compared. "cortex diff HEAD" shows those.')
 
 
 def review(before: State, state: State, paths: list[str]) -> Diff:

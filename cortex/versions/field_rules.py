@@ -161,6 +161,10 @@ def grant_content_reasons(old: Atom, new: Atom) -> Iterator[Reason]:
             )
 
 
+def grant_changed(bloc: str) -> str:
+    return f"the grant of {bloc} changed"
+
+
 def _kept(field: str, old: Use, new: Use) -> Iterator[Reason]:
     if old.weight is not new.weight:
         yield Rule.FIELD_CHANGED.because(field, f"{new.id}: {old.weight} → {new.weight}")
@@ -170,7 +174,7 @@ def _kept(field: str, old: Use, new: Use) -> Iterator[Reason]:
             *grant_content_reasons(old.target, new.target),
         )
         for rule in dict.fromkeys(reason.rule for reason in changes if reason.level is Level.MAJOR):
-            yield Rule(rule).because(field, f"the grant of {new.id} changed")
+            yield Rule(rule).because(field, grant_changed(new.id))
 
 
 def field_reasons(old: Atom, new: Atom) -> Iterator[Reason]:

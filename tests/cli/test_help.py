@@ -16,6 +16,7 @@ def test_help_groups_every_command_by_job_with_the_review_first(repo):
         ("Souche", "shared"),
         ("family", "famille"),
         ("odm", "work order"),
+        ("blocage", "blocker"),
     ],
 )
 def test_a_term_is_explained_in_english(repo, typed, words):
@@ -26,4 +27,7 @@ def test_a_french_word_is_shown_with_its_english(repo):
     repo.write(bloc("b", "methode", "famille: web"))
     shown = repo.run("show", "b").stdout
     assert "famille (family)" in shown
+    repo.run("memory", "store", "Staging is down.", "--kind", "blocker")
+    assert "MemoryBlocage (blocker)" in repo.run("memory", "list").stdout
+    assert "blocker" in repo.run("memory", "store", "A.", "--kind", "zzz", status=1).stderr
     assert all("methode (method)" in text for text in (shown, repo.run("list").stdout))

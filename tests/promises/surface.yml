@@ -494,7 +494,6 @@ commands:
       --format: [text, json]
     gives: cortex-drift
   cortex explain:
-    needs: [argument 1]
     takes: {argument 1: value, --format: value}
     choices:
       --format: [text, json]

@@ -8,7 +8,7 @@ from cortex import detect_change_type
 from cortex.cli.render.findings import sarif_log
 from cortex.problems import error, warning
 from tests.powers.support import texts
-from tests.support import agent, document, skill
+from tests.support import agent, bloc, document, profile, skill
 
 LISTING, MANIFEST = ".claude-plugin/marketplace.json", "kit/.claude-plugin/plugin.json"
 WORKFLOW = "name: Triage\ndescription: Sorts.\non: issues\ntools:\n  github:\n"
@@ -151,3 +151,21 @@ def test_an_obligation_that_moves_to_a_side_file_is_minor(repo):
     repo.write({main: skill(body=f"{STEPS}{ASK}")}).release()
     repo.write({main: skill(body=f"{STEPS}See care.md."), "skills/deploy/care.md": ASK})
     assert repo.release() == {"deploy": "1.1.0"}
+
+
+def test_an_empty_review_points_to_what_is_not_committed(repo):
+    repo.write({"agents/a.md": agent("a", "tools: Read")}).commit().git("switch", "-qc", "topic")
+    assert repo.run("diff", "main...HEAD").stderr == ""
+    repo.edit("agents/a.md", "tools: Read", "tools: Bash")
+    assert "uncommitted" in repo.run("diff", "main...HEAD").stderr
+
+
+def test_a_tool_that_comes_through_a_bloc_is_told_once_for_each(repo):
+    repo.write(bloc("kit", "tool", "tools: [Read]") | profile("p", "equipeDe: [kit]")).release()
+    gained = (
+        repo.edit("catalogue/blocs/kit.md", "Read", "Read, Bash").workspace.diff().powers.gained
+    )
+    assert sorted((entry.atom, entry.subject) for entry in gained) == [
+        ("kit", "Bash"),
+        ("p", "Bash"),
+    ]

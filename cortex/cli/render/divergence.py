@@ -52,7 +52,7 @@ def divergence_lines(report: Divergence, most: int | None) -> Iterator[str]:
     rows = [
         (
             styled(one_line(each.id), "bold"),
-            each.kind.rpartition("/")[2],
+            english(each.kind.rpartition("/")[2]),
             styled(_story(each), "red") if each.changed_by == "both" else _story(each),
             level_text(each.level) if each.level else "",
             one_line(_gist(each, lessons), 80),

@@ -10,6 +10,7 @@ import click
 from cortex.cli.options import from_start
 from cortex.cli.render.findings import finding_lines, plan_lines
 from cortex.cli.terminal import notice, one_line, print_json, show, show_lines, styled, table
+from cortex.codes import english
 from cortex.documents.spelling import counted
 from cortex.memory.freshness import Freshness, remarks
 
@@ -106,13 +107,13 @@ def deliver(
 
 
 def _note_table(views: Sequence["NoteView"], indent: str = "") -> Iterator[str]:
-    used = max(len(view.id) + len(view.note.kind) for view in views) + 42
+    used = max(len(view.id) + len(english(view.note.kind)) for view in views) + 42
     room = max(40, shutil.get_terminal_size((160, 24)).columns - used)
     rows = [
         (
             view.id,
             str(view.note.created_at.date()),
-            view.note.kind,
+            english(view.note.kind),
             view.note.tier,
             f"{view.salience:.2f}",
             one_line(_marks(view.deprecated, view.freshness) + view.note.headline, room),
@@ -125,7 +126,7 @@ def _note_table(views: Sequence["NoteView"], indent: str = "") -> Iterator[str]:
 
 def excerpt_lines(view: "NoteView", lead: str) -> Iterator[str]:
     note, indent = view.note, " " * len(lead)
-    kind = note.kind if note.kind != "memory" else None
+    kind = english(note.kind) if note.kind != "memory" else None
     if (category := note.fields.get("category", "general")) != "general":
         kind = category
     tier = note.tier if note.tier != "LONG_TERM" else None
@@ -142,7 +143,7 @@ def excerpt_lines(view: "NoteView", lead: str) -> Iterator[str]:
 
 def note_lines(view: "NoteView") -> Iterator[str]:
     note = view.note
-    fields = {"kind": note.kind, "tier": note.tier, **note.fields, "path": note.path}
+    fields = {"kind": english(note.kind), "tier": note.tier, **note.fields, "path": note.path}
     rows = [(key, _text(value)) for key, value in fields.items() if key not in _UNLISTED]
     rows += [("freshness", view.freshness)] if view.freshness else []
     rows += [("salience", f"{view.salience:.2f}"), ("claims", str(view.claims))]
