@@ -60,6 +60,7 @@ NET = {"network", "network a.example"}
         ("a.js", "const {env} = process", {"environment"}),
         ("a.ts", "import {writeFile as w} from 'node:fs/promises'; w(p as string)", {"write"}),
         ("a.mjs", "import fs from 'fs'; fs.readFileSync(p); new Function(t)", {"evaluate"}),
+        ("a.sh", ". ./tools/other.sh", {"process"}),
         ("a.js", "// fetch(u)\nconsole.log(`fetch('https://a.example')`); /x/.exec(t)", set()),
     ],
 )

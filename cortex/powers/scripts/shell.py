@@ -36,7 +36,7 @@ _COMMANDS = by_name(
         None: """echo printf cat test [ true false : cd pushd popd pwd exit return set shift read
             wait sleep break continue trap shopt getopts type which grep egrep rg sed cut tr sort
             uniq head tail wc ls basename dirname realpath readlink date jq seq diff stat uname
-            mapfile source . _""",
+            mapfile _""",
     }
 )
 _FETCHING = {
