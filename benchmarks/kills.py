@@ -140,6 +140,7 @@ def _for_move(root: Path, size: int) -> None:
     move("order", "lead", "VALIDATED READY_TO_DISPATCH IN_PROGRESS")
     move("task", "lead", "PENDING READY")
     move("task", "dev", "IN_PROGRESS")
+    (root / "index.sql").write_text("CREATE INDEX names ON people (name);\n", encoding="utf-8")
     missions.report("task", {"kind": "task", "filesCreated": ["index.sql"]}, actor="dev")
     move("task", "dev", "DELIVERED")
     move("task", "tester", "QA_IN_PROGRESS")

@@ -7,9 +7,10 @@ import contextlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
-from cortex.cache.facts import Paths, cached_by_file, cached_together
+from cortex.cache import facts
+from cortex.cache.facts import Paths, Work, cached_by_file, cached_together
 from cortex.catalogue.file_facts import screen
 from cortex.catalogue.projects import installed_paths, instance_paths, read_projects
 from cortex.documents.marked_blocks import BEGIN, unmarked_lines
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from cortex.governance.rulebook import Rule
     from cortex.pins.instance import Instance
 
+T = TypeVar("T")
 _NOTE_FILES = re.compile(r"projects/[^/]+/(?:notes/|events/_notes/|project\.md\Z)")
 
 _MISSION_FILES = re.compile(r"projects/[^/]+/(?:missions/|events/(?:_learning/|[^_]))")
@@ -159,9 +161,7 @@ def _screen_edits(state: State, instances: Sequence["Instance"]) -> list[Finding
 
 def _check_marked_blocks(state: State) -> Iterator[Finding]:
     paths = _instruction_files(state)
-    opened, _ = cached_together(
-        state.tree, "blocks", paths, lambda _: (list(_openings(state.tree, paths)), ())
-    )
+    opened, _ = _kept(state, "blocks", paths, lambda _: (list(_openings(state.tree, paths)), ()))
     if not opened:
         return
     from cortex.pins.instance import load_instances
@@ -215,14 +215,21 @@ def _check_marketplaces(state: State) -> Iterable[Finding]:
         path for path in map(tree.follow, [*named, ".gitmodules"]) if path and path in tree.entries
     ]
     versions = [each[:2] for each in contents.declared_versions() if each[0].endswith(".json")]
-    return cached_together(tree, "marketplace-findings", paths, check, (contents.mark, versions))[1]
+    return _kept(state, "marketplace-findings", paths, check, (contents.mark, versions))[1]
 
 
 def _check_side_names(state: State) -> Iterable[Finding]:
     mark = state.catalogue.contents.mark
-    return cached_together(
-        state.tree, "names", (), lambda _: (None, unportable_names(state)), mark
-    )[1]
+    return _kept(state, "names", (), lambda _: (None, unportable_names(state)), mark)[1]
+
+
+def _kept(
+    state: State, name: str, paths: Paths, work: Work[T], inputs: object = None
+) -> tuple[T, Iterable[Finding]]:
+    """A small catalogue is checked sooner than a cache is read."""
+    if state.catalogue.contents.count < facts.WORTH_KEEPING:
+        return work(paths)
+    return cached_together(state.tree, name, paths, work, inputs)
 
 
 def _check_memory(state: State) -> Iterable[Finding]:
