@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import stat
 from collections.abc import Callable
 from pathlib import Path
 
@@ -47,13 +48,15 @@ class Editor:
             self.put(real, None if text is None else saved_as(before or decode(b""), text))
 
     def add(self, edit: Edit) -> None:
+        """For an edit that has no pin to remember how the file was."""
         before = self.read(edit.path)
         text = edit.add(before.text if before else None)
         if before and text == before.text:
             return
         self.change(edit.path, lambda _: text)
         # Removal cannot tell an empty object of the user's from one that was made for Cortex.
-        if before and edit.remove(text) != before.text and not self.read(_original(edit.path)):
+        is_needed = before and edit.remove(text) != before.text and not self._is_private(edit.path)
+        if before and is_needed and not self.read(_original(edit.path)):
             self.put(_original(edit.path), before.encode(before.text))
 
     def remove(self, edit: Edit, is_last: bool) -> None:
@@ -76,6 +79,11 @@ class Editor:
         """People may have git ignore a host's files, so these are no records."""
         write = None if data is None else Write(path, data, executable, may_be_ignored=True)
         self._steps[path] = write or Delete(path)
+
+    def _is_private(self, path: str) -> bool:
+        """A copy of such a file could be read by more people than it can."""
+        place = self._root / path
+        return place.exists() and not place.stat().st_mode & stat.S_IROTH
 
     def _real(self, path: str) -> str:
         real = Path(os.path.realpath(disk.inside(self._root, path)))

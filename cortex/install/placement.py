@@ -3,8 +3,8 @@
 import os
 import stat
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cache, cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, reduce
 from pathlib import Path
 
 from cortex.documents.marked_blocks import unmarked
@@ -13,6 +13,7 @@ from cortex.install.editor import Editor, saved_as
 from cortex.install.scope import Scope
 from cortex.jsonable import jsonable
 from cortex.limits import FILE
+from cortex.model.edits import Before, Entry
 from cortex.model.terms import SKILL_FILE
 from cortex.pins.instance import (
     Claim,
@@ -88,12 +89,16 @@ class Copies:
 
         return cls(whole, tree.under)
 
-    def of(self, file: InstalledFile) -> Copy | None:
-        """What stands in a file's place. Raises Unreadable."""
+    def of(self, file: InstalledFile, pinned: Collection[InstalledFile] = ()) -> Copy | None:
+        """What stands in a file's place, which may have been edited if it is among the `pinned`.
+
+        Raises Unreadable.
+        """
         copy = self.whole(file.path)
         if copy is None or file.block is None:
             return copy
-        if (found := file.edit().find(decode(copy.data).text)) is None:
+        edit = _entry(file, pinned) if file.is_entry else file.edit()
+        if (found := edit.find(decode(copy.data).text)) is None:
             return None
         return Copy(entry_bytes(found) if file.is_entry else as_bytes(str(found)))
 
@@ -114,7 +119,7 @@ class Copies:
         changed, missing = {}, {}
         for file in files:
             try:
-                copy = self.of(file)
+                copy = self.of(file, files)
             except Unreadable:
                 changed[file.path] = True
                 continue
@@ -123,6 +128,14 @@ class Copies:
             elif not copy.matches(file):
                 changed[file.path] = True
         return list(changed), list(missing)
+
+
+def _entry(file: InstalledFile, pinned: Collection[InstalledFile]) -> Entry:
+    entry = file.entry()
+    if not entry.is_item or file not in pinned:
+        return entry
+    beside = (each.entry() for each in pinned if each.is_entry and each.path == file.path)
+    return entry._replace(pinned=[each.value for each in beside if each.keys == entry.keys])
 
 
 def _files_under(root: Path, real: str, folder: str) -> Iterator[str]:
@@ -176,6 +189,8 @@ class Placement:
     """Paths that were left as they are, since they have been edited."""
     warnings: list[str] = field(default_factory=list)
     _conflicts: list[Conflict] = field(default_factory=list)
+    _entries: list[InstalledFile] = field(default_factory=list)
+    """Those that the pins had before the change."""
 
     def change(
         self,
@@ -193,9 +208,12 @@ class Placement:
         for clash in clashes([*others, *new], where):
             if clash.second[0].record_path in moving:
                 raise Refusal("pin-conflict", 409, clash.message, clash.hint)
+        self._entries = [file for each in (*old, *others) for file in each.files if file.is_entry]
+        new = self._with_before(new)
         before, after = claims([*old, *others], where), claims([*new, *others], where)
         # What goes is first, since a folder or an entry may take its place.
         going = [place for place in claims(old, where) if place not in after]
+        needed = set() if new else self._still_needed(old, going)
         last = dict(going)
         staying = {path for path, _ in after}
         for place in (*going, *claims(new, where)):
@@ -203,6 +221,8 @@ class Placement:
             try:
                 if place in after:
                     self._put(was, after[place][0], restores)
+                elif place in needed:
+                    self.warnings.append(f"{place[0]} stays, for the entry that you edited")
                 elif was is not None:
                     is_last = last[place[0]] == place[1] and place[0] not in staying
                     self._remove(was[1], bool(new), is_last)
@@ -219,6 +239,42 @@ class Placement:
             *(Delete(folder + path) for path in stay if path not in moving),
         )
 
+    def _with_before(self, new: Sequence[Instance]) -> list[Instance]:
+        """Each entry says how its file was, since any of them may be the last to leave it."""
+        arriving = [file for each in new for file in each.files if file.is_entry]
+        found = {file.path: self._before(file.path) for file in arriving}
+        for file in arriving:
+            try:
+                if now := self._editor.read(file.path):
+                    found[file.path] = found[file.path].joined(file.entry().survey(now.text))
+            except Unreadable as fault:
+                raise fault.refusal(file.path) from None
+
+        def told(file: InstalledFile) -> InstalledFile:
+            return replace(file, before=found[file.path]) if file.is_entry else file
+
+        return [replace(each, files=tuple(map(told, each.files))) for each in new]
+
+    def _before(self, path: str) -> Before:
+        return reduce(Before.joined, (f.before for f in self._entries if f.path == path), Before())
+
+    def _still_needed(self, old: Sequence[Instance], going: Collection[Place]) -> set[Place]:
+        """The scripts of the hooks and servers that stay because they have been edited."""
+        needed, where = set[Place](), self.copies.place
+        for instance in () if self.discard_edits else old:
+            for entry in (f for f in instance.files if f.is_entry and where(f) in going):
+                try:
+                    copy = self.copies.of(entry, self._entries)
+                except Unreadable as fault:
+                    raise fault.refusal(entry.path) from None
+                sides = [file for file in instance.files if file.side_file]
+                if copy and not copy.has_content(entry):
+                    # A script may read or import whatever came with it.
+                    atoms = {f.atom for f in sides if f.path.encode() in copy.data}
+                    atoms |= {entry.atom} if b"/" in copy.data else set()
+                    needed |= {where(file) for file in sides if file.atom in atoms}
+        return needed
+
     def _put(self, was: Claim | None, wanted: Claim, restores: bool) -> None:
         file = wanted[1]
         path, gone = self.copies.place(file)[0], self._gone
@@ -227,7 +283,7 @@ class Placement:
             return
         if was is None and file.block is None and os.path.lexists(self.scope.root / path):
             raise taken(file)
-        copy = self.copies.of(file)
+        copy = self.copies.of(file, self._entries if was else ())
         if was is None and copy is not None:
             raise taken(file)
         is_same = was is not None and was[1].hash == file.hash
@@ -250,13 +306,17 @@ class Placement:
             self.merged.append(file.path)
 
     def _remove(self, file: InstalledFile, is_update: bool, is_last: bool) -> None:
-        copy = self.copies.of(file)
+        copy = self.copies.of(file, self._entries)
         if copy is None:
             return
-        if copy.has_content(file) and file.is_entry:
-            self._editor.remove(file.entry(), is_last)
-        elif copy.has_content(file) or self.discard_edits:
+        if copy.has_content(file) or self.discard_edits:
             self._write(file, None, None)
+            if file.is_entry and is_last and self._editor.read(file.path):
+                self._editor.change(file.path, self._entry(file).without_preamble)
+        elif is_update and file.is_entry:
+            keys = ".".join(file.entry().keys)
+            message = f"the new release changes or deletes what you edited in {keys}"
+            self._conflicts.append(Conflict(file.path, message))
         elif is_update:
             self._conflicts.append(Conflict(file.path, "the new release deletes it"))
         else:
@@ -289,13 +349,16 @@ class Placement:
             if data is None:
                 self._gone.add(path)
         elif file.is_entry:
-            if self._editor.read(file.path):
-                self._editor.change(file.path, file.entry().clear)
+            if self._editor.read(file.path) and self.copies.of(file, self._entries):
+                self._editor.change(file.path, self._entry(file).clear)
             if data is not None:
-                self._editor.add(file.entry())
+                self._editor.change(file.path, file.entry().add)
         else:
             edit = file.edit((data or b"").decode())
             self._editor.change(file.path, edit.remove if data is None else edit.add)
+
+    def _entry(self, file: InstalledFile) -> Entry:
+        return _entry(file, self._entries)._replace(before=self._before(file.path))
 
     @cached_property
     def _editor(self) -> Editor:

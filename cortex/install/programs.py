@@ -20,16 +20,34 @@ from cortex.model.atom import Atom
 from cortex.model.conversion import dropped_fields, hyphenated
 from cortex.model.edits import Entry
 from cortex.model.host import Host, Loss, hook_entry, server_entry
-from cortex.model.programs import Handler, HookFile, Server, ServerFile, handlers
+from cortex.model.programs import (
+    COMMAND_KEYS,
+    EDITOR_ROOT,
+    EDITOR_VARIABLES,
+    VARIABLE,
+    Handler,
+    HookFile,
+    Server,
+    ServerFile,
+    handlers,
+)
 from cortex.pins.instance import InstalledFile, entry_file, text_file
 from cortex.powers.power import diff
 from cortex.powers.programs import hook_powers, may_block, server_powers
-from cortex.problems import Unreadable
+from cortex.problems import Refusal, Unreadable
 from cortex.sources.references import is_prose
 from cortex.storage.tree import Mode
 
 _ROOT_VARIABLE = re.compile(rb"\b(?:[A-Z]+_)?PLUGIN_ROOT\b")
-_COMMAND_KEYS = ("command", "bash", "linux", "osx")
+_PROJECT = re.compile(r"\$\{(?:\w+_PROJECT_DIR(?::-\.)?|workspace(?:Folder|Root|Path))\}")
+_OUTSIDE_AN_EDITOR = {"${userHome}": "${HOME}", "${pathSeparator}": "/", "${/}": "/"}
+_SHAPES: Mapping[str, tuple[type, str]] = {
+    **dict.fromkeys((*COMMAND_KEYS, "cwd", "url", "httpUrl", "serverUrl"), (str, "text")),
+    **dict.fromkeys(("env", "headers"), (dict, "an object of texts")),
+    **dict.fromkeys(("args", "includeTools", "enabled_tools"), (list, "a list of texts")),
+    **dict.fromkeys(("excludeTools", "disabled_tools", "disabledTools"), (list, "a list of texts")),
+}
+_STARTS = {"startup", "resume", "clear", "compact"}
 _MERGED_KEYS = {
     "hooks",
     "permissions",
@@ -49,7 +67,7 @@ _IDLE_KEYS = {
     "description",
     "statusMessage",
 }
-_IDLE_KEYS |= {"async", "powershell", "windows", "commandWindows", "comment", *_COMMAND_KEYS}
+_IDLE_KEYS |= {"async", "powershell", "windows", "commandWindows", "comment", *COMMAND_KEYS}
 
 
 @dataclass
@@ -92,10 +110,25 @@ class Programs:
         return found
 
     def _take(self, hooks: object, servers: object) -> None:
-        self.hooks += handlers(hooks)
+        for handler in handlers(hooks):
+            self._check(f"its {handler.event} hook", handler.fields, hooks=(type(None), "absent"))
+            self.hooks.append(handler)
         for name, server in servers.items() if isinstance(servers, dict) else ():
             if isinstance(server, dict) and any(server_powers({name: server}, "")):
+                tools = (str, "") if server.get("tools") == "*" else _SHAPES["args"]
+                self._check(f"its server {name}", server, tools=tools)
                 self.servers.setdefault(name, server)
+
+    def _check(self, what: str, fields: Mapping[str, Any], **more: tuple[type, str]) -> None:
+        for key, (shape, wanted) in {**_SHAPES, **more}.items():
+            if (value := fields.get(key)) is None:
+                continue
+            inner = value.values() if isinstance(value, dict) else value
+            if not isinstance(value, shape) or not all(
+                isinstance(each, str | int | float) for each in inner
+            ):
+                message = f'"{self.atom.id}" is refused: in {what}, "{key}" must be {wanted}'
+                raise Refusal("invalid-value", 422, message, "Its maintainer must correct that.")
 
     @property
     def commands(self) -> list[str]:
@@ -115,7 +148,7 @@ class ProgramWriter:
     home: str | None
     """The home folder, for an install that is a person's."""
     name: str | None = None
-    """What its one server is to be called."""
+    """What its one server is to be called, or what goes before the name of each of several."""
     losses: list[Loss] = field(default_factory=list)
 
     def files(self) -> list[InstalledFile]:
@@ -126,6 +159,8 @@ class ProgramWriter:
         servers = self.programs.servers
         if self.name and len(servers) == 1:
             servers = dict.fromkeys([self.name], *servers.values())
+        elif self.name:
+            servers = {f"{self.name}-{name}": server for name, server in servers.items()}
         entries = [*permissions, *(e for each in servers.items() for e in self._server(*each))]
         return [*self._hooks(), *(entry_file(atom, entry) for entry in entries)]
 
@@ -146,8 +181,9 @@ class ProgramWriter:
                 and self.programs.atom.dialect in self.target.dialects
             ):
                 entries.append(server_entry(file, name, moved))
-            elif (written := _translated(Server.read(moved), file)) is not None:
+            elif (written := _translated(placed := _placed(moved, file), file)) is not None:
                 entries.append(server_entry(file, name, written))
+                self._lose_defaults(name, placed, str(written))
                 if server.unread:
                     self._lose(
                         "mcpServers",
@@ -161,6 +197,13 @@ class ProgramWriter:
                 "mcpServers", f"{title} cannot start the server {name} as it is defined: left out"
             )
         return entries
+
+    def _lose_defaults(self, name: str, server: Server, written: str) -> None:
+        for found in (each for text in server.texts for each in VARIABLE.finditer(text)):
+            if found[2] and found[0] not in written:
+                fate = "always has its default" if found[2] in written else "has no default"
+                cause = f"{self.target.title} cannot choose between a variable and a default"
+                self._lose("mcpServers", f"{cause}, so in the server {name}, {found[1]} {fate}")
 
     def _moved(
         self, fields: Mapping[str, Any], root: str, keys: Sequence[str], shell: Sequence[str] = ()
@@ -182,7 +225,8 @@ class ProgramWriter:
                 entry = hook_entry(file, handler.event, handler.matcher, self._own(handler, file))
                 yield entry_file(atom, entry)
             elif not file or not (translated := self._translated(handler, speaker, file)):
-                message = f"{self.target.title} cannot run its {handler.event} hook: left out"
+                only = f' only for "{handler.matcher}"' if file and handler.matcher else ""
+                message = f"{self.target.title} cannot run its {handler.event} hook{only}: left out"
                 self._lose("hooks", message, may_block(handler.event))
             elif file.script:
                 scripted[translated.event].append(translated.fields["command"])
@@ -199,8 +243,8 @@ class ProgramWriter:
             return dict(fields)
         if fields.get("args"):
             return self._moved(fields, self.home or root, ("command", "args"))
-        moved = self._moved(fields, root, ("powershell",), _COMMAND_KEYS)
-        return {k: self._exported(root) + v if k in _COMMAND_KEYS else v for k, v in moved.items()}
+        moved = self._moved(fields, root, ("powershell",), COMMAND_KEYS)
+        return moved | {k: self._exported(root) + moved[k] for k in COMMAND_KEYS if moved.get(k)}
 
     def _exported(self, root: str) -> str:
         folder = posixpath.normpath(self.layout.support + (self.plugin or ""))
@@ -211,7 +255,7 @@ class ProgramWriter:
         assert theirs is not None
         fields, usual = handler.fields, {own: name for name, own in theirs.events.items()}
         event = {**usual, **theirs.other_events}.get(handler.event, "")
-        line = next((str(fields[key]) for key in _COMMAND_KEYS if fields.get(key)), "")
+        line = next((str(fields[key]) for key in COMMAND_KEYS if fields.get(key)), "")
         is_usual = theirs.events["PreToolUse"] == "PreToolUse" and event == handler.event
         is_plain = fields.keys() <= _IDLE_KEYS and (is_usual or not handler.matcher)
         if event not in file.events or not line or not is_plain:
@@ -222,6 +266,13 @@ class ProgramWriter:
                 for word in (line, *arguments)
             )
         is_relayed = event in STAGES and self.target.name != DEFAULT_HOST.name
+        if is_relayed and event == "SessionStart" and handler.matcher not in ("", "*", ".*"):
+            # The relay tells of every start as the first.
+            if "startup" not in (starts := set(re.findall(r"\w+", handler.matcher))):
+                return None
+            if not starts >= _STARTS:
+                message = f'its {event} hook is for "{handler.matcher}", and runs at every start'
+                self._lose("hooks", message)
         root = "$HOME" if self.home else f"${ROOT}" if is_relayed else file.root
         line = self._exported(root) + self.layout.command(line, self.plugin, root)
         if fields.get("cwd") not in (None, "."):
@@ -266,8 +317,22 @@ def _speaker(atom: Atom, hooks: Sequence[Handler]) -> Host:
     return DEFAULT_HOST
 
 
+def _placed(definition: Mapping[str, Any], file: ServerFile) -> Server:
+    """With the project's folder and the person's as this host says them."""
+
+    def text(value: str) -> str:
+        for variable, usual in () if file.root == EDITOR_ROOT else _OUTSIDE_AN_EDITOR.items():
+            value = value.replace(variable, usual)
+        return _PROJECT.sub(file.root, value)
+
+    return Server.read(definition).rewritten(text)
+
+
 def _translated(server: Server, file: ServerFile) -> dict[str, Any] | None:
-    """None if the host would offer more of its tools than were meant."""
+    """None if the host would offer more of its tools than were meant, or lacks a variable."""
+    variables = {found[1] for text in server.texts for found in VARIABLE.finditer(text)}
+    if file.root != EDITOR_ROOT and not variables.isdisjoint(EDITOR_VARIABLES):
+        return None
     only, withheld = file.lists
     lists = {only: server.only, withheld: server.withheld or None}
     if (server.only is not None and not only) or (server.withheld and not withheld):

@@ -5,6 +5,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+COMMAND_KEYS = ("command", "bash", "linux", "osx")
+EDITOR_ROOT = "${workspaceFolder}"
+EDITOR_VARIABLES = ("workspaceFolder", "workspaceFolderBasename", "userHome", "pathSeparator")
+"""Those that an editor fills in itself. No environment has them."""
 _OTHER_VARIABLE = re.compile(r"\$?\{env:(\w+)\}|\$([A-Z_][A-Z0-9_]*)")
 _ONLY = ("tools", "includeTools", "enabled_tools")
 _WITHHELD = ("excludeTools", "disabled_tools", "disabledTools")
@@ -91,7 +95,7 @@ class Server(NamedTuple):
             command=text(at(str, "command")),
             args=list(map(text, at(list, "args"))),
             env={name: text(value) for name, value in at(dict, "env").items()},
-            cwd=at(str, "cwd"),
+            cwd=text(at(str, "cwd")),
             url=text(at(str, "url", "httpUrl", "serverUrl")),
             headers={name: text(value) for name, value in at(dict, "headers").items()},
             is_sse=definition.get("type") == "sse",
@@ -103,13 +107,23 @@ class Server(NamedTuple):
     def spelt(self, form: str) -> "Server":
         """With each variable as in `form`, which has `%s` for its name. A default is its value."""
 
-        def text(value: str) -> str:
-            return VARIABLE.sub(lambda found: found[2] or form % found[1], value)
+        def variable(found: re.Match[str]) -> str:
+            return found[0] if found[1] in EDITOR_VARIABLES else found[2] or form % found[1]
 
+        return self.rewritten(lambda value: VARIABLE.sub(variable, value))
+
+    @property
+    def texts(self) -> list[str]:
+        """All in which a variable may stand."""
+        values = (*self.env.values(), *self.headers.values())
+        return [self.command, *self.args, self.cwd, self.url, *values]
+
+    def rewritten(self, text: Callable[[str], str]) -> "Server":
         return self._replace(
             command=text(self.command),
             args=list(map(text, self.args)),
             env={name: text(value) for name, value in self.env.items()},
+            cwd=text(self.cwd),
             url=text(self.url),
             headers={name: text(value) for name, value in self.headers.items()},
         )

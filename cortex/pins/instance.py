@@ -16,7 +16,7 @@ from cortex.hosts.registry import HOSTS, is_host_path, placed_host, settings_fil
 from cortex.jsonable import jsonable
 from cortex.layout import portable
 from cortex.model.atom import Atom
-from cortex.model.edits import Entry, MarkedBlock
+from cortex.model.edits import Before, Entry, MarkedBlock, pointer
 from cortex.model.hashing import has_digest, side_file
 from cortex.model.host import Host, Loss
 from cortex.model.terms import SKILL_FILE, is_id, short_digest
@@ -53,6 +53,8 @@ class InstalledFile:
     """Which of the atom's side files it copies."""
     text: str | None = None
     """None for a side file, and in a record for a copy of the release's own source."""
+    before: Before = field(default=Before(), repr=False, compare=False)
+    """For an entry: how its file was, before any pin had one in it."""
 
     @property
     def place(self) -> Place:
@@ -66,7 +68,9 @@ class InstalledFile:
         _, *keys = (k.replace("~1", "/").replace("~0", "~") for k in (self.block or "").split("/"))
         is_item = len(keys) > 2
         value, usual = json.loads(self.text or ""), settings_files()[self.path]
-        return usual._replace(keys=tuple(keys[:2]), value=value, is_item=is_item)
+        return usual._replace(
+            keys=tuple(keys[:2]), value=value, is_item=is_item, before=self.before
+        )
 
     def edit(self, content: str = "") -> MarkedBlock | Entry:
         return self.entry() if self.is_entry else MarkedBlock(self.path, self.block or "", content)
@@ -92,10 +96,9 @@ def text_file(atom: Atom, path: str, text: str, block: str | None = None) -> Ins
 
 
 def entry_file(atom: Atom, entry: Entry) -> InstalledFile:
-    pointer = "".join(f"/{key.replace('~', '~0').replace('/', '~1')}" for key in entry.keys)
     digest = file_hash(entry_bytes(entry.value))
-    pointer += f"{_ITEM}{digest[-12:]}" if entry.is_item else ""
-    return InstalledFile(entry.path, pointer, atom.id, digest, text=json.dumps(entry.value))
+    block = pointer(entry.keys) + (f"{_ITEM}{digest[-12:]}" if entry.is_item else "")
+    return InstalledFile(entry.path, block, atom.id, digest, text=json.dumps(entry.value))
 
 
 def entry_bytes(value: object) -> bytes:
@@ -211,6 +214,9 @@ class Instance:
     def to_bytes(self) -> bytes:
         content = {key: value for key, value in jsonable(self).items() if key != "project"}
         content |= {key: value for key in ("name", "into", "user") if (value := getattr(self, key))}
+        for written, file in zip(content["files"], self.files, strict=True):
+            if file.before.bare is not None or any(file.before):
+                written["before"] = jsonable(file.before._asdict())
         for key, releases in (("records", self.records), ("governance", self.governance)):
             content[key] = [json.loads(release.to_bytes()) for release in releases]
         return write_record(content)
@@ -297,7 +303,10 @@ def _text(value: object) -> str | None:
 def _file(entry: Mapping[str, Any]) -> InstalledFile:
     path, atom, digest = (str(entry[key]) for key in ("path", "atom", "hash"))
     block, side_file, text = (_text(entry[key]) for key in ("block", "sideFile", "text"))
-    return InstalledFile(path, block, atom, digest, bool(entry["executable"]), side_file, text)
+    was, is_executable = entry.get("before", {}), bool(entry["executable"])
+    empty = {key: str(space) for key, space in was.get("empty", {}).items()}
+    before = Before(_text(was.get("bare")), empty, tuple(map(str, was.get("lacked", ()))))
+    return InstalledFile(path, block, atom, digest, is_executable, side_file, text, before)
 
 
 def _releases(records: Iterable[object]) -> tuple[Release, ...]:

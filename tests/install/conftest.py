@@ -32,3 +32,12 @@ def wild(tmp_path):
     repo = Repo.create(tmp_path / "wild")
     repo.git("config", "uploadpack.allowFilter", "true")
     return repo
+
+
+@pytest.fixture
+def take(repo, wild):
+    def take(files, *references, target="claude", **options):
+        wild.write(files).commit()
+        return repo.workspace.install(*references, target=target, source=wild.root, **options)
+
+    return take

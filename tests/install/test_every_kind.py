@@ -82,15 +82,6 @@ def own(repo):
     return {p: data for p, data in repo.files().items() if not p.startswith("projects/")}
 
 
-@pytest.fixture
-def take(repo, wild):
-    def take(files, *references, target="claude", **options):
-        wild.write(files).commit()
-        return repo.workspace.install(*references, target=target, source=wild.root, **options)
-
-    return take
-
-
 @every_host
 def test_one_rule_blocks_the_same_call_on_every_host(repo, host):
     repo.write(rule("no-push", "No.", NO_PUSH) | rule("no-env", "No.", NO_ENV))

@@ -88,7 +88,7 @@ def _server(server: Server) -> dict[str, Any] | None:
             token = found[1]
         if found:
             del headers[name]
-    texts = (fixed.command, *fixed.args, fixed.url, *env.values(), *headers.values())
+    texts = fixed._replace(env=env, headers=headers).texts
     if server.is_sse or any(map(VARIABLE.search, texts)):
         return None
     if fixed.command:
