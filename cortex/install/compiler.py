@@ -9,7 +9,8 @@ from dataclasses import dataclass, field, replace
 from cortex.catalogue.linking import known_name
 from cortex.documents.spelling import listed
 from cortex.documents.text import as_text
-from cortex.documents.writing import splice
+from cortex.hosts.files import is_run_unasked, settings_file
+from cortex.install.headers import with_hooks_moved, with_name
 from cortex.install.programs import Programs, ProgramWriter, other_settings
 from cortex.install.side_files import Layout, ReadSideFile, copy_of, place_side_files
 from cortex.layout import portable
@@ -21,15 +22,18 @@ from cortex.model.conversion import (
     dropped_extras,
     dropped_fields,
     host_name,
+    is_host_name,
     is_manual,
+    new_names,
 )
 from cortex.model.hashing import SideFile
 from cortex.model.host import SUPPORT, Conversion, Host, Loss, Slot
 from cortex.model.limits import Limits, is_bounded
 from cortex.model.terms import AtomType, BlocType, Relation, slug
 from cortex.pins.bounds import bounded_commands
-from cortex.pins.instance import InstalledFile, Place, as_bytes, entry_file, text_file
+from cortex.pins.instance import InstalledFile, Place, entry_file, text_file
 from cortex.powers.power import Kind
+from cortex.powers.programs import may_block
 from cortex.problems import Refusal, Unreadable
 from cortex.releases.history import History
 from cortex.releases.release import Release
@@ -41,6 +45,7 @@ from cortex.storage.tree import MemoryTree, Tree
 COMMANDS = "commands"
 """The field of the loss by which a pin remembers that commands were not allowed."""
 _FILE_NAME = re.compile(r"\w[\w .,+()@-]{0,99}")
+_LIVE = re.compile(r"^\.github/hooks/.*\.json$|/\.claude-plugin/plugin\.json$")
 _OPEN_SKILL_FIELDS = ("preapprovedTools", "disableModelInvocation")
 
 
@@ -63,6 +68,8 @@ class Choices:
     """The home folder, for an install that is a person's."""
     real: Callable[[str], str] = str
     """Where a path is, once linked folders are followed."""
+    hooks_off: str | None = None
+    """The user's file that turns off all of the host's hooks, if one does."""
 
 
 NO_CHOICES = Choices()
@@ -138,30 +145,56 @@ class _Compiler:
     """The source's files. A release of settings holds only their hooks and permissions."""
     losses: list[Loss] = field(default_factory=list)
     commands: dict[str, Sequence[str]] = field(default_factory=dict)
+    names: Mapping[str, str] = field(default_factory=dict)
 
     def run(self, roots: Sequence[Atom]) -> Compilation:
         self.governance = [rule for rule in self.governance if not _is_holder(rule)]
-        parts = list(self._parts([self._renamed(roots[0]), *roots[1:]]))
+        self.names = self._new_names(roots[0])
+        parts = list(self._parts(list(roots)))
         # Every place is known before the first text that may lead to one is written.
         drawn_in = [file for part in parts for file in self._place(part)]
         files = [file for part in parts for file in self._write(part)]
         files += drawn_in if files else []
+        self.losses += self._switched_off(parts, files)
         return Compilation(distinct(files), tuple(dict.fromkeys(self.losses)), self.commands)
 
-    def _renamed(self, atom: Atom) -> Atom:
-        if (name := self.choices.name) is None:
-            return atom
-        if form_of(atom, self.target) is None and len(Programs.of(atom, self.read).servers) != 1:
-            message = f'"{atom.id}" is not one skill, agent, command, rule or server'
+    def _new_names(self, root: Atom) -> Mapping[str, str]:
+        names = new_names(root, self.choices.name)
+        is_a_group = names and form_of(root, self.target) is None and not root.dialect.members
+        if is_a_group and len(Programs.of(root, self.read).servers) != 1:
+            message = f'"{root.id}" is not one skill, agent, command, rule, server or plugin'
             raise Refusal("invalid-value", 422, message, "Give --as to one of its members.")
+        for name in (name for name in names.values() if not is_host_name(name)):
+            message = f'"{name}" is too long a name for a host'
+            raise Refusal("invalid-value", 422, message, "Give --as a shorter one.")
+        return names
+
+    def _renamed(self, atom: Atom) -> Atom:
+        if (name := self.names.get(atom.id)) is None:
+            return atom
+        if stale := [each.id for each in _used(atom) if each.id in self.names]:
+            message = f"it still names {listed(stale)} without the prefix"
+            self.losses += [] if atom.dialect.members else [Loss(atom.id, "links", message)]
         return replace(
             atom, values={**atom.values, INSTALLED_AS: name, "name": name, "label": name}
         )
 
+    def _switched_off(self, parts: Sequence[_Part], files: Sequence[InstalledFile]) -> list[Loss]:
+        if not (switch := self.choices.hooks_off):
+            return []
+        entries = ((file.atom, file.entry().keys) for file in files if file.is_entry)
+        hooks = [(atom, keys[1]) for atom, keys in entries if keys[0] == "hooks"]
+        held = (part.atom for part in parts if part.form and part.atom.id in self.commands)
+        hooks += [(a.id, p.place or "") for a in held for p in a.powers if p.kind is Kind.HOOK]
+        limits = {atom for atom, event in hooks if may_block(event)}
+        cause = f"{switch} sets disableAllHooks, so"
+        fates = {True: "no hook would enforce its limits", False: "its hooks do not run"}
+        return [Loss(a, "hooks", f"{cause} {fates[a in limits]}", a in limits) for a, _ in hooks]
+
     def _parts(self, waiting: list[Atom]) -> Iterator[_Part]:
         seen, target = {atom.id for atom in waiting}, self.target
         while waiting:
-            atom = self._with_content(waiting.pop(0))
+            atom = self._with_content(self._renamed(waiting.pop(0)))
             used, form = _used(atom), form_of(atom, target)
             is_compiled = atom.type is AtomType.PROFILE and not target.takes_unchanged(atom.dialect)
             folded = [each for each in used if is_compiled and _is_foldable(each)]
@@ -182,11 +215,12 @@ class _Compiler:
         return atom
 
     def _own_commands(self, atom: Atom) -> list[str]:
-        """Those in its header or its text, if they will be written in a way that the host runs."""
-        target, form = self.target, atom.dialect.form
-        is_kept = target.takes_unchanged(atom.dialect) and (
-            form is not Form.SKILL or target.reads_all_skill_fields
-        )
+        """Those in its header or its text, if they will be written in a way that a host runs.
+
+        A skill's count for every target, since a link can put it where another host reads it.
+        """
+        target = self.target
+        is_kept = target.takes_unchanged(atom.dialect)
         is_compiled = atom.dialect.is_native and atom.type is AtomType.PROFILE
         if not (is_kept or (is_compiled and target.reads_all_skill_fields)):
             return []
@@ -220,13 +254,16 @@ class _Compiler:
             folder = layout.support + (source.folder or "")
             for file in place_side_files(atom, folder, self.read)[0]:
                 files[file.path.removeprefix(layout.support)] = file
+        # Only what has been allowed to run commands may put a script among the host's.
+        programs = Programs.of(atom, self.read) if part.form is None else None
+        commands = programs.commands if programs else self.commands.get(atom.id)
+        scripts = self.target.scripts if commands else None
         for path in held.keys() - files.keys() - {atom.path}:
-            stays = bool(self.target.scripts) and path.startswith(self.target.scripts or "")
+            stays = scripts and path.startswith(scripts) and not _is_live(layout.real(path))
             files[path] = copy_of(atom, held[path], "" if stays else layout.support, path)
-        if part.form is None:
-            programs = Programs.of(atom, self.read)
+        if programs:
             settings = {posixpath.join(source.folder or "", path) for path in programs.paths}
-            is_left_out = programs.commands and not self.choices.may_run(atom.id)
+            is_left_out = commands and not self.choices.may_run(atom.id)
             files = {p: f for p, f in files.items() if p not in settings and not is_left_out}
         layout.files.update({path: file.path for path, file in files.items()})
         yield from (files[path] for path in sorted(files))
@@ -248,9 +285,7 @@ class _Compiler:
             )
             text, lost = slot.write(Conversion(atom, target, folded, skills, rules))
             self.losses += lost
-        block = (
-            None if slot.dialect else self.choices.name if INSTALLED_AS in atom.values else atom.id
-        )
+        block = None if slot.dialect else self.names.get(atom.id, atom.id)
         yield text_file(atom, path, self._relinked(text, atom, atom.path, path), block)
         for each in shared:
             rules_slot = target.slots[Form.RULE]
@@ -285,14 +320,13 @@ class _Compiler:
         if atom.type is AtomType.PROFILE and target.marketplace:
             self.losses += self._awakened(atom, target.marketplace.plugin)
         if INSTALLED_AS in atom.values and "name" in atom.fields:
-            text = _with_name(atom, text, host_name(atom))
+            text = with_name(atom, text, host_name(atom))
         if target.hooks and (
             self.choices.home or any(a != b for a, b in self.layout.files.items())
         ):
             root = "$HOME" if self.choices.home else target.hooks.root
-            for line in (power.command for power in atom.powers if power.kind is Kind.HOOK):
-                moved = self.layout.command(line, self.plugin_of(atom.path), root, False)
-                text = text.replace(line, moved)
+            plugin, move = self.plugin_of(atom.path), self.layout.command
+            text = with_hooks_moved(atom, text, lambda line, sh: move(line, plugin, root, sh))
         return text
 
     def _awakened(self, agent: Atom, plugin: Host) -> Iterator[Loss]:
@@ -315,6 +349,12 @@ class _Compiler:
         self.losses += lost
         prose = {file.path: file for file in atom.source.side_files if is_prose(file)}
         for file in files:
+            if not self.target.is_a_plugin and _is_live(self.layout.real(file.path)):
+                name = file.path.removeprefix(f"{folder}/")
+                aside = posixpath.join(self.layout.support, atom.source.folder or "", name)
+                message = f"a host would load {file.path} unasked, so it is written as {aside}"
+                self.losses.append(Loss(atom.id, f"files/{name}", message))
+                file = replace(file, path=aside)
             if side := prose.get(file.side_file or ""):
                 text = as_text(self.read(atom, side)) or ""
                 right = self._relinked(text, atom, atom.source.side_path(side), file.path)
@@ -336,7 +376,9 @@ class _Compiler:
     def _bounds(self, profile: Atom) -> Iterator[InstalledFile]:
         """The host gives an agent the whole of a tool that its list names for some arguments."""
         tools, hook = Limits.of(profile, self.target).tools or [], self.target.bounds_hook
-        enforced = bounded_commands(tools) if hook else []
+        # The hook knows an agent by its own name or by its pin's, and not with a prefix.
+        is_known = self.names.get(profile.id) in (None, self.choices.name)
+        enforced = bounded_commands(tools) if hook and is_known else []
         if hook and enforced:
             yield entry_file(profile, hook)
         bounded = (
@@ -350,7 +392,7 @@ class _Compiler:
         programs = Programs.of(atom, self.read)
         if not self._may_run(atom, programs.commands):
             return []
-        name = self.choices.name if INSTALLED_AS in atom.values else None
+        name = self.names.get(atom.id)
         plugin = atom.source.folder if atom.dialect.members else None
         writer = ProgramWriter(programs, self.target, self.layout, plugin, self.choices.home, name)
         files = writer.files()
@@ -373,13 +415,12 @@ def _referred(atom: Atom, is_inlined: bool = False) -> SideFile | None:
     return next((file for file in linked if atom.source.side_path(file) in paths), None)
 
 
-def _with_name(atom: Atom, text: str, name: str) -> str:
-    if atom.dialect.body_key:
-        return re.sub(r"(?m)^name[ \t]*=.*$", f'name = "{name}"', text, count=1)
-    try:
-        return splice(as_bytes(text), ("name",), name, atom.dialect.syntax).decode()
-    except Unreadable as fault:
-        raise fault.refusal(atom.path) from None
+def _is_live(path: str) -> bool:
+    """Whether a host takes a file there for settings, hooks, a plugin or a program of its own."""
+    path = path.lower()
+    settings = settings_file(path)
+    is_set = settings is not None and settings.is_at(path)
+    return is_set or is_run_unasked(path) or bool(_LIVE.search(path))
 
 
 def _path_in(slot: Slot, atom: Atom) -> str:

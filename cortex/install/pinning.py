@@ -13,9 +13,11 @@ from cortex.documents.hidden_text import find_hidden
 from cortex.documents.text import as_text
 from cortex.hosts.registry import placed_host
 from cortex.install.compiler import COMMANDS, Choices, Compilation, compile_release
+from cortex.install.editor import Editor
 from cortex.install.scope import Scope
 from cortex.jsonable import jsonable
 from cortex.layout import SETTINGS_PATH
+from cortex.model.edits import json_file
 from cortex.model.host import Host, Loss
 from cortex.model.terms import AtomType
 from cortex.pins.instance import (
@@ -30,7 +32,7 @@ from cortex.pins.instance import (
     text_of,
 )
 from cortex.pins.trust import SETTING, is_trusted
-from cortex.problems import Refusal
+from cortex.problems import Refusal, Unreadable
 from cortex.releases.ledger import record_paths
 from cortex.releases.release import Release
 from cortex.secrets import find_secrets
@@ -82,7 +84,7 @@ def pin(
     compilation = Compilation((), ())
     if target is not None:
         home = scope.root.as_posix() if scope.is_users else None
-        choices = Choices(destination.name, may_run, home, scope.real)
+        choices = Choices(destination.name, may_run, home, scope.real, _hooks_off(scope, target))
         compilation = compile_release(upstream, release, target, governance, choices=choices)
         _check_has_files(release, target, compilation)
     sources = {record.id: record.source for record in records}
@@ -105,6 +107,16 @@ def pin(
         user=destination.is_users,
     )
     return instance, compilation.commands
+
+
+def _hooks_off(scope: Scope, target: Host) -> str | None:
+    for path in target.hook_switches:
+        with contextlib.suppress(Unreadable, Refusal):
+            now = Editor(scope.root).read(path)
+            is_set = now and "disableAllHooks" in now.text
+            if now and is_set and json_file(now.text, True).get(("disableAllHooks",)) is True:
+                return path
+    return None
 
 
 def content(instance: Instance, file: InstalledFile, upstream: Callable[[], Source]) -> bytes:

@@ -139,6 +139,14 @@ def host_name(atom: Atom) -> str:
     return hyphenated(atom.id)
 
 
+def new_names(root: Atom, name: str | None) -> dict[str, str]:
+    """By id, what `--as` makes of an atom's name. It goes before those of a plugin's members."""
+    if name is None:
+        return {}
+    members = (use.target for use in root.uses if use.target and root.dialect.members)
+    return {each.id: f"{name}-{host_name(each)}" for each in members} | {root.id: name}
+
+
 def is_host_name(name: str) -> bool:
     return bool(_HOST_NAME.fullmatch(name)) and len(name) <= _MOST_NAME
 

@@ -127,6 +127,8 @@ class Host:
     """The files that keep its model from starting a skill. None if nothing can."""
     bounds_hook: Entry | None = None
     """Has Cortex hold an agent to the arguments in its list of tools, which the host ignores."""
+    hook_switches: Sequence[str] = ()
+    """The files in which `disableAllHooks` turns off every hook."""
     shares_governance: bool = False
     """Whether its agents read the always-on file, so that a rule need be written only there."""
     most_instruction_bytes: int | None = None

@@ -242,6 +242,7 @@ HOST = Host(
     scripts=".claude/hooks/",
     marks=(".claude", "CLAUDE.md"),
     user_paths={".claude/": ".claude/", ".mcp.json": ".claude.json"},
+    hook_switches=(_HOOKS.path, ".claude/settings.local.json"),
     bounds_hook=hook_entry(
         _HOOKS, "PreToolUse", "Bash", _HOOKS.command("cortex hook claude --rules-only")
     ),

@@ -276,6 +276,7 @@ HOST = Host(
     hooks=_HOOKS,
     servers=(_CLI_SERVERS, _EDITOR_SERVERS),
     scripts=".github/hooks/",
+    hook_switches=(_HOOKS.path, *(f".github/copilot/settings{s}.json" for s in ("", ".local"))),
     marks=[
         f".github/{name}"
         for name in (
