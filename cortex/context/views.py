@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any
@@ -17,7 +17,7 @@ from cortex.learning.views import TrackRecord, track_records
 from cortex.model.atom import Atom
 from cortex.model.hashing import SideFile
 from cortex.model.native import atom_type
-from cortex.model.terms import AtomType, BlocType, Relation, Status, Weight
+from cortex.model.terms import AtomType, BlocType, Relation, Status, Weight, slug
 from cortex.problems import Refusal
 from cortex.releases.release import Release, Yank
 from cortex.versions.state import State
@@ -113,19 +113,44 @@ class Installed:
 
 @lru_cache(maxsize=1)
 def installed(state: State) -> dict[str, Installed]:
-    """The atoms that pins hold, and that the catalogue does not."""
+    """The atoms that pins hold, and that the catalogue does not, by the name that each has here.
+
+    The second of two namesakes has the name of its source before its own.
+    """
     if not instance_paths(state.tree):
         return {}
+    from cortex.model.conversion import new_names
     from cortex.pins.instance import load_instances
 
     found: dict[str, Installed] = {}
+    seen = set()
     for pin in load_instances(state.tree)[0]:
-        for release in (r for r in pin.records if r.id not in found and not _is_own(state, r.id)):
+        names = {}
+        with contextlib.suppress(Refusal):
+            names = new_names(pin.history.atom(pin.release), pin.name) if pin.name else {}
+        for release in pin.records:
+            name = names.get(release.id, release.id)
+            if (key := (pin.source.key, release.id, name)) in seen or _is_own(state, name):
+                continue
+            seen.add(key)
+            origins = filter(None, (slug(pin.source.short_name), pin.source.key))
+            spellings = (name, *(f"{origin}.{name}" for origin in origins))
+            name = next((each for each in spellings if each not in found), name)
             path = next((file.path for file in pin.files if file.atom == release.id), None)
             with contextlib.suppress(Refusal):
                 atom = pin.history.atom(release)
-                found[atom.id] = Installed(atom, release, path or pin.record_path, pin.source.url)
+                atom = atom if name == atom.id else replace(atom, id=name)
+                found[name] = Installed(atom, release, path or pin.record_path, pin.source.url)
     return found
+
+
+def find_installed(state: State, identifier: str) -> Installed | None:
+    """By the name that it has here, or else by its id in its source."""
+    if _is_own(state, identifier):
+        return None
+    held = installed(state)
+    renamed = (each for each in held.values() if each.release.id == identifier)
+    return held.get(identifier) or next(renamed, None)
 
 
 def _is_own(state: State, identifier: str) -> bool:
@@ -200,7 +225,7 @@ def resolve(state: State, reference: str) -> tuple[Atom, Release | None]:
     """The atom that `ID` or `ID@VERSION` names, with the release if it names one."""
     identifier, at, version = reference.partition("@")
     standing, catalogue = state.history.standings.get(identifier), state.catalogue
-    pinned = None if _is_own(state, identifier) else installed(state).get(identifier)
+    pinned = find_installed(state, identifier)
     if pinned and version in ("", pinned.release.version):
         return pinned.atom, pinned.release
     if at and standing:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from cortex.catalogue.catalogue import closure
 from cortex.catalogue.projects import ProjectStatus, read_projects
-from cortex.context.views import resolve
+from cortex.context.views import find_installed, resolve
 from cortex.hosts.registry import find_host, settings_files
 from cortex.install.compiler import compile_atom, compile_release
 from cortex.install.pinning import governance_for
@@ -45,6 +45,11 @@ def deliver(state: State, reference: str, host: str, project: str | None = None)
     installed = load_instances(state.tree, project)[0]
     if identifier not in state.history.releases and identifier not in state.catalogue.atoms:
         wanted = parse_version(version) if at else None
+        name, shown = identifier, find_installed(state, identifier)
+        if shown and not at:
+            identifier = shown.release.id
+            installed = [each for each in installed if each.source.url == shown.source]
+            installed.sort(key=lambda each: (each.name or each.id) != name)
         held = [i for i in installed if (v := i.pinned(identifier)) and (not at or v == wanted)]
         held = [each for each in held if any(r.id == identifier for r in each.records)]
         if held:

@@ -49,16 +49,19 @@ def _gains(old: Atom | None, new: Atom, reasons: Sequence[Reason]) -> list[Entry
 def _plugin_gains(old: Atom | None, new: Atom) -> list[Entry]:
     """Those of the hooks and servers that are in a plugin's side files."""
     found, before = PowerDiff(), _side_powers(old) if old else {}
-    for path, powers in _side_powers(new).items():
-        Report(found, path, new.id, new.id).compare(before.get(path, []), powers)
+    for path, (defaults, powers) in _side_powers(new).items():
+        was = before[path][1] if path in before else defaults
+        Report(found, path, new.id, new.id).compare(was, powers)
     return found.unapproved
 
 
-def _side_powers(atom: Atom) -> dict[str, list[Power]]:
+def _side_powers(atom: Atom) -> dict[str, tuple[list[Power], list[Power]]]:
+    """By path, those that hold with no such file, and the file's."""
     found = {}
     for file in atom.source.side_files if atom.dialect.members else ():
         if settings := atom.dialect.side_settings(file.path, atom.fields):
             with contextlib.suppress(Unreadable):
                 data = atom.source.read_side_file(file) or b""
-                found[atom.source.side_path(file)] = read_powers(settings, data, file.path)
+                powers = read_powers(settings, data, file.path)
+                found[atom.source.side_path(file)] = settings.defaults, powers
     return found

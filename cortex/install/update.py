@@ -21,7 +21,7 @@ from cortex.install.scope import Scope
 from cortex.install.vacancies import Vacancies
 from cortex.learning.views import track_records
 from cortex.model.host import Loss
-from cortex.pins.instance import Instance, read_instances
+from cortex.pins.instance import Instance, Provenance, read_instances
 from cortex.problems import Refusal
 from cortex.releases.levels import Level, Reason
 from cortex.releases.release import Release
@@ -58,7 +58,7 @@ class Update:
     warnings: tuple[str, ...]
     plan: Plan
     left_out: tuple[LeftOut, ...] = ()
-    """The pins whose newer release cannot be installed."""
+    """The pins whose newer release cannot be installed, or whose source cannot be read."""
 
 
 def drift(scope: Scope, ids: Sequence[str], project: str | None, offline: bool) -> ProjectDrift:
@@ -99,14 +99,19 @@ def update(
         return installed, select([i for i in installed if i.project == name], ids, targets)
 
     with Sources(scope) as sources:
-        for instance in (chosen := pins()[1]):
-            sources.check_trust(instance.source)
-            sources.of(instance.source)
+        unread: dict[Provenance, Refusal] = {}
+        for origin in dict.fromkeys(map(_followed, chosen := pins()[1])):
+            sources.check_trust(origin)
+            try:
+                sources.of(origin)
+            except Refusal as refusal:
+                unread[origin] = refusal
         with scope.transaction(dry_run or not chosen) as apply:
             installed, chosen = pins()
             offered: list[tuple[Instance, Offer]] = []
             held, notes = [], list[str]()
-            for old in chosen:
+            refusals = [(old, unread[_followed(old)]) for old in chosen if _followed(old) in unread]
+            for old in (each for each in chosen if _followed(each) not in unread):
                 taken, refused = _choose(sources, old, installed, major)
                 source = sources.of(old.source)
                 held += [Advance.of(old, refused)] if refused else []
@@ -115,7 +120,7 @@ def update(
                 if old.id not in source.faults and is_removed(old, source):
                     notes.append(f"{old.id} has been removed from {source.name}")
             vacancies = Vacancies(scope, installed, [old for old, _ in offered])
-            moves, refusals = [], []
+            moves = []
             for old, offer in offered:
                 source, place = sources.of(old.source), Destination.of(old)
                 try:
@@ -151,6 +156,10 @@ def update(
         plan=plan,
         left_out=tuple(LeftOut(i.id, i.target, r.code, r.message, r.hint) for i, r in refusals),
     )
+
+
+def _followed(instance: Instance) -> Provenance:
+    return replace(instance.source, commit=None)
 
 
 def _consent(old: Instance, major: bool) -> Callable[[str], bool]:

@@ -193,9 +193,14 @@ class _Held(NamedTuple):
 
 def pin_changes(old: Tree, new: Tree) -> Iterator[Change]:
     """The workspace's own releases are left out: they were reviewed here when they were made."""
-    before, after = _held(old), _held(new)
-    for key, held in (before | after).items():
+    before, after, told = _held(old), _held(new), set()
+    # Several hosts' pins make one change. A file that git lacks tells nothing, so it is first.
+    for key, held in sorted((before | after).items(), key=lambda each: new.exists(each[1].path)):
         was, now = before.get(key), after.get(key)
+        move = (*key[:2], key[3], *(side and (side.pin, side.atom.hash) for side in (was, now)))
+        if move in told:
+            continue
+        told.add(move)
         atoms = was.atom if was else None, now.atom if now else None
         reasons = detect_change_type(*atoms).reasons
         if change := describe(*atoms, reasons, was.pin.version if was else None):
