@@ -13,7 +13,7 @@ from cortex.publish.build import build_site
 from tests.browser import LOOKS, chromium, flaws, look
 from tests.publish import market, works
 from tests.publish.sites import served
-from tests.support import Repo, agent
+from tests.support import PROJECT, Repo, agent
 
 KINDS_OF_PAGE = (
     *("", "browse/", "privileges/", "projects/", "changelog/", "types/profile/", "familles/"),
@@ -366,3 +366,21 @@ def test_axe_finds_nothing_serious_and_no_page_is_too_wide(page, home, scheme, w
             expect(page.locator("form li").first).to_be_visible()
         found += flaws(page)
     assert found == []
+
+
+def test_the_manuals_wide_tables_fit_a_phone(browser, tmp_path):
+    row = "| `site.publish.everything.else` | list of strings | `[knowledge]` | What is shown. |"
+    Repo(tmp_path, None).write(
+        {
+            "docs/index.md": f"| Key | Type | Default | Meaning |\n|-|-|-|-|\n{row}\n",
+            "mkdocs.yml": "site_name: Manual\n"
+            f"theme: {{name: material, font: false, custom_dir: '{PROJECT}/site/theme'}}\n",
+        }
+    )
+    subprocess.run([sys.executable, "-m", "mkdocs", "build", "-q"], cwd=tmp_path, check=True)
+    with served(tmp_path / "site") as address, browser.new_context() as context:
+        page = context.new_page()
+        look(page, "light", 375)
+        page.goto(address)
+        last = page.locator(".md-typeset__table td").last.bounding_box()
+        assert last["x"] + last["width"] <= 375
