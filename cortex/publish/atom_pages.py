@@ -16,6 +16,7 @@ from cortex.problems import Refusal
 from cortex.publish import history
 from cortex.publish.page import Asset, Page, Place, atom_folder
 from cortex.publish.panels import PANELS
+from cortex.publish.powers import cited_lines
 from cortex.publish.prose import prose_of
 from cortex.publish.site import Site
 
@@ -108,6 +109,7 @@ def _side_file(site: Site, place: Place) -> Mapping[str, Any]:
         "prose": prose_of(site, place),
         "text": text and text[:_MOST_SHOWN],
         "is_cut": len(text or "") > _MOST_SHOWN,
+        "cited": site.once(cited_lines).get(place.atom.source.side_path(place.file), ()),
         "language": suffix[1:] or stem,
     }
 

@@ -1,6 +1,6 @@
 """Marks up code, diffs and hidden characters. All that it is given comes out as text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cache
 from html import escape
 from itertools import groupby
@@ -39,6 +39,12 @@ def highlighted(code: str, language: str) -> Markup:
         text = escape("".join([token[2] for token in run]), quote=False)
         html.append(f'<span class="{style}">{text}</span>' if style else text)
     return Markup("".join(html))
+
+
+def anchored(html: Markup, lines: Container[int]) -> Markup:
+    """Code in which these lines have an address, such as `#L12`."""
+    numbered = enumerate(str(html).split("\n"), 1)
+    return Markup("\n".join(f'<span id="L{n}"></span>' * (n in lines) + s for n, s in numbered))
 
 
 def revealed(text: str) -> Markup:

@@ -40,6 +40,7 @@ def _home_values(site: Site) -> Mapping[str, Any]:
 def browse_pages(site: Site) -> Iterator[Page]:
     yield Page("browse/", "Browse", "browse.html", lambda: {"filters": filters(site)})
     yield Page("familles/", "Familles (families)", "familles.html")
+    yield Page("types/", "Types", "types.html")
     for kind, atoms in site.by_kind.items():
         values = partial(_index, {"": atoms}, kind.about, {"type": kind.key})
         yield Page(f"types/{kind.key}/", kind.plural, "index.html", values, kind.about)

@@ -16,7 +16,7 @@ from cortex.problems import Finding, warning
 from cortex.publish.index_pages import project_label
 from cortex.publish.page import Page, brief
 from cortex.publish.panels import as_words
-from cortex.publish.prose import Prose
+from cortex.publish.prose import Prose, plain_start
 from cortex.publish.site import Site, folder_name, grouped
 from cortex.secrets import REDACTED, redact
 
@@ -38,7 +38,7 @@ _TOLD = (
     *("validUntil", "deprecated", "deprecationReason", "supersededBy", "verbatim", "status"),
 )
 _LABELS = {
-    "hallType": "Statement",
+    "hallType": "Kind of statement",
     "agentId": "Written by",
     "castingMct": "Casting (who does what)",
     "castingOdm": "Casting (who does what)",
@@ -68,6 +68,10 @@ class Row(NamedTuple):
     @property
     def title(self) -> str:
         return _title(self.note)
+
+    @property
+    def excerpt(self) -> str:
+        return plain_start(self.note.content)
 
     @property
     def kind(self) -> str:
@@ -190,6 +194,9 @@ def note_values(site: Site, row: Row, keys: Iterable[str]) -> Mapping[str, Any]:
     """For `note.html`. Of the fields with these keys, those that are sentences follow the text."""
     note = row.note
     given = {k: note.fields[k] for k in keys if note.fields.get(k) not in (None, "", [], {})}
+    if given.get("hallType") == "general":
+        # That is what a note has when its writer chose none.
+        del given["hallType"]
     texts = {
         key: Prose(site, value, note.path)
         for key, value in given.items()
@@ -205,7 +212,10 @@ def note_values(site: Site, row: Row, keys: Iterable[str]) -> Mapping[str, Any]:
 
 
 def _title(note: Note) -> str:
-    return brief(note.headline.lstrip("# ").strip() or note.id, _TITLE)
+    """One that was taken from the note's first words has their markup."""
+    is_taken = note.content.lstrip("# \n").startswith(note.headline.lstrip("# ").rstrip(".…"))
+    words = plain_start(note.headline) if is_taken else note.headline
+    return brief(words.lstrip("# ").strip() or note.id, _TITLE)
 
 
 def field_label(key: str) -> str:

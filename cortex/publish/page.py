@@ -68,6 +68,10 @@ class Place(NamedTuple):
         start = atom_folder(self.atom.id)
         return f"{start}files/{folder_name(self.file.path)}/" if self.file else start
 
+    @property
+    def is_markdown(self) -> bool:
+        return self.file is None or self.file.path.lower().endswith((".md", ".markdown"))
+
     def data(self) -> bytes | None:
         """A side file's bytes. A symlink has none: it is never followed."""
         if self.file is None or self.file.mode is Mode.SYMLINK:

@@ -20,9 +20,10 @@ from cortex.publish import (
     mission_pages,
     note_pages,
 )
-from cortex.publish.highlighting import highlighted, revealed
-from cortex.publish.page import Asset, Page, Section, atom_folder, famille_folder
-from cortex.publish.powers import POWERS
+from cortex.publish.highlighting import anchored, highlighted, revealed
+from cortex.publish.page import Asset, Page, Section, atom_folder, brief, famille_folder
+from cortex.publish.powers import POWERS, cited_at
+from cortex.publish.prose import plain_start
 from cortex.publish.search_files import search_files
 from cortex.publish.site import Site, kind_of
 from cortex.secrets import redact
@@ -145,6 +146,7 @@ def page_templates() -> Environment:
         "live": None,
         "POWERS": POWERS,
         "kind_of": kind_of,
+        "cited_at": cited_at,
         "atom_folder": atom_folder,
         "famille_folder": famille_folder,
     }
@@ -153,6 +155,9 @@ def page_templates() -> Environment:
         "english": english,
         "highlighted": highlighted,
         "revealed": revealed,
+        "anchored": anchored,
+        "brief": brief,
+        "plain_start": plain_start,
         "moment": lambda time: f"{time.day} {time:%b %Y, %H:%M} UTC",
         "capital": lambda text: text[:1].upper() + text[1:],
         "day": lambda time: f"{time.day} {time:%b %Y}",

@@ -10,6 +10,7 @@ from cortex.model.atom import Atom
 from cortex.powers.entries import Entry
 from cortex.powers.power import EVERYTHING, Kind
 from cortex.problems import Refusal, Unreadable
+from cortex.publish.page import places
 from cortex.publish.site import Site, grouped
 from cortex.review.powers import powers_today
 from cortex.storage.tree import MemoryTree, Mode
@@ -82,6 +83,21 @@ class Holder:
 
 def holder_of(site: Site, name: str) -> Holder:
     return site.once(holders).get(name) or Holder(name)
+
+
+def cited_at(site: Site, held: Held) -> str | None:
+    """The address of the side file that gives a power. One that is going is no longer in it."""
+    place = site.once(places).get(held.entry.path)
+    if place is None or place.file is None or held.change == "going":
+        return None
+    return f"{place.folder}index.html" + ("" if place.is_markdown else f"#L{held.entry.line}")
+
+
+def cited_lines(site: Site) -> Mapping[str, set[int]]:
+    """By path, the lines that give a power."""
+    entries = (held.entry for holder in site.once(holders).values() for held in holder.powers)
+    by_path = grouped(entries, lambda entry: entry.path)
+    return {path: {entry.line for entry in own} for path, own in by_path.items()}
 
 
 def holders(site: Site) -> Mapping[str, Holder]:

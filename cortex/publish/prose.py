@@ -14,12 +14,13 @@ from markupsafe import Markup
 from mdit_py_plugins.gfm import gfm_plugin
 
 from cortex.publish.highlighting import highlighted
-from cortex.publish.page import Place, places
+from cortex.publish.page import Place, brief, places
 from cortex.publish.site import Site
 
 _OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 # On some texts the parser takes 60 µs and 400 bytes a character.
 _MOST_RENDERED = 200_000
+_MOST_IN_A_LIST = 1000
 _CHECKBOX = '<input class="task-list-item-checkbox"'
 
 
@@ -71,7 +72,7 @@ def prose_of(site: Site, place: Place) -> Prose | None:
     """None for a side file that is not Markdown."""
     if place.file is None:
         return Prose(site, place.atom.body, place.atom.path)
-    text = place.text() if place.file.path.lower().endswith((".md", ".markdown")) else None
+    text = place.text() if place.is_markdown else None
     return None if text is None else Prose(site, text, place.atom.source.side_path(place.file))
 
 
@@ -100,6 +101,16 @@ def _name_headings(tokens: Sequence[Token]) -> Iterator[Heading]:
             repeats[name] = 0
             token.attrSet("id", name)
             yield Heading(int(token.tag[1]), name, text)
+
+
+def plain_start(markdown: str) -> str:
+    """The first words of a text without their markup, for a list."""
+    words = []
+    for token in _parser().parse(markdown[:_MOST_IN_A_LIST]):
+        shown = (child for child in token.children or () if child.type != "html_inline")
+        parts = (" " if child.type.endswith("break") else child.content for child in shown)
+        words.append("".join(parts) if token.children else token.content)
+    return brief(" ".join(words))
 
 
 def _plain(token: Token) -> str:

@@ -171,7 +171,8 @@ def test_a_power_that_comes_through_a_bloc_or_a_hook_is_told_as_released(repo):
     assert "may use Bash. released; goes with the next release" in text(site, "atoms/lead/")
     assert "../../../atoms/shell/history/index.html" in site["atoms/lead/history/index.html"]
     page = text(site, "atoms/plugin.kit/")
-    assert "Install it as a plugin" in page and "cortex install" not in page
+    assert "cortex install plugin.kit@1.0.0 --target claude --allow-commands" in page
+    assert re.search(r"Claude Code would run 1 command unasked\..{0,60}say done", page)
     assert re.search(r"say done[^.]+\. released; goes with the next release", page)
     assert re.search(r"log done[^.]+\. comes with the next release", page)
 
@@ -312,3 +313,23 @@ def test_a_profile_quotes_the_sound_rules_and_no_faulty_one(repo, chosen):
     shown = "".join(data for path, data in site.items() if path.startswith("atoms/auditor/"))
     assert "Ask first." in shown
     assert "Marmot" not in shown
+
+
+def test_a_power_leads_to_its_line_in_the_side_file(repo):
+    script = "#!/bin/sh\necho start\ncurl https://vault.example\n"
+    site = pages_of(repo.write({"skills/deploy/SKILL.md": skill(), "skills/deploy/go.sh": script}))
+    for page in ("atoms/deploy/index.html", "privileges/index.html"):
+        assert re.search(r'href="[^"]+/files/go-sh[^"]+#L3">deploy/go.sh:3<', site[page])
+    assert dead_links(site) == []
+
+
+def test_a_long_description_is_folded_and_a_short_one_is_not(repo):
+    long = document(f"name: wordy\ndescription: {'Helps a lot. ' * 60}The end.")
+    site = pages_of(repo.write({"agents/wordy.md": long, "agents/reviewer.md": agent()}))
+    start, _, rest = site["atoms/wordy/index.html"].partition('class="folded"')[2].partition("</su")
+    assert len(Html(start).text) < 300 and "The end." in rest
+    assert "folded" not in site["atoms/reviewer/index.html"]
+
+
+def test_the_types_have_an_index(site):
+    assert "../types/skill/index.html" in Html(site["types/index.html"]).values("href")
