@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from cortex.documents.records import read_record
 from cortex.learning.facts import Feedback, Outcome, Task
@@ -25,6 +25,9 @@ from cortex.problems import Finding, Unreadable
 from cortex.storage.tree import Tree
 
 _REPORT_BEFORE = {Status.DELIVERED: ReportKind.TASK, Status.VERDICT_READY: ReportKind.QA}
+
+Renewal = Literal["report", "check"]
+"""The command of `cortex mission` that brings a review, or the checks, up to date."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +89,8 @@ class SubjectView(Card):
     promises: tuple[Promise, ...]
     changed_files: tuple[str, ...]
     """Of an open task, the files that have changed since its review or its checks."""
+    renewals: tuple[Renewal, ...]
+    """What must be done again because of them."""
     changed_after_delivery: tuple[str, ...]
     """The files that QA saw otherwise than they were delivered."""
     learning: tuple[Attempt, ...]
@@ -170,13 +175,16 @@ def subject_view(tree: Tree, mission: Mission, subject: Subject) -> SubjectView:
     progress, name = mission.progress, subject.id
     standing, terms = progress[name], mission.terms.get(name)
     decisions, is_task = progress[mission.id].moves, subject.kind is Kind.TASK
+    since_review, since_check = _changed(mission, name)
+    stale: dict[Renewal, list[str]] = {"report": since_review, "check": since_check}
+    renewals = tuple(command for command, files in stale.items() if files)
     return SubjectView(
         **parts(card(mission, subject)),
         hash=subject.paper.hash,
         fields=subject.paper.values,
         markdown=subject.paper.body,
         children=tuple(card(mission, child) for child in mission.children(subject)),
-        moves=tuple(_options(mission, subject)),
+        moves=tuple(_options(mission, subject, renewals)),
         audit=tuple(standing.moves),
         interventions=tuple(
             each
@@ -201,9 +209,8 @@ def subject_view(tree: Tree, mission: Mission, subject: Subject) -> SubjectView:
         problems=mission.problems,
         criteria=tuple(proofs(progress, mission.terms, name) if terms and is_task else ()),
         promises=tuple(promises(progress, mission.terms, name) if terms and not is_task else ()),
-        changed_files=tuple(
-            dict.fromkeys(path for each in _changed(mission, name) for path in each)
-        ),
+        changed_files=tuple(dict.fromkeys((*since_review, *since_check))),
+        renewals=renewals,
         changed_after_delivery=tuple(changed_before_review(standing, terms) if terms else ()),
         learning=tuple(_attempts(tree, mission, name)),
         history=tuple(mission.histories.get(name, ())),
@@ -214,7 +221,8 @@ def subject_view(tree: Tree, mission: Mission, subject: Subject) -> SubjectView:
 def _changed(mission: Mission, name: str) -> tuple[list[str], list[str]]:
     """The files that have changed since the review, and since the checks."""
     standing, git = mission.progress[name], mission.checkout
-    if git is None or name not in mission.terms or standing.status not in CHECKABLE:
+    status = standing.previous if standing.status is Status.PAUSED_ASK else standing.status
+    if git is None or name not in mission.terms or status not in CHECKABLE:
         return [], []
     about = git, standing, mission.terms[name]
     return changed_since_review(*about), changed_since_check(*about)
@@ -284,11 +292,16 @@ def _proof_due(mission: Mission, task: Subject, actor: str) -> tuple[bool, bool]
     return bool(since_review or is_void), bool(is_due and checks_of(task))
 
 
-def _options(mission: Mission, subject: Subject) -> list[Option]:
+def _options(mission: Mission, subject: Subject, renewals: Iterable[Renewal]) -> list[Option]:
     if subject.id not in mission.terms:
         return []
     guards = mission.guards(subject.id)
+    cures = [f"cortex mission {command} {subject.id}" for command in renewals]
+
+    def told(cause: str, hint: str) -> str:
+        return next((f"{cause} (renew with: {cure})" for cure in cures if cure in hint), cause)
+
     return [
-        Option(to, guards.movers(to), tuple(cause for cause, _ in guards.obstacles(to)))
+        Option(to, guards.movers(to), tuple(told(*each) for each in guards.obstacles(to)))
         for to in guards.legal
     ]

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from cortex.server.tokens import Tokens
 from tests.browser import LOOKS, chromium, flaws, look
-from tests.missions.example import mission, odm, task
+from tests.missions.example import delivery, mission, odm, review, task
 from tests.server import office
 from tests.server.support import serving
 from tests.support import Repo
@@ -344,3 +344,58 @@ def test_axe_finds_nothing_serious_and_no_page_is_too_wide(page, repo, scheme, w
         page.goto(path)
         found += flaws(page)
     assert found == []
+
+
+def test_outdated_proof_never_looks_current_and_its_cure_is_named(lead, repo):
+    criterion = {"id": "fast", "description": "Quick", "check": "true"}
+    timed = task("timed", summary="Time it.", acceptanceCriteria=[criterion])
+    missions, scope = repo.workspace.missions, {"project": "warehouse"}
+    missions.create(mission(odm("one", timed), id="next"), **scope)
+    missions.move("next", "SUBMITTED", actor="lead", **scope)
+    missions.move("next", "VALIDATED", actor="owner", **scope)
+    missions.dispatch("next", actor="lead", **scope)
+    missions.move("timed", "IN_PROGRESS", actor="dev", **scope)
+    for actor, report, to in (
+        ("dev", delivery(), "DELIVERED"),
+        ("tester", None, "QA_IN_PROGRESS"),
+        ("tester", review(), "VERDICT_READY"),
+    ):
+        if report:
+            missions.report("timed", report, actor=actor, **scope)
+        missions.move("timed", to, actor=actor, **scope)
+    missions.check("timed", **scope)
+    repo.write({"src/db.py": "TIMEOUT = 1\n"})
+    (cause,) = missions.show("timed", **scope).moves[0].blocked_by
+    assert cause.endswith("after the checks ran (renew with: cortex mission check timed)")
+    cure = "cortex mission check next/timed --project warehouse"
+    lead.goto("/")
+    row = lead.locator("#work li").filter(has_text="Time it.")
+    for words in ("Proof out of date", cure, "for architect to sign", "Yours: run its checks"):
+        expect(row).to_contain_text(words)
+    expect(row.locator(".good")).to_have_count(0)
+    lead.goto("/missions/?project=warehouse")
+    shown(lead).to_contain_text("1 with proof out of date")
+    shown(lead).not_to_contain_text("to sign")
+    shown(lead, ".board .good").to_have_count(0)
+    lead.goto("/missions/warehouse/next/timed/")
+    shown(lead, ".notice").to_contain_text(cure)
+    shown(lead).to_contain_text("1 of 1 were met before files changed")
+    shown(lead, "main :is(.solid.good, .primary)").to_have_count(0)
+    shown(lead, ".side").to_contain_text("src/db.py changed after the checks ran")
+    missions.check("timed", **scope)
+    lead.goto("/missions/warehouse/next/timed/")
+    shown(lead).to_contain_text("1 of 1 met")
+
+
+def test_on_a_phone_the_home_page_tells_a_whole_gain_and_who_resumes(lead):
+    look(lead, "light", 375)
+    shown(lead, "#gains .about").to_have_css("display", "block")
+    expect(lead.locator("#work li", has_text="Page the results")).to_contain_text("Yours: resume")
+
+
+def test_a_note_is_listed_without_its_markup_and_has_no_empty_fact(lead, repo):
+    repo.workspace.knowledge.store("Set **busy_timeout** in `db.py`.", project="warehouse")
+    lead.goto("/knowledge/?project=warehouse")
+    shown(lead, ".rows").not_to_contain_text("*")
+    lead.get_by_role("link", name="Set busy_timeout in db.py.").click()
+    shown(lead, ".facts").not_to_contain_text(re.compile("statement", re.IGNORECASE))

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 from cortex.install.drift import DriftState
 from cortex.missions.lifecycle import CLOSED, PREPARATION, Status
 from cortex.missions.overview import Card
-from cortex.missions.views import Job, MissionSummary
+from cortex.missions.views import Job, MissionSummary, SubjectView
 from cortex.problems import Refusal
 from cortex.publish.page import Page
 from cortex.publish.site import grouped
 from cortex.releases.levels import Level
-from cortex.server.dashboard.missions import mission_values
+from cortex.server.dashboard.missions import mission_values, reviewed
 from cortex.server.dashboard.notes import note_folder
 from cortex.server.dashboard.visit import Visit
 from cortex.workspace.workspace import DoorAccess
@@ -21,6 +21,7 @@ _CAUSES = {
     "Failed": "bad",
     "Has problems": "bad",
     "Waits for you": "busy",
+    "Proof out of date": "warn",
     "Paused on a question": "warn",
     "Awaits a signature": "idle",
     "Awaits approval": "idle",
@@ -38,6 +39,13 @@ class Work(NamedTuple):
     cause: str
     job: Job | None
     """What this person can do about it now."""
+    view: SubjectView | None
+    """Of a task that has a verdict."""
+
+    @property
+    def signers(self) -> tuple[str, ...]:
+        moves = self.view.moves if self.view and self.card.status is Status.VERDICT_READY else ()
+        return next((option.actors for option in moves if option.to is Status.SIGNED), ())
 
     @property
     def tone(self) -> str:
@@ -49,6 +57,7 @@ def work(visit: Visit) -> list[Work]:
     board = missions.board()
     cards = {_key(each): each for each in (*board.missions, *board.odms, *board.tasks)}
     jobs = {_key(job): job for job in (missions.next(visit.actor) if visit.actor else ())}
+    views = reviewed(visit, (task for task in board.tasks if visit.is_active(task.project)))
 
     def above(card: Card) -> Iterator[Card]:
         if parent := cards.get((card.project, card.mission, card.parent or "")):
@@ -60,6 +69,14 @@ def work(visit: Visit) -> list[Work]:
             return None
         if isinstance(card, MissionSummary) and card.problems:
             return "Has problems"
+        view = views.get(card.path)
+        if (
+            view
+            and view.renewals
+            and card.status is Status.VERDICT_READY
+            and card.verdict != "FAIL"
+        ):
+            return "Proof out of date"
         # One dispatch of a mission makes all the moves that lead up to its work.
         is_dispatched = card.status in PREPARATION[card.kind] and any(
             _key(each) in jobs or each.status is Status.SUBMITTED for each in above(card)
@@ -73,7 +90,8 @@ def work(visit: Visit) -> list[Work]:
         rank, is_routine = list(_CAUSES).index(each.cause), each.card.status not in _BY_STATUS
         return each.card.priority, whole.priority, rank, is_routine
 
-    found = (Work(c, why, jobs.get(key)) for key, c in cards.items() if (why := cause(c)))
+    listed = ((key, card, why) for key, card in cards.items() if (why := cause(card)))
+    found = (Work(card, why, jobs.get(key), views.get(card.path)) for key, card, why in listed)
     return sorted(found, key=urgency)
 
 

@@ -1,6 +1,7 @@
 """The list of missions, a page for each contract, ODM and task, and the moves made there."""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -66,6 +67,23 @@ def mission_values(visit: Visit) -> dict[str, Any]:
     return {"address_of": address_of, "labels": labels, "verbs": _VERBS}
 
 
+def reviewed(visit: Visit, tasks: Iterable[Card]) -> dict[str, SubjectView]:
+    """The open tasks that have a verdict, by path. A card cannot tell whether it still holds."""
+    found = {}
+    for task in (task for task in tasks if task.status not in (*CLOSED, Status.REWORK)):
+        # A mission that cannot be read is listed with its problems.
+        with contextlib.suppress(Refusal):
+            if task.verdict or task.status is Status.VERDICT_READY:
+                found[task.path] = visit.workspace.missions.show(
+                    task.reference, project=task.project
+                )
+    return found
+
+
+def _outdated(visit: Visit, tasks: Iterable[Card]) -> set[str]:
+    return {path for path, view in reviewed(visit, tasks).items() if view.renewals}
+
+
 def missions_page(visit: Visit) -> Page:
     chosen = visit.query.get("project") or None
     board = visit.workspace.missions.board(project=chosen)
@@ -83,6 +101,7 @@ def missions_page(visit: Visit) -> Page:
         "going": [each for each in ranked if not is_over(each)],
         "over": list(filter(is_over, ranked)),
         "alarms": alarms,
+        "outdated": _outdated(visit, board.tasks),
         "columns": replace(board, tasks=tasks).columns(),
         "folder_of": lambda card: f"missions/{card.project}/{card.mission}/",
     }
@@ -110,6 +129,7 @@ def subject_page(visit: Visit, project: str, mission: str, id: str = "") -> Page
         "buttons": _buttons(visit, view),
         "is_active": visit.is_active(project),
         "columns": replace(board, tasks=below).columns(),
+        "outdated": _outdated(visit, below),
         "label": field_label,
         **plan_values(board),
     }
