@@ -1716,9 +1716,9 @@ results:
     interventions.reason, interventions.reopened, interventions.report, interventions.results, interventions.settles,
     interventions.subject, interventions.time, interventions.to, interventions.waived, kind, learning,
     learning.chance, learning.id, learning.lesson, learning.outcome, learning.preflight, markdown,
-    mission, moves, parent, path, priority, problems, project, promises, reports, reports.actor, reports.binding,
-    reports.counts, reports.fields, reports.kind, reports.path, reports.time, reports.verdict, status,
-    summary, verdict, waived, waiver]
+    mission, moves, parent, path, priority, problems, project, promises, renewals, reports, reports.actor,
+    reports.binding, reports.counts, reports.fields, reports.kind, reports.path, reports.time, reports.verdict,
+    status, summary, verdict, waived, waiver]
   cortex-mission-summary: [assignee, dependencies, id, kind, mission, parent, parts, parts.assignee,
     parts.attempts, parts.audit, parts.audit.action, parts.audit.actor, parts.audit.attempt, parts.audit.binding,
     parts.audit.context, parts.audit.from, parts.audit.hash, parts.audit.mission, parts.audit.number,
@@ -1742,10 +1742,10 @@ results:
     parts.interventions.waived, parts.kind, parts.learning, parts.learning.chance, parts.learning.id,
     parts.learning.lesson, parts.learning.outcome, parts.learning.preflight, parts.markdown, parts.mission,
     parts.moves, parts.moves.actors, parts.moves.blockedBy, parts.moves.to, parts.parent, parts.path,
-    parts.priority, parts.problems, parts.project, parts.promises, parts.reports, parts.reports.actor,
-    parts.reports.binding, parts.reports.counts, parts.reports.fields, parts.reports.kind, parts.reports.path,
-    parts.reports.time, parts.reports.verdict, parts.status, parts.summary, parts.verdict, parts.waived,
-    parts.waiver, parts.waiver.action, parts.waiver.actor, parts.waiver.attempt, parts.waiver.binding,
+    parts.priority, parts.problems, parts.project, parts.promises, parts.renewals, parts.reports,
+    parts.reports.actor, parts.reports.binding, parts.reports.counts, parts.reports.fields, parts.reports.kind,
+    parts.reports.path, parts.reports.time, parts.reports.verdict, parts.status, parts.summary, parts.verdict,
+    parts.waived, parts.waiver, parts.waiver.action, parts.waiver.actor, parts.waiver.attempt, parts.waiver.binding,
     parts.waiver.context, parts.waiver.from, parts.waiver.hash, parts.waiver.mission, parts.waiver.number,
     parts.waiver.reason, parts.waiver.reopened, parts.waiver.report, parts.waiver.results, parts.waiver.settles,
     parts.waiver.subject, parts.waiver.time, parts.waiver.to, parts.waiver.waived, path, priority,
@@ -2022,7 +2022,7 @@ results:
     summary, priority, assignee, dependencies, waived, path, verdict, hash, fields, markdown, children
       -> missions.Card, moves -> missions.Option, audit -> missions.Event, interventions -> missions.Event,
     reports -> missions.FiledReport, waiver -> missions.Event, attempts, problems -> problems.Finding,
-    criteria -> missions.Proof, promises -> missions.Promise, changed_files, changed_after_delivery,
+    criteria -> missions.Proof, promises -> missions.Promise, changed_files, renewals, changed_after_delivery,
     learning -> missions.Attempt, history -> missions.Event, conflicts -> missions.Conflict, reference]
   missions.Suggestion: [id, path, lessons -> missions.Recurring, old, text, content_hash]
   model.AtomType: [=atom, =bloc, =profile, =governance, =taxonomy]
