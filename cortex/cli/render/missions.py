@@ -190,6 +190,12 @@ def reconciliation_lines(done: Reconciliation) -> Iterator[str]:
             yield f"  Submit it with: cortex mission dispatch {done.id} --as ACTOR"
 
 
+def _proof_state(proof: Proof, view: SubjectView) -> str:
+    if proof.state is State.MET and view.renewals:
+        return styled("met, before files changed", "yellow")
+    return styled(proof.state, _STATES[proof.state])
+
+
 def proof_text(proof: Proof) -> str:
     """What its state rests on."""
     said = [each.summary for each in proof.evidence]
@@ -213,7 +219,7 @@ def subject_lines(view: SubjectView) -> Iterator[str]:
             map(_row, view.children)
         ),
         "Criteria": [
-            (each.id, styled(each.state, _STATES[each.state]), each.description, proof_text(each))
+            (each.id, _proof_state(each, view), each.description, proof_text(each))
             for each in view.criteria
         ],
         "Promises": [
