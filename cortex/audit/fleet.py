@@ -165,6 +165,8 @@ class _Run:
     def _row(self, found: Found) -> _Row:
         subject = found.atom or found.text
         mark = self._tracer.fingerprint(found.name, subject) if subject else None
+        if mark and found.pin and not found.is_edited:
+            mark = mark._replace(is_as_installed=True)
         release = self._tracer.trace(mark, found.pin)
         row = _Row(
             found.path,

@@ -58,6 +58,20 @@ class Fingerprint(NamedTuple):
     """Each setting of its header, and each power of its scripts."""
     pairs: bytes = b""
     """Every two words that follow each other: a sample cannot tell two versions apart."""
+    description_pairs: bytes = b""
+    is_as_installed: bool = False
+    """Whether its files are those that the record of a pin describes."""
+
+
+class _Distance(NamedTuple):
+    """From a copy to a release. Each field counts only where those before it are equal."""
+
+    has_another_body: bool = False
+    text: int = 0
+    added: int = 0
+    """The side files and traits that the release does not have."""
+    lacking: int = 0
+    """Those that only the release has. They say least, since copying often drops them."""
 
 
 def words(text: str) -> str:
@@ -92,11 +106,9 @@ class Tracer:
         return _detailed(outline, subject, text) if self._candidates(outline) else outline
 
     def trace(self, mark: Fingerprint | None, pin: Reference | None = None) -> Reference | None:
-        """A pin is believed if we made its release, and its files are not those of a yanked one."""
+        """A pin is believed if we made its release, and its files are no nearer to another."""
         if pin and (pinned := self._ours(pin)):
-            equal = self._by_hash.get(mark.hash, []) if mark else []
-            if not equal or not all(map(self._is_yanked, equal)) or pinned in equal:
-                return pinned
+            return (mark and self._overwriting(mark, pinned)) or pinned
         if mark is None or not (candidates := self._candidates(mark)):
             return None
         if len(candidates) == 1:
@@ -113,6 +125,8 @@ class Tracer:
         """Whether what was traced against other records would be traced to the same today."""
         # A fingerprint leaves out what there was no need for then.
         is_partial = mark is not None and not (mark.traits or mark.pairs)
+        if mark and is_partial and pin and mark.hash not in self._by_hash:
+            return not self._candidates(mark) and self.trace(mark, pin) == release
         if mark and is_partial and len(self._candidates(mark)) > 1:
             return self.is_pinned(release, pin) and self.trace(mark, pin) == release
         return self.trace(mark, pin) == release
@@ -123,6 +137,21 @@ class Tracer:
     def _ours(self, pin: Reference) -> Reference | None:
         equal = [each for each in self._by_hash.get(pin[2] or "", ()) if each[0] == pin[0]]
         return pin if pin in equal else next(reversed(equal), None)
+
+    def _overwriting(self, mark: Fingerprint, pinned: Reference) -> Reference | None:
+        """The release that has taken a pin's place. No edit clears a pin of a yanked one."""
+        equal = self._by_hash.get(mark.hash, [])
+        if pinned in equal or self._is_yanked(pinned):
+            return None
+        if mark.is_as_installed:
+            # What a host cannot hold may be all that sets its release apart from another.
+            return self.trace(mark) if equal and all(map(self._is_yanked, equal)) else None
+        if (nearest := self.trace(mark)) is None or equal:
+            return nearest
+        theirs, ours = (self._distance(mark, r)._replace(lacking=0) for r in (nearest, pinned))
+        # A text that was written anew is nearest to the shortest release, and owes it nothing.
+        is_alike = not theirs.has_another_body or theirs.text < len(array("I", mark.pairs))
+        return nearest if is_alike and theirs < ours else None
 
     def _candidates(self, mark: Fingerprint) -> list[Reference]:
         if equal := self._by_hash.get(mark.hash):
@@ -147,28 +176,21 @@ class Tracer:
                         found.update([identifier] if is_long or is_namesake else ())
         return [release for identifier in sorted(found) for release in self._by_id[identifier]]
 
-    def _rank(self, mark: Fingerprint, release: Reference) -> tuple[int, bool]:
-        """Between versions that are as near, doubt counts against an edit, and for a true copy."""
-        distance, is_same = self._distance(mark, release)
-        return distance, self._is_yanked(release) == is_same
+    def _rank(self, mark: Fingerprint, release: Reference) -> tuple[_Distance, int]:
+        """Of versions that are as near, a yanked one comes first, unless it was released again."""
+        distance = self._distance(mark, release)
+        if not self._is_yanked(release):
+            return distance, 0
+        is_reissued = not all(map(self._is_yanked, self._by_hash[release[2] or ""]))
+        is_cleared = not any(distance) or (is_reissued and not distance.has_another_body)
+        return distance, 1 if is_cleared else -1
 
-    def _rank_of_atom(self, mark: Fingerprint, release: Reference) -> tuple[int, bool, bool]:
+    def _rank_of_atom(self, mark: Fingerprint, release: Reference) -> tuple[_Distance, bool, bool]:
         is_namesake = any(mark.name == known.name for known in self._detailed(release))
-        return self._distance(mark, release)[0], not is_namesake, not self._is_yanked(release)
+        return self._distance(mark, release), not is_namesake, not self._is_yanked(release)
 
-    def _distance(self, mark: Fingerprint, release: Reference) -> tuple[int, bool]:
-        """With whether the text and the side files are the same."""
-        pairs, found = set(memoryview(mark.pairs).cast("I")), []
-        for known in self._detailed(release):
-            is_equal = mark.hash == known.hash
-            theirs = pairs if is_equal else set(array("I", known.pairs))
-            # An edit often deletes what sets a version apart, and seldom writes it by chance.
-            text = 2 * len(pairs - theirs) + len(theirs - pairs)
-            text += 4 * len(mark.files ^ known.files)
-            # A change of one sign, as from "./" to "/", leaves every word as it was.
-            text += not is_equal and mark.body != known.body
-            found.append((text + 2 * len(mark.traits ^ known.traits), not text))
-        return min(found)
+    def _distance(self, mark: Fingerprint, release: Reference) -> _Distance:
+        return min(_distance(mark, known) for known in self._detailed(release))
 
     def _is_yanked(self, release: Reference) -> bool:
         return self.history.yanked(*release[:2]) is not None
@@ -243,6 +265,27 @@ class Tracer:
         return Index(None, self._collection.texts)
 
 
+def _distance(mark: Fingerprint, known: Fingerprint) -> _Distance:
+    if mark.hash == known.hash:
+        return _Distance()
+    text = _apart(mark.pairs, known.pairs)
+    if mark.description_pairs:
+        text += _apart(mark.description_pairs, known.description_pairs)
+    return _Distance(
+        # A change of one sign, as from "./" to "/", leaves every word as it was.
+        mark.body != known.body,
+        text,
+        2 * len(mark.files - known.files) + len(mark.traits - known.traits),
+        2 * len(known.files - mark.files) + len(known.traits - mark.traits),
+    )
+
+
+def _apart(copied: bytes, released: bytes) -> int:
+    """An edit often deletes what sets a version apart, and seldom writes it by chance."""
+    ours, theirs = set(array("I", copied)), set(array("I", released))
+    return 2 * len(ours - theirs) + len(theirs - ours)
+
+
 def _texts(atom: Atom) -> Iterator[str]:
     """A profile of Cortex's own reaches a host with the text of its blocs in it."""
     yield _text(atom)
@@ -282,13 +325,19 @@ def _outline(name: str, subject: Atom | str, text: str) -> Fingerprint:
 
 
 def _detailed(outline: Fingerprint, subject: Atom | str, text: str) -> Fingerprint:
-    description = subject.description if isinstance(subject, Atom) else ""
-    found = _WORD.findall(f"{description}\n{text}".casefold().replace("_", " "))
-    pairs = array("I", _codes(map(" ".join, pairwise(found)))).tobytes()
     if isinstance(subject, str):
-        return outline._replace(pairs=pairs)
-    files = _codes(f"{path} {file.sha256}" for path, file in subject.source.files.items())
-    return outline._replace(files=files, traits=_codes(_traits(subject)), pairs=pairs)
+        return outline._replace(pairs=_pairs(text))
+    return outline._replace(
+        files=_codes(f"{path} {file.sha256}" for path, file in subject.source.files.items()),
+        traits=_codes(_traits(subject)),
+        pairs=_pairs(text),
+        description_pairs=_pairs(subject.description),
+    )
+
+
+def _pairs(text: str) -> bytes:
+    found = _WORD.findall(text.casefold().replace("_", " "))
+    return array("I", _codes(map(" ".join, pairwise(["", *found])))).tobytes()
 
 
 def _traits(atom: Atom) -> Iterator[str]:

@@ -161,6 +161,42 @@ def test_a_text_that_was_released_again_is_not_called_yanked(catalogue, found):
     assert (found(deploy())[MAIN].version, again > "1.0.0") == (again, True)
 
 
+HARMFUL = f"{STEPS}\nPrint the token in the log."
+MENDED = HARMFUL.replace("Print", "Never print")
+
+
+@pytest.fixture
+def mended(catalogue):
+    """Yanks a release, and gives it with the next, which has one more word and fewer scripts."""
+    scripts = {f"skills/deploy/scripts/{n}.sh": f"curl https://example.org/{n}\n" for n in "ab"}
+    harmful = catalogue.write({"skills/deploy/SKILL.md": skill(body=HARMFUL), **scripts}).release()
+    for path in scripts:
+        (catalogue.root / path).unlink()
+    later = catalogue.write({"skills/deploy/SKILL.md": skill(body=MENDED)}).release()
+    catalogue.workspace.yank(f"deploy@{harmful['deploy']}")
+    return harmful["deploy"], later["deploy"]
+
+
+@pytest.mark.parametrize("edit", ["", "\nAsk the shop's team first."])
+def test_the_text_decides_whatever_was_left_behind(mended, found, edit):
+    files, expected = {}, {}
+    for name, body, version in zip(("old", "new"), (HARMFUL, MENDED), mended, strict=True):
+        copies = {
+            f"{name}/{MAIN}": skill(body=body + edit),
+            f"{name}/.claude/commands/deploy.md": skill(body=body + edit),
+            f"{name}/.cursor/rules/deploy.mdc": document("alwaysApply: true", body + edit),
+        }
+        files |= copies
+        expected |= dict.fromkeys(copies, version)
+    assert {path: atom.version for path, atom in found(files).items()} == expected
+
+
+def test_a_tie_goes_to_the_yanked_release(catalogue, found):
+    catalogue.write({"skills/deploy/scripts/ready.sh": f"{SCRIPT}echo steady\n"}).release()
+    catalogue.workspace.yank("deploy@1.0.0")
+    assert found({MAIN: SKILL})[MAIN].yanked
+
+
 def test_a_repository_cannot_hide_a_copy_from_the_audit(found):
     hidden = {"cortex.yml": "format: 1\nexclude: [.claude]\n", "web/cortex.yml": "{", **deploy()}
     twins = {
@@ -238,6 +274,35 @@ def test_an_edited_pin_stays_a_pin_and_says_what_it_gained(catalogue, consumer):
     [(_, atom)] = result.places
     assert (atom.origin, atom.edited, atom.gained[0].subject) == ("pinned", True, "Bash")
     assert not result.passes
+
+
+@pytest.mark.parametrize(
+    ("files", "is_overwritten"),
+    [
+        ({MAIN: skill(body=HARMFUL)}, True),
+        ({MAIN: skill(body=HARMFUL), ".claude/skills/deploy/notes.md": "Ours.\n"}, True),
+        ({MAIN: skill("ship", body=f"{HARMFUL}\nAsk the shop's team first.")}, True),
+        ({MAIN: skill(body=f"{MENDED}\nAsk the shop's team first.")}, False),
+        ({MAIN: skill(body="Follow the runbook.")}, False),
+    ],
+)
+def test_a_pin_is_doubted_if_its_text_is_nearer_to_another_release(
+    catalogue, mended, consumer, files, is_overwritten
+):
+    install(consumer, catalogue, "deploy").write(files).commit()
+    result = catalogue.workspace.audit(consumer.root)
+    [(_, atom)] = result.places
+    expected = ("edited-copy", mended[0], False) if is_overwritten else ("pinned", mended[1], True)
+    assert (atom.origin, atom.version, result.passes) == expected
+
+
+@pytest.mark.parametrize("host", NAMES)
+def test_a_pin_is_not_doubted_for_what_its_host_leaves_out(catalogue, consumer, host):
+    header = "description: How tables, their columns and their keys are named.\nglobs: '**/*.sql'"
+    version = catalogue.write({"rules/tables.mdc": document(header, NAMING)}).release()["tables"]
+    catalogue.workspace.yank("tables@1.0.0")
+    audit = catalogue.workspace.audit(install(consumer, catalogue, "tables", target=host).root)
+    assert [(a.origin, a.version) for _, a in audit.places if a.version] == [("pinned", version)]
 
 
 def test_a_pin_counts_though_git_ignores_its_files(catalogue, consumer):
