@@ -10,12 +10,12 @@ from cortex.audit.tracing import Tracer
 from cortex.documents.spelling import counted, listed
 from cortex.hosts.registry import HOSTS, OPEN_HOST, find_host
 from cortex.install.installer import Installation, LeftOut, Pinned, folder_in, hosts_in_use
-from cortex.install.pinning import Destination, Sources, cautions, pin
+from cortex.install.pinning import Destination, Sources, cautions, pin, refuse_restrictions
 from cortex.install.placement import Copies
 from cortex.install.scope import Scope
 from cortex.model.atom import Form
 from cortex.model.conversion import is_host_name
-from cortex.pins.instance import UNRELEASED, Instance, Place, clashes
+from cortex.pins.instance import HERE, UNRELEASED, Instance, Place, clashes
 from cortex.problems import Refusal
 from cortex.releases.release import Release
 from cortex.sources.source import Source
@@ -38,6 +38,7 @@ def adopt(
     targets: Sequence[str],
     source: str | None,
     project: str | None,
+    allow_loss: bool,
     dry_run: bool,
 ) -> Installation:
     if source is None or scope.is_users or any("@" in identifier for identifier in ids):
@@ -52,7 +53,8 @@ def adopt(
             upstream.choose(identifier, None)  # This refuses, with the likely id.
         with scope.transaction(dry_run) as apply:
             name, creation = scope.project(project)
-            adoption = _Adoption(scope, sources, upstream, name, hosts, scope.instances())
+            installed = scope.instances()
+            adoption = _Adoption(scope, sources, upstream, name, hosts, allow_loss, installed)
             adoption.run(ids)
             records = [Write(each.record_path, each.to_bytes()) for each in adoption.new]
             apply(plan := (*creation, *records) if records else ())
@@ -72,6 +74,7 @@ class _Adoption:
     upstream: Source
     project: str
     targets: Sequence[str]
+    allow_loss: bool
     installed: Sequence[Instance]
     new: list[Instance] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
@@ -79,8 +82,12 @@ class _Adoption:
     left_out: list[LeftOut] = field(default_factory=list)
 
     def run(self, ids: Sequence[str]) -> None:
-        self._on_disk, self._copies = Copies.on_disk(self.scope), list(self._traced())
-        wanted = [copy for copy in self._copies if not ids or copy.release.id in ids]
+        self._on_disk, traced = Copies.on_disk(self.scope), list(self._traced())
+        self._own = {known.path for known in self.scope.context.state().history.known}
+        self._copies = [copy for copy in traced if copy.found.path not in self._own]
+        if self.upstream.provenance.url == HERE:
+            traced = self._copies  # The rest are the originals.
+        wanted = [copy for copy in traced if not ids or copy.release.id in ids]
         # An agent's pin takes in its skills, so those come first, with pins of their own.
         for copy in sorted(wanted, key=lambda copy: bool(copy.release.uses)):
             try:
@@ -97,15 +104,19 @@ class _Adoption:
 
     def _traced(self) -> Iterator[_Copy]:
         history = self.upstream.history
-        tracer, own = Tracer(history), {k.path for k in self.scope.context.state().history.known}
+        tracer = Tracer(history)
         for found in inventory(self.scope.context.working_tree()):
             subject = found.atom or found.text
-            if not subject or found.pin or found.path in own:
+            if not subject or found.pin:
                 continue
             if release := tracer.trace(tracer.fingerprint(found.name, subject)):
                 yield _Copy(found, history.get(*release[:2]))
 
     def _adopt(self, copy: _Copy) -> None:
+        if copy.found.path in self._own:
+            message = "this repository has released it as an atom of its own"
+            hint = f'Delete it, run "cortex bump", and install {copy.release.id} from the source.'
+            raise Refusal("path-taken", 409, message, hint)
         refusal, before = None, len(self.new)
         for destination in self._destinations(copy):
             try:
@@ -135,7 +146,7 @@ class _Adoption:
         folder = posixpath.dirname(posixpath.dirname(path))
         if atom and atom.dialect.form is Form.SKILL and folder and not self.targets:
             into = folder_in(self.scope, self.scope.root / folder)
-            yield from (Destination(OPEN_HOST.name, into, name=name) for name in names)
+            yield from (Destination(_reader_of(into), into, name=name) for name in names)
 
     def _pin(self, copy: _Copy, destination: Destination) -> Instance | None:
         """Releases that differ only in what they use are tried until one agrees with the rest."""
@@ -152,6 +163,8 @@ class _Adoption:
             own = (self._on_disk.place(file) for file in made.files if file.atom == release.id)
             if copy.place not in own:
                 return None
+            if not self.allow_loss:
+                refuse_restrictions(made.losses)
             if (fault := self._conflict(made)) is None:
                 return made
             refusal = refusal or fault
@@ -201,3 +214,12 @@ class _Adoption:
         for gain in comparer.verdict(reference, copy.found).gained:
             self.warnings.append(f"{gain.path}:{gain.line} goes beyond its release: {gain.message}")
         self.new.append(made)
+
+
+def _reader_of(folder: str) -> str:
+    """The host whose folder of skills this is, at whatever depth it lies."""
+    for host in (OPEN_HOST, *HOSTS.values()):
+        slot = host.slots.get(Form.SKILL)
+        if slot and f"/{folder}/".endswith(f"/{slot.pattern.partition('{')[0]}"):
+            return host.name
+    return OPEN_HOST.name

@@ -313,7 +313,8 @@ class Workspace:
         if adopt:
             from cortex.audit import adoption
 
-            return adoption.adopt(scope, references, _names(target), where, project, dry_run)
+            hosts = _names(target)
+            return adoption.adopt(scope, references, hosts, where, project, allow_loss, dry_run)
         if not (references or all) and where is None:
             return installer.restore(scope, project, discard_edits, dry_run)
         if not (references or all) and where is not None:

@@ -50,7 +50,9 @@ def test_release_copy_by_hand_yank_audit_adopt_and_update(catalogue, team):
     [
         (deploy(SKILL.replace("\n", "\r\n")), "claude", "current"),
         (deploy(folder=".agents/skills/deploy"), "agents", "current"),
-        (deploy(folder="web/.claude/skills/deploy"), "agents", "current"),
+        (deploy(folder="web/.claude/skills/deploy"), "claude", "current"),
+        (deploy(folder="web/.agents/skills/deploy"), "agents", "current"),
+        (deploy(folder="tools/skills/deploy"), "agents", "current"),
         ({".claude/agents/critic.md": AGENT.replace("reviewer", "critic")}, "claude", "current"),
         (
             {".github/agents/reviewer.agent.md": document("tools: [read]", REVIEWING)},
@@ -107,3 +109,33 @@ def test_a_source_without_releases_is_pinned_by_its_commit(team):
         source.git("rev-parse", "HEAD"),
         {"deploy": "current"},
     )
+
+
+MANUAL = skill(more="disable-model-invocation: true", body=STEPS)
+
+
+@pytest.mark.parametrize(
+    "files", [{".cursor/agents/reviewer.md": AGENT}, deploy(MANUAL, folder="tools/skills/deploy")]
+)
+def test_a_lost_limit_needs_the_leave_that_an_install_needs(catalogue, team, files):
+    catalogue.write({"skills/deploy/SKILL.md": MANUAL}).release()
+    shop = team(files)
+    result = adopt(shop, catalogue)
+    assert (result.plan, [each.code for each in result.left_out]) == ((), ["restriction-lost"])
+    shop.run("install", "--adopt", "--allow-loss", "--from", str(catalogue.root))
+    assert list(states(shop)) == [result.left_out[0].id]
+
+
+def test_a_nested_folder_of_a_host_keeps_that_hosts_limits(catalogue, team):
+    catalogue.write({"skills/deploy/SKILL.md": MANUAL}).release()
+    [pin] = adopt(team(deploy(MANUAL, folder="pkg/a/.claude/skills/deploy")), catalogue).instances
+    assert (pin.target, list(pin.losses)) == ("claude", [])
+
+
+@pytest.mark.parametrize("ids", [(), ("deploy",)])
+def test_a_copy_that_was_released_here_is_named_and_an_original_is_not(catalogue, team, ids):
+    shop = team({"cortex.yml": "format: 1\n", **deploy()})
+    shop.release()
+    [left_out] = adopt(shop, catalogue, *ids).left_out
+    assert left_out.message == f"{MAIN}: this repository has released it as an atom of its own"
+    assert adopt(catalogue, catalogue).left_out == ()
