@@ -67,6 +67,12 @@ class Comparer:
         self._converted: dict[Any, list[_Baseline]] = {}
 
     def verdict(self, reference: Reference, found: Found, is_pinned: bool = False) -> Verdict:
+        verdict = self._compared(reference, found, is_pinned)
+        if found.atom and found.unread:
+            return verdict._replace(is_equal=False, gained=(*verdict.gained, *found.unread))
+        return verdict
+
+    def _compared(self, reference: Reference, found: Found, is_pinned: bool) -> Verdict:
         release, copy = self._history.get(*reference[:2]), found.atom
         if copy is None and found.text is None:
             return Verdict(True, found.unread)

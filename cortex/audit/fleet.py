@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -45,6 +45,7 @@ class _Row(NamedTuple):
     """One atom of one commit. It is kept as a plain tuple, and has none of the atom's text."""
 
     path: str
+    id: str
     name: str
     hash: str | None
     powers: Sequence[tuple[Any, ...]]
@@ -85,9 +86,22 @@ def audit(
         context.notify('This workspace has no release, so every atom is local. See "cortex bump".')
     with tempfile.TemporaryDirectory(prefix="cortex-", ignore_cleanup_errors=True) as scratch:
         run = _Run(context, state, Fetcher(Path(scratch), seconds), progress)
-        result = run.audit(named, jobs)
+        result = _as_named(named, lambda distinct: run.audit(distinct, jobs))
     _check_known(ids, state, result)
     return filtered(result, ids, kinds)
+
+
+def _as_named(named: Sequence[Target], read: Callable[[Sequence[Target]], Audit]) -> Audit:
+    """A repository that was named in several ways is read once, and listed under each."""
+    firsts = {target.key: target for target in reversed(named)}
+    distinct = [target for target in named if firsts[target.key] is target]
+    done = dict(zip((each.key for each in distinct), read(distinct).repositories, strict=True))
+    return Audit(
+        tuple(
+            replace(done[each.key], source=each.source, is_repeat=firsts[each.key] is not each)
+            for each in named
+        )
+    )
 
 
 class _Run:
@@ -171,6 +185,7 @@ class _Run:
         row = _Row(
             found.path,
             found.name,
+            found.own_name,
             found.atom.hash if found.atom else None,
             [_plain(power) for power in found.powers],
             astuple(found.outside) if found.outside else None,
@@ -221,7 +236,7 @@ class _Run:
         )
 
     def _atoms(self, row: _Row) -> Iterator[AuditedAtom]:
-        identifier, version, _ = row.release or (row.name, None, None)
+        identifier, version, _ = row.release or (row.id, None, None)
         yield AuditedAtom(
             row.path,
             identifier,

@@ -1,5 +1,6 @@
 """Lists all that the hosts load in one tree, with its powers. No catalogue plays a part yet."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -10,6 +11,7 @@ from cortex.audit.loaded import PIN, SUBMODULES, linked_paths, loaded_paths
 from cortex.audit.locks import Locks
 from cortex.audit.report import Grant, Outside
 from cortex.audit.targets import without_credentials
+from cortex.catalogue.linking import known_name
 from cortex.catalogue.projects import EXPORT_RECORD
 from cortex.documents.marked_blocks import BEGIN, read_block
 from cortex.documents.settings import Settings
@@ -50,8 +52,15 @@ class Found(NamedTuple):
     is_edited: bool = False
     """Whether its files differ from that record."""
     unread: tuple[Grant, ...] = ()
-    """Without an atom, what cannot be compared with its release."""
+    """What cannot be compared with its release."""
     outside: Outside | None = None
+
+    @property
+    def own_name(self) -> str:
+        """Without what sets its id apart from a namesake's."""
+        if self.atom is None or self.atom.dialect.is_native:
+            return self.name
+        return known_name(self.atom.dialect, self.atom.source)
 
 
 @dataclass(frozen=True)
@@ -81,7 +90,7 @@ def inventory(tree: Tree) -> list[Found]:
         found = [each for each in found if each.path != path]
         found += _by_itself(state, path, locks)
     found += (block for path in loaded for block in _blocks(tree, path))
-    found += _submodules(tree)
+    found = _with_broken_links(tree, loaded, [*found, *_submodules(tree)])
     return sorted(_with_pins(tree, loaded, found), key=lambda each: (each.path, each.name))
 
 
@@ -153,7 +162,8 @@ def _by_itself(state: State, path: str, locks: Locks) -> Iterator[Found]:
     if faults or path in state.catalogue.unread.values():
         reason, line = (faults[0].message, faults[0].line) if faults else ("a file is missing", 1)
         unread = Grant(Kind.UNREAD.value, reason, path, line, f"It was not understood: {reason}.")
-        names = (name for name, place in state.catalogue.unread.items() if place == path)
+        unparsed = (*alone.catalogue.unread.items(), *state.catalogue.unread.items())
+        names = (name for name, place in unparsed if place == path)
         powers, text = found.powers if found else (unread,), _text(state.tree, path)
         yield Found(path, next(names, _name_of(path)), powers, text=text, unread=(unread,))
 
@@ -175,12 +185,37 @@ def _submodules(tree: Tree) -> Iterator[Found]:
     for section in re.split(r"(?m)^\s*\[", text or ""):
         keys = dict(re.findall(r'(?m)^\s*(path|url)\s*=\s*"?(.*?)"?\s*$', section))
         path, url = keys.get("path", ""), without_credentials(keys.get("url", ""))
-        is_loaded = is_in_host_folder(f"{path}/") or not CONTAINERS.isdisjoint(path.split("/"))
-        if is_loaded and not tree.under(path):
-            reason = "it is a submodule, to be audited by its own URL"
-            unread = Grant(Kind.UNREAD.value, reason, path, 1, f"It was not read: {reason}.")
+        if _holds_atoms(path) and not tree.under(path):
+            unread = _not_read(path, "it is a submodule, to be audited by its own URL")
             name = slug(path.rpartition("/")[2]) or "unnamed"
             yield Found(path, name, (unread,), outside=Outside("git submodule", url))
+
+
+def _with_broken_links(tree: Tree, loaded: set[str], found: list[Found]) -> list[Found]:
+    """Where the repository is checked out, such a link may well lead to something."""
+    listed = {each.path for each in found}
+    folders = {each.atom.source.folder: n for n, each in enumerate(found) if each.atom}
+    for path in sorted(tree.links - listed):
+        if not (path in loaded or _holds_atoms(path)) or tree.exists(path):
+            continue
+        unread = _not_read(path, "it is a symlink to something that the repository does not have")
+        above = ("/".join(path.split("/")[:end]) for end in range(path.count("/"), -1, -1))
+        number = next((folders[folder] for folder in above if folder in folders), None)
+        if number is None:
+            found.append(Found(path, _name_of(path), (unread,)))
+        else:
+            owner = found[number]
+            powers = (*owner.powers, unread)
+            found[number] = owner._replace(powers=powers, unread=(*owner.unread, unread))
+    return found
+
+
+def _holds_atoms(folder: str) -> bool:
+    return is_in_host_folder(f"{folder}/") or not CONTAINERS.isdisjoint(folder.split("/"))
+
+
+def _not_read(path: str, reason: str) -> Grant:
+    return Grant(Kind.UNREAD.value, reason, path, 1, f"It was not read: {reason}.")
 
 
 def _text(tree: Tree, path: str, mark: bytes = b"") -> str | None:
@@ -189,7 +224,7 @@ def _text(tree: Tree, path: str, mark: bytes = b"") -> str | None:
 
 
 def _name_of(path: str) -> str:
-    stem = path.rpartition(".")[0] or path
+    stem = posixpath.splitext(path)[0]
     return ".".join(filter(None, map(slug, stem.split("/")))) or "unnamed"
 
 

@@ -14,7 +14,7 @@ from cortex.releases.history import History
 from cortex.releases.levels import order
 
 MCP = "mcp"
-"""Not a kind of its own: a server, or a tool that one serves."""
+"""Not a kind of its own: a server, a tool that one serves, or every tool."""
 POWER_KINDS = (*(kind.value for kind in Kind), MCP)
 _SERVED_TOOL = re.compile(
     r"mcp_|(?!(?:agent|edit|execute|read|search|todo|vscode|web)/)[\w.-]+/[\w.*/-]+$"
@@ -41,6 +41,8 @@ class Grant:
     def is_of(self, kinds: Sequence[str]) -> bool:
         if self.kind in kinds or MCP not in kinds:
             return self.kind in kinds
+        if self.kind in (Kind.TOOL, Kind.APPROVAL) and self.subject == "*":
+            return True
         is_a_tool = self.kind in (Kind.TOOL, Kind.APPROVAL, Kind.RULE)
         return self.kind == Kind.SERVER or bool(is_a_tool and _SERVED_TOOL.match(self.subject))
 
@@ -72,7 +74,7 @@ class AuditedAtom:
     """How many later releases there are that are not yanked."""
     yank_reason: str | None = None
     name: str = ""
-    """The id that it has where it was found."""
+    """What it is called where it was found."""
     hash: str | None = None
     outside: Outside | None = None
 
@@ -85,6 +87,8 @@ class AuditedRepository:
     atoms: tuple[AuditedAtom, ...] = ()
     is_cached: bool = field(default=False, repr=False, compare=False)
     """Whether an earlier run had read it at this commit."""
+    is_repeat: bool = field(default=False, repr=False, compare=False)
+    """Whether an earlier source is another name for it."""
 
 
 class Place(NamedTuple):
@@ -97,12 +101,16 @@ class Audit:
     repositories: tuple[AuditedRepository, ...]
 
     @property
+    def distinct(self) -> list[AuditedRepository]:
+        return [each for each in self.repositories if not each.is_repeat]
+
+    @property
     def places(self) -> Iterator[Place]:
-        return (Place(each.source, atom) for each in self.repositories for atom in each.atoms)
+        return (Place(each.source, atom) for each in self.distinct for atom in each.atoms)
 
     @property
     def unread(self) -> list[AuditedRepository]:
-        return [each for each in self.repositories if each.error is not None]
+        return [each for each in self.distinct if each.error is not None]
 
     @property
     def passes(self) -> bool:

@@ -255,3 +255,31 @@ def test_the_bill_of_materials_is_valid_cyclonedx(catalogue, fleet):
     assert {"name": "cortex:yanked", "value": "true"} in named["deploy"]["properties"]
     needs = {each["ref"]: each.get("dependsOn") for each in bom["dependencies"]}
     assert needs[named["../shop"]["bom-ref"]] == [named["deploy"]["bom-ref"]]
+
+
+@pytest.mark.parametrize("text", [skill("bread"), "---\nname: [\n---\nKnead it.\n"])
+def test_an_atom_is_found_by_its_own_name_beside_a_namesake(catalogue, team, text):
+    paths = [f"{home}/skills/bread/SKILL.md" for home in (".agents", ".claude", "web/.claude")]
+    team(dict.fromkeys(paths, text) | deploy())
+    [repository] = catalogue.json("audit", "../shop", "--atom", "bread")["repositories"]
+    assert [atom["path"] for atom in repository["atoms"]] == paths
+
+
+def test_an_agent_that_may_use_every_tool_can_reach_a_server(catalogue, team):
+    lists = {"free": "", "narrow": "tools: Read", "served": "tools: mcp__a__b"}
+    files = {f".claude/agents/{name}.md": agent(name, more) for name, more in lists.items()}
+    team(files | {".github/agents/star.agent.md": agent("star", "tools: ['*']")})
+    [repository] = catalogue.json("audit", "../shop", "--power", "mcp")["repositories"]
+    assert [atom["id"] for atom in repository["atoms"]] == ["free", "served", "star"]
+
+
+def test_a_repository_counts_once_however_it_is_named(catalogue, team):
+    names = ["../shop", "../shop/", team(deploy()).root.as_uri()]
+    assert "1 atom in 1 repository: 1 copy." in catalogue.run("audit", *names).stdout
+    listed = catalogue.json("audit", *names)["repositories"]
+    assert [(each["source"], len(each["atoms"])) for each in listed] == [(n, 1) for n in names]
+
+
+def test_with_nothing_read_no_atoms_are_counted(catalogue):
+    told = catalogue.run("audit", "../gone", "../gone/").stdout
+    assert ("No atom" in told, told.splitlines()[-1]) == (False, "1 repository not read.")

@@ -104,6 +104,29 @@ def test_a_submodule_that_a_host_loads_is_named_as_unread(found):
     assert (atom.powers[0].kind, atom.outside.source) == ("unread", paths[atom.path])
 
 
+@pytest.mark.parametrize("target", ["/nowhere/kit", "../../../../../kit", "ignored"])
+@pytest.mark.parametrize(
+    ("link", "owner"),
+    [
+        (".claude/skills/deploy/scripts/push.sh", MAIN),
+        (".claude/skills/deploy/lib", MAIN),
+        (".claude/skills/kit", None),
+        (".claude/agents/lead.md", None),
+        (".agents/skills", None),
+        ("web/.claude", None),
+        ("AGENTS.md", None),
+    ],
+)
+def test_a_link_to_what_is_not_here_is_named_as_unread(catalogue, team, link, owner, target):
+    shop = team(deploy())
+    for path in (shop.root / link, shop.root / "src/data"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.symlink_to(target)
+    result = catalogue.workspace.audit(shop.commit().root)
+    told = [(atom.path, p.kind, p.path) for _, atom in result.places for p in atom.powers]
+    assert (told, result.passes) == ([(owner or link, "unread", link)], owner is None)
+
+
 def test_a_mode_that_copying_changed_is_no_gain(catalogue, team):
     shop = team(deploy())
     (shop.root / ".claude/skills/deploy/scripts/ready.sh").chmod(0o755)

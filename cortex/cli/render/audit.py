@@ -98,14 +98,15 @@ def _local_lines(audit: Audit, kinds: Sequence[str], is_filtered: bool) -> Itera
 
 def _summary(audit: Audit, is_filtered: bool) -> Iterator[str]:
     atoms = [atom for _, atom in audit.places]
-    read = counted(len(audit.repositories) - len(audit.unread), "repository", "repositories")
-    if cached := sum(each.is_cached for each in audit.repositories):
+    number = len(audit.distinct) - len(audit.unread)
+    read = counted(number, "repository", "repositories")
+    if cached := sum(each.is_cached for each in audit.distinct):
         read += f" ({cached:,} unchanged since the last audit)"
     counts = Counter(atom.origin for atom in atoms)
     origins = ", ".join(f"{counts[origin]:,} {origin}" for origin in Origin if counts[origin])
     if atoms:
         yield f"{counted(len(atoms), 'atom')} in {read}: {origins}."
-    else:
+    elif number:
         yield f"No atom {'matches' if is_filtered else 'is'} in {read}."
     faults = {
         "on a yanked release": sum(atom.yanked for atom in atoms),
