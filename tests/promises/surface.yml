@@ -1380,8 +1380,8 @@ others:
   pre-commit hook cortex-validate: {}
 results:
   associate_memories: [id]
-  audit.Audit: [repositories -> audit.AuditedRepository, passes, places -> audit.Place, unread ->
-      audit.AuditedRepository]
+  audit.Audit: [repositories -> audit.AuditedRepository, distinct -> audit.AuditedRepository, passes,
+    places -> audit.Place, unread -> audit.AuditedRepository]
   audit.AuditedAtom: [path, id, origin -> audit.Origin, version, latest, yanked, powers -> audit.Grant,
     gained -> audit.Grant, edited, behind, yank_reason, name, hash, outside -> audit.Outside]
   audit.AuditedRepository: [source, commit, error, atoms -> audit.AuditedAtom]
