@@ -44,6 +44,7 @@ SCREEN_VERSION = 1
 SCREEN_CODES = ("secret", "hidden-text", "conflict-markers")
 POINTER = "lfs:"
 """Starts the digest of a side file whose content is in Git LFS, and not in this clone."""
+_OF_MARKDOWN = [dialect for dialect in DIALECTS.values() if dialect.syntax is Syntax.MARKDOWN]
 _LINKING_FIELDS = frozenset({*RELATION_FIELDS.values(), "famille", "sousFamille", "familles"})
 
 
@@ -264,7 +265,7 @@ def _dialect_of(candidate: Candidate, surroundings: Surroundings) -> Dialect | N
     if not surroundings.was_released and _is_something_else(candidate):
         return None
     best, strongest = DIALECTS.get(surroundings.last_resort or ""), Claim.NONE
-    for dialect in DIALECTS.values():
+    for dialect in _OF_MARKDOWN if candidate.is_markdown else DIALECTS.values():
         if (claim := dialect.claims(candidate)) > strongest:
             best, strongest = dialect, claim
             if claim >= Claim.NAME:

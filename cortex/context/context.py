@@ -24,6 +24,7 @@ from cortex.secrets import find_secrets
 from cortex.storage import disk, journal
 from cortex.storage.cache_file import read_ahead
 from cortex.storage.git_trees import CommitTree, IndexTree
+from cortex.storage.parallel import in_background
 from cortex.storage.plan import Plan, Write
 from cortex.storage.repository import Branches, Repository
 from cortex.storage.tree import Tree, cannot_read
@@ -89,6 +90,14 @@ class Context:
                 import_module(meanwhile)
                 read_ahead(self.root, "history.*", "catalogue.*", "commit")
         return tree
+
+    def list_head(self, meanwhile: str) -> None:
+        """List HEAD for whatever compares it next. `meanwhile` is as for `state`."""
+        git = self.repository
+        if meanwhile not in sys.modules and git.exists and (head := git.find_commit("HEAD")):
+            with in_background(lambda: CommitTree(git, head).listing) as wait:
+                import_module(meanwhile)
+                git.last_listed = head, wait()
 
     def listed_state(self) -> "State":
         """For a result that stands for every atom, and so must not leave one out in silence."""

@@ -136,5 +136,5 @@ def _stems(path: str) -> list[str]:
         folder = folder_of(path).rpartition("/")[2]
         return [folder, "index"] if name.lower() == "index.md" else [folder]
     is_fixed = not name.endswith(".md") or name in INSTRUCTION_FILES
-    stems = [d.stem(path) for d in _NOT_MARKDOWN if is_fixed and d.is_main_file(path)]
+    stems = [d.stem(path) for d in _NOT_MARKDOWN if d.is_main_file(path)] if is_fixed else []
     return stems or [_ENDING.sub("", name)]

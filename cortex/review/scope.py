@@ -6,7 +6,7 @@ scope has them, and the namesakes that decide their ids. Each step errs towards 
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from cortex.catalogue.identity import natural_name
@@ -204,6 +204,7 @@ class Scoping:
         return found
 
 
+@lru_cache(maxsize=4096)
 def _key(name: str) -> str:
     """What a name has in common with every id that can be made of it."""
     return natural_name("", name).rpartition(".")[2]

@@ -4,7 +4,7 @@ import posixpath
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -119,16 +119,26 @@ class Survey:
         waiting = [p for p in self.tree.paths if p.rpartition("/")[2] in INSTRUCTION_FILES]
         found: set[str] = set()
         while waiting:
-            try:
-                text = decode(self.data(path := waiting.pop()) or b"").text
-            except Unreadable:
-                continue
-            names = (posixpath.join(posixpath.dirname(path), n) for n in _IMPORT.findall(text))
-            targets = {self.tree.follow(name) or "" for name in (path, *names)}
-            fresh = (targets & self.tree.entries.keys()) - found
-            found |= fresh
-            waiting += fresh
+            self.tree.prefetch(self._files(waiting))
+            named = (name for path in waiting for name in (path, *self._imports(path)))
+            waiting = sorted(self._files(named) - found)
+            found.update(waiting)
         return found
+
+    def _files(self, paths: Iterable[str]) -> set[str]:
+        return {
+            target
+            for path in paths
+            if (target := self.tree.follow(path) or "") in self.tree.entries
+        }
+
+    def _imports(self, path: str) -> list[str]:
+        try:
+            text = decode(self.data(path) or b"").text
+        except Unreadable:
+            return []
+        names = _IMPORT.findall(text) if "@" in text else ()
+        return [posixpath.join(posixpath.dirname(path), name) for name in names]
 
     def _commands(self) -> Iterator[tuple[str, Power]]:
         for path, file in self.settings_files.items():

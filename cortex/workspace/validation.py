@@ -16,6 +16,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from cortex.catalogue.catalogue import Catalogue
@@ -25,6 +26,7 @@ from cortex.documents.settings import SettingsChange
 from cortex.documents.spelling import did_you_mean, listed
 from cortex.layout import SETTINGS_PATH
 from cortex.problems import Finding, PlainFinding, Refusal, Severity, findings_from, in_order, plain
+from cortex.review.since import is_governed
 from cortex.sources.checks import lost_content
 from cortex.storage.git_trees import IndexTree
 from cortex.storage.parallel import in_background
@@ -100,7 +102,7 @@ def validate_state(
         settings = tuple(settings_changes(earlier[-1].tree, state.tree)) if earlier else ()
     atoms, places = _selection(context, state, paths)
     is_large = bool(earlier) and state.catalogue.contents.count > _MANY_ATOMS
-    with in_background(lambda: [plain(_findings(e, None)) for e in earlier], is_large) as known:
+    with in_background(partial(_as_they_were, earlier), is_large) as known:
         found = _findings(state, context.base_records(state))
         reported = in_order(_since(context, earlier, state, found, known)) if earlier else found
     chosen = [f for f in reported if _is_within(f.path, places)] if paths else reported
@@ -124,23 +126,29 @@ def _findings(state: State, base: Collection[str] | None) -> tuple[Finding, ...]
     return state.catalogue.findings
 
 
+def _as_they_were(earlier: Sequence[State]) -> tuple[list[list[PlainFinding]], bool]:
+    """The findings of each, and whether any may have a rule."""
+    return [plain(_findings(each, None)) for each in earlier], any(map(is_governed, earlier))
+
+
 def _since(
     context: Context,
     earlier: Sequence[State],
     state: State,
     found: Sequence[Finding],
-    known: Callable[[], Sequence[Sequence[PlainFinding]]],
+    known: Callable[[], tuple[list[list[PlainFinding]], bool]],
 ) -> Sequence[Finding]:
     """The findings that are new, with those that only a comparison can make.
 
-    `known` gives those of each earlier state.
+    `known` waits for `_as_they_were`.
     """
     from cortex.review.new_problems import new_problems
     from cortex.review.since import changed_records, record_findings, rule_findings
 
     changed = list(changed_records(context.repository, earlier[0].tree, state.tree))
     of_records = list(record_findings(earlier[-1], state))
-    for each, theirs in zip(earlier, known(), strict=True) if found else ():
+    before, was_governed = known()
+    for each, theirs in zip(earlier, before, strict=True) if found else ():
         found = new_problems(each, findings_from(theirs), state, found)
     named = {(finding.code, finding.path) for finding in found}
     return [
@@ -148,7 +156,7 @@ def _since(
         *(finding for finding in changed if (finding.code, finding.path) not in named),
         *of_records,
         *untrusted_pins(earlier[-1], state),
-        *rule_findings(earlier, state),
+        *(rule_findings(earlier, state) if was_governed or is_governed(state) else ()),
         *state.settings.audible(denied_records(earlier, state)),
     ]
 

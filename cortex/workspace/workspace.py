@@ -233,6 +233,7 @@ class Workspace:
         """The working tree against the last releases or `old`; or two commits (`A...B` too)."""
         is_of_releases = old is None and new is None
         state = self._context.state("cortex.review.diff") if is_of_releases else None
+        self._context.list_head("cortex.review.diff")
         from cortex.review import diff
 
         if state:
