@@ -115,7 +115,7 @@ class Contents:
             outlines[identifier] = Outline._make(
                 (identifier, path, *arranged, digest, is_valid_yaml)
             )
-        holders = [each for each in outlines.values() if each.side_paths]
+        holders = [each for each in outlines.values() if each.side_paths or not each.hash]
         hashes = self._hashes(_Holder(h.path, h.dialect, h.folder, h.side_paths) for h in holders)
         outlines |= {each.id: each._replace(hash=hashes[each.path]) for each in holders}
         outlines |= {each.id: each for each in self._as_released(outlines)}
@@ -183,7 +183,9 @@ class Contents:
             cache.depend_on(SIDE, (path for each in files for path in each.side_paths))
             holders = (_Holder(f.path, f.summary.dialect, f.folder, f.side_paths) for f in files)
             bare = {each.path: cache.detail(ATOM, each.path).hash for each in files}
-            return bare | self._hashes(each for each in holders if each.side_paths)
+            return bare | self._hashes(
+                each for each in holders if each.side_paths or not bare[each.path]
+            )
 
         released = {entry.path: entry.dialect for entry in known}
         found, findings = discover(cache, self._tree, paths, settings, released, self._screened)

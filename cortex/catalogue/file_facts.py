@@ -152,6 +152,7 @@ class Surroundings(NamedTuple):
 
 class FileDetail(NamedTuple):
     hash: str
+    """Empty for a file that is as it was released, whose hash few commands ask for."""
     """Without its side files."""
     is_valid_yaml: bool
     packed_reading: bytes
@@ -194,7 +195,9 @@ def _read_atom_file(
     checks = FileChecks(plain(faults), plain(findings))
     detail = None
     if source and reading:
-        detail = FileDetail(source.hash, source.document.header.valid, _packed(reading))
+        detail = FileDetail(
+            "" if is_clean else source.hash, source.document.header.valid, _packed(reading)
+        )
         checks = _with_pointers(checks, dialect, source, reading)
     return Facts(summary, detail, checks if any(checks) else None)
 
@@ -217,7 +220,7 @@ def _read_side_file(path: str, data: bytes | Unreadable, mode: Any) -> Facts:
 
 
 def _read_hash(path: str, data: bytes | Unreadable, context: Any) -> Facts:
-    """The hash of an atom with side files, which are only known once every file is read."""
+    """The hash of an atom with its side files, which are only known once every file is read."""
     dialect, files = context
     try:
         document = read_document(

@@ -35,7 +35,7 @@ from cortex.storage.tree import AmendedTree
 from cortex.versions.state import State
 from cortex.workspace.checks import denied_records, further_findings, untrusted_pins
 
-_MANY_ATOMS = 1000
+_MANY_FILES = 5000
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,11 +100,13 @@ def validate_state(
 
         earlier, state = earlier_states(context.repository, since, state)
         settings = tuple(settings_changes(earlier[-1].tree, state.tree)) if earlier else ()
-    atoms, places = _selection(context, state, paths)
-    is_large = bool(earlier) and state.catalogue.contents.count > _MANY_ATOMS
-    with in_background(partial(_as_they_were, earlier), is_large) as known:
-        found = _findings(state, context.base_records(state))
-        reported = in_order(_since(context, earlier, state, found, known)) if earlier else found
+    is_large = len(state.tree.entries) > _MANY_FILES
+    with in_background(partial(context.base_records, state), is_large and not earlier) as final:
+        atoms, places = _selection(context, state, paths)
+        # The earlier states start from what is now known of this one.
+        with in_background(partial(_as_they_were, earlier), is_large and bool(earlier)) as known:
+            found = _findings(state, final())
+            reported = in_order(_since(context, earlier, state, found, known)) if earlier else found
     chosen = [f for f in reported if _is_within(f.path, places)] if paths else reported
     old = () if reported is found else set(found).difference(reported)
     left_out = sum(_is_within(f.path, places) and f.severity is not Severity.REMARK for f in old)

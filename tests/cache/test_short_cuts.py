@@ -59,7 +59,7 @@ def test_random_edits_get_the_review_and_the_findings_of_the_long_way(stocked, s
     for step in range(6):
         for _ in range(chance.choice((1, 1, 3))):
             meddle(stocked, chance)
-        for ask in (lambda w: w.diff("HEAD"), lambda w: w.validate()):
+        for ask in (lambda w: w.diff("HEAD"), lambda w: w.validate(), lambda w: w.hash()):
             assert fresh(stocked, ask) == the_long_way(stocked, ask), step
         stocked.commit()
 
