@@ -3,13 +3,16 @@
 import posixpath
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from cortex.catalogue.file_facts import README
 from cortex.documents.document import read_document
+from cortex.documents.json_text import json_object
 from cortex.documents.lists import comma_list
 from cortex.documents.spelling import fold
+from cortex.documents.text import decode_document
 from cortex.hosts.agents.plugins import listed_paths
 from cortex.hosts.files import INSTRUCTION_FILES
 from cortex.hosts.registry import DIALECTS
@@ -101,6 +104,11 @@ def _glance(path: str, data: bytes) -> Glance:
 
 def _at_data(path: str, data: bytes) -> Glance:
     names = [name.decode(errors="replace") for name in _DATA_NAME.findall(data)]
+    if is_manifest(path):
+        # Its author's name would make a namesake of every other plugin of theirs.
+        with suppress(Unreadable):
+            fields = json_object(decode_document(data).text)
+            names = [str(fields[key]) for key in ("name", "id") if fields.get(key)]
     texts = [text.decode(errors="replace") for text in _PATH_TEXT.findall(data)]
     places = [p for _, p in listed_paths(texts, folder_of(path))] if is_manifest(path) else []
     return Glance([*_stems(path), *names], places=places, may_run=True)

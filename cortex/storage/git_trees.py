@@ -100,17 +100,26 @@ class CommitTree(_BlobTree):
     def _from_cache(self) -> Listing:
         """Listing a commit reads every folder's object, and comparing two reads few of them."""
         cache = self.repository.cache("commit")
+        if (at_hand := self.repository.last_listed)[0]:
+            return self._moved_from(*at_hand)[0]
         prefix, earlier, listing = (cache and cache.load()) or ("", "", {})
         if prefix != self.repository.prefix:
             earlier, listing = "", {}  # The workspace has been moved, and its caches with it.
         if earlier == self.commit:
             return listing
-        changes = self._changes_from(earlier) if earlier else None
-        listing = _files(self._listed() if changes is None else listing | changes)
-        is_far = changes is None or len(changes) > len(listing) // 100
+        listing, is_far = self._moved_from(earlier, listing)
         if cache and is_far and len(listing) >= _WORTH_KEEPING:
             cache.save((self.repository.prefix, self.commit, listing), "\0".join(listing))
         return listing
+
+    def _moved_from(self, earlier: str, listing: Listing) -> tuple[Listing, bool]:
+        """This commit's listing, given another's; and whether the two are far apart."""
+        if (changes := self._changes_from(earlier) if earlier else None) is None:
+            return _files(self._listed()), True
+        listing = listing | changes
+        for path in changes.keys() - _files(changes).keys():
+            del listing[path]
+        return listing, len(changes) > len(listing) // 100
 
     def _listed(self) -> Listing:
         output = self.repository.paths("ls-tree", "-r", "-z", self.commit, "--", *self._only)
