@@ -44,7 +44,7 @@ SCREEN_VERSION = 1
 SCREEN_CODES = ("secret", "hidden-text", "conflict-markers")
 POINTER = "lfs:"
 """Starts the digest of a side file whose content is in Git LFS, and not in this clone."""
-_OF_MARKDOWN = [dialect for dialect in DIALECTS.values() if dialect.syntax is Syntax.MARKDOWN]
+_OF_MARKDOWN = [dialect for dialect in DIALECTS.values() if ".md" in dialect.suffixes]
 _LINKING_FIELDS = frozenset({*RELATION_FIELDS.values(), "famille", "sousFamille", "familles"})
 
 
