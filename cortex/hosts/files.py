@@ -1,6 +1,7 @@
 """Every file of settings and every folder that a host loads, from each host's `settings.py`."""
 
 import os
+import re
 from importlib import import_module
 
 from cortex.powers.power import Kind, Power
@@ -20,6 +21,7 @@ SETTINGS_FILES: tuple[SettingsFile, ...] = tuple(file for host in _HOSTS for fil
 INSTRUCTION_FILES = frozenset(name for host in _HOSTS for name in host.INSTRUCTIONS)
 _FOLDERS = tuple(f"/{folder}/" for host in _HOSTS for folder in host.FOLDERS)
 _PROGRAMS = tuple(f"/{folder}" for host in _HOSTS for folder in getattr(host, "PROGRAMS", ()))
+_LIVE = "|".join(host.LIVE for host in _HOSTS if hasattr(host, "LIVE"))
 _SHELLS = frozenset(name.lower() for host in _HOSTS for name in getattr(host, "SHELLS", ()))
 _SUFFIXES = tuple({path.rpartition(".")[2] for file in SETTINGS_FILES for path in file.paths})
 
@@ -55,3 +57,11 @@ def is_shell(power: Power) -> bool:
 def is_run_unasked(path: str) -> bool:
     """Whether a host loads every program in the file's folder."""
     return any(folder in f"/{path}" for folder in _PROGRAMS)
+
+
+def is_live(path: str) -> bool:
+    """Whether a host takes a file there for settings, hooks, a plugin or a program of its own."""
+    path = path.lower()
+    settings = settings_file(path)
+    is_set = settings is not None and settings.is_at(path)
+    return is_set or is_run_unasked(path) or bool(re.search(_LIVE, path))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from cortex.catalogue.linking import known_name
 from cortex.documents.spelling import listed
 from cortex.documents.text import as_text
-from cortex.hosts.files import is_run_unasked, settings_file
+from cortex.hosts.files import is_live
 from cortex.install.headers import with_hooks_moved, with_name
 from cortex.install.programs import Programs, ProgramWriter, other_settings
 from cortex.install.side_files import Layout, ReadSideFile, copy_of, place_side_files
@@ -45,7 +45,6 @@ from cortex.storage.tree import MemoryTree, Tree
 COMMANDS = "commands"
 """The field of the loss by which a pin remembers that commands were not allowed."""
 _FILE_NAME = re.compile(r"\w[\w .,+()@-]{0,99}")
-_LIVE = re.compile(r"^\.github/hooks/.*\.json$|/\.claude-plugin/plugin\.json$")
 _OPEN_SKILL_FIELDS = ("preapprovedTools", "disableModelInvocation")
 
 
@@ -259,7 +258,7 @@ class _Compiler:
         commands = programs.commands if programs else self.commands.get(atom.id)
         scripts = self.target.scripts if commands else None
         for path in held.keys() - files.keys() - {atom.path}:
-            stays = scripts and path.startswith(scripts) and not _is_live(layout.real(path))
+            stays = scripts and path.startswith(scripts) and not is_live(layout.real(path))
             files[path] = copy_of(atom, held[path], "" if stays else layout.support, path)
         if programs:
             settings = {posixpath.join(source.folder or "", path) for path in programs.paths}
@@ -349,7 +348,7 @@ class _Compiler:
         self.losses += lost
         prose = {file.path: file for file in atom.source.side_files if is_prose(file)}
         for file in files:
-            if not self.target.is_a_plugin and _is_live(self.layout.real(file.path)):
+            if not self.target.is_a_plugin and is_live(self.layout.real(file.path)):
                 name = file.path.removeprefix(f"{folder}/")
                 aside = posixpath.join(self.layout.support, atom.source.folder or "", name)
                 message = f"a host would load {file.path} unasked, so it is written as {aside}"
@@ -413,14 +412,6 @@ def _referred(atom: Atom, is_inlined: bool = False) -> SideFile | None:
     ]
     linked = (f for f in atom.source.linked or () if f.path[0] == "/")
     return next((file for file in linked if atom.source.side_path(file) in paths), None)
-
-
-def _is_live(path: str) -> bool:
-    """Whether a host takes a file there for settings, hooks, a plugin or a program of its own."""
-    path = path.lower()
-    settings = settings_file(path)
-    is_set = settings is not None and settings.is_at(path)
-    return is_set or is_run_unasked(path) or bool(_LIVE.search(path))
 
 
 def _path_in(slot: Slot, atom: Atom) -> str:

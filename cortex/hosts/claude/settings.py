@@ -22,6 +22,8 @@ from cortex.powers.settings import (
     ladder,
 )
 
+LIVE = r"/\.claude-plugin/plugin\.json$"
+"""With this in it, an installed skill's folder is loaded as a plugin."""
 FOLDERS = (".claude",)
 SHELLS = ("Bash", "PowerShell", "Monitor")
 INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md")

@@ -21,6 +21,8 @@ from cortex.powers.settings import (
     ladder,
 )
 
+LIVE = r"^\.github/hooks/.*\.json$"
+"""Any of these may be loaded as hooks, however deep it lies."""
 FOLDERS = tuple(
     f".github/{name}" for name in ("hooks", "copilot", "agents", "instructions", "prompts")
 )
