@@ -7,11 +7,13 @@ BIN := $(VENV)/bin
 run: $(VENV)/.installed
 	@PATH="$(abspath $(BIN)):$$PATH" sh examples/review.sh
 
+# Without bytecode, each of the many processes that the tests start would compile Cortex anew.
 test: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -m compileall -q cortex
 	$(BIN)/pytest -n auto
 
 # Installs five hosts' own clients under build/clients, and runs them with no network. It needs
