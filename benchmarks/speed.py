@@ -50,7 +50,8 @@ def _seconds(root: Path, command: Sequence[str]) -> float:
     start = time.perf_counter()
     done = subprocess.run(command, cwd=root, capture_output=True)
     elapsed = time.perf_counter() - start
-    if command[0] == _CORTEX and (done.returncode > 1 or not done.stdout):
+    # Both checkers also exit with 1 when they give up, and then they report nothing.
+    if done.returncode > 1 or not (done.stdout or command[0] == sys.executable):
         raise click.ClickException(done.stderr.decode())
     return elapsed
 
@@ -77,7 +78,8 @@ def main(folders: tuple[Path, ...], atoms: int, runs: int) -> None:
         git(root, "switch", "--quiet", "--create", "edit")
         edit()
         git(root, "commit", "--quiet", "--message=Edit")
-        agnix = [found, "."] if (found := shutil.which("agnix")) else None
+        # Left to itself, agnix gives up after 10,000 files.
+        agnix = [found, "--max-files=0", "."] if (found := shutil.which("agnix")) else None
         stack, bare = ([sys.executable, "-c", code] for code in (_STACK, "import click"))
         jobs = [
             _Job(
