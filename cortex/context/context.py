@@ -88,7 +88,7 @@ class Context:
         if meanwhile not in sys.modules:
             with tree.listed_meanwhile():
                 import_module(meanwhile)
-                read_ahead(self.root, "history.*", "catalogue.*", "commit")
+                read_ahead(self.root, "history.*", "catalogue.*")
         return tree
 
     def list_head(self, meanwhile: str) -> None:

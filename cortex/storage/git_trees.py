@@ -3,7 +3,8 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
+from typing import TypeVar
 
 from cortex.limits import FILE, Limit
 from cortex.problems import Refusal, Unreadable
@@ -12,12 +13,10 @@ from cortex.storage.parallel import in_background
 from cortex.storage.repository import Repository
 from cortex.storage.tree import Entry, Mode, Tree
 
+T = TypeVar("T")
 MODES = {mode.value: mode for mode in Mode}
-_EMPTY_BLOBS = (
-    "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
-    "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
-)
 _WORTH_KEEPING = 1000
+_RAW_DIFF = ("-z", "--no-renames", "--no-abbrev", "--relative", "--ignore-submodules=none")
 
 Listing = dict[str, str]
 """Each file's mode and blob, with a space between them."""
@@ -53,6 +52,8 @@ class _BlobTree(Tree):
     def _entries(self, listing: Listing) -> dict[str, Entry]:
         """Two trees of a repository share most of theirs, and to copy is quicker than to make."""
         earlier, entries = self.repository.last_entries
+        if earlier is listing:
+            return entries
         if earlier.keys() == listing.keys():
             entries = entries | _entries({p: it for p, it in listing.items() if it != earlier[p]})
         else:
@@ -116,10 +117,7 @@ class CommitTree(_BlobTree):
         """This commit's listing, given another's; and whether the two are far apart."""
         if (changes := self._changes_from(earlier) if earlier else None) is None:
             return _files(self._listed()), True
-        listing = listing | changes
-        for path in changes.keys() - _files(changes).keys():
-            del listing[path]
-        return listing, len(changes) > len(listing) // 100
+        return _changed(listing, _files(changes), changes), len(changes) > len(listing) // 100
 
     def _listed(self) -> Listing:
         output = self.repository.paths("ls-tree", "-r", "-z", self.commit, "--", *self._only)
@@ -127,46 +125,59 @@ class CommitTree(_BlobTree):
         return {path: about.replace(" blob", "") for about, _, path in rows}
 
     def _changes_from(self, earlier: str) -> Listing | None:
-        """A deleted file has the mode 000000. None if the earlier commit is gone."""
-        options = ("-r", "-z", "--no-renames", "--no-abbrev", "--relative")
-        status, output, _ = self.repository.attempt(
-            "diff-tree", *options, "--ignore-submodules=none", earlier, self.commit, "--"
-        )
-        fields = os.fsdecode(output).split("\0")
-        rows = zip(map(str.split, fields[:-1:2]), fields[1::2], strict=True)
-        return None if status else {path: f"{about[1]} {about[3]}" for about, path in rows}
+        """None if the earlier commit is gone."""
+        command = ("diff-tree", "-r", *_RAW_DIFF, earlier, self.commit, "--")
+        status, output, _ = self.repository.attempt(*command)
+        return None if status else _changes(output)
 
 
 class IndexTree(_BlobTree):
-    """The workspace as the next commit would have it."""
+    """The workspace as the next commit would have it: HEAD, with what is staged."""
 
     @contextmanager
     def listed_meanwhile(self) -> Iterator[None]:
-        with in_background(self._listed) as wait:
+        head = self.repository.find_commit("HEAD")
+        with in_background(partial(self._listed, head)) as wait:
             yield
-            self.__dict__["entries"] = self._entries(wait())
+            committed, staged = wait()
+        self.repository.last_listed = head or "", committed
+        self.__dict__["entries"] = self._combined(committed, staged)
 
     @cached_property
     def entries(self) -> Mapping[str, Entry]:
-        return self._entries(self._listed())
+        return self._combined(*self._listed(self.repository.find_commit("HEAD")))
 
-    def _listed(self) -> Listing:
-        self.repository.require()
-        listing = {}
-        for row in self.repository.paths("ls-files", "--stage", "-z"):
-            about, _, path = row.partition("\t")
-            if about[-1] != "0":
-                message = f"{path} has an unresolved merge conflict"
-                raise Refusal("unfinished-merge", 409, message, 'Resolve it, then "git add" it.')
-            if about[:6] in MODES:
-                listing[path] = about[:-2]
+    def _combined(self, committed: Listing, staged: Listing) -> dict[str, Entry]:
+        return _changed(self._entries(committed), _entries(_files(staged)), staged)
+
+    def _listed(self, head: str | None) -> tuple[Listing, Listing]:
+        git = self.repository
+        git.require()
+        start = head or git.run("hash-object", "-t", "tree", "--stdin").decode().strip()
         # `git add --intent-to-add` lists, as empty, a file that the commit will not have.
-        if empty := [path for path, about in listing.items() if about.endswith(_EMPTY_BLOBS)]:
-            options = ("--diff-filter=A", "--name-only", "--relative", "--no-renames", "-z")
-            few = empty if len(empty) < 100 else []
-            for path in self.repository.paths("diff-files", *options, "--", *few):
-                listing.pop(path, None)
-        return listing
+        options = ("--cached", "--ita-invisible-in-index", *_RAW_DIFF)
+        staged = _changes(git.run("diff-index", *options, start, "--"))
+        return CommitTree(git, head).listing if head else {}, staged
+
+
+def _changes(raw_diff: bytes) -> Listing:
+    """A deleted file has the mode 000000."""
+    fields, changes = os.fsdecode(raw_diff).split("\0"), {}
+    for about, path in zip(fields[:-1:2], fields[1::2], strict=True):
+        _, mode, _, blob, status = about.split()
+        if status == "U":
+            message = f"{path} has an unresolved merge conflict"
+            raise Refusal("unfinished-merge", 409, message, 'Resolve it, then "git add" it.')
+        changes[path] = f"{mode} {blob}"
+    return changes
+
+
+def _changed(files: dict[str, T], new: dict[str, T], touched: Iterable[str]) -> dict[str, T]:
+    """What is touched and has nothing new is gone."""
+    files = files | new
+    for path in touched - new.keys():
+        files.pop(path, None)
+    return files
 
 
 def _files(listing: Listing) -> Listing:

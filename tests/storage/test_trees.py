@@ -5,9 +5,10 @@ import time
 import pytest
 
 from cortex.storage import git_trees, working_tree
-from cortex.storage.git_trees import CommitTree
+from cortex.storage.git_trees import CommitTree, IndexTree
 from cortex.storage.repository import Repository
 from cortex.storage.working_tree import WorkingTree
+from tests.support import Repo
 
 
 @pytest.mark.parametrize("ignored", ["", "skills\n"])
@@ -49,6 +50,34 @@ def test_a_commit_listed_from_another_is_the_same_as_one_listed_whole(repo, monk
     expected = CommitTree(plain, "HEAD").entries
     monkeypatch.setattr(CommitTree, "_listed", None)
     assert CommitTree(own, "HEAD").entries == expected
+
+
+@pytest.mark.parametrize("folder", ["", "a"])
+def test_under_random_staging_the_index_lists_as_the_tree_that_git_would_commit(tmp_path, folder):
+    chance, repo = random.Random(folder), Repo.create(tmp_path / "unborn")
+    (repo.root / folder).mkdir(exist_ok=True)
+    for step in range(40):
+        path = "/".join(chance.choices("ab", k=2)) + chance.choice(("", "/c", " é.md"))
+        blob = repo.write({"new": chance.choice(("", str(step)))}).git("hash-object", "-w", "new")
+        mode = chance.choice(("100644", "100755", "120000", "160000"))
+        match chance.randrange(6):
+            case 0:
+                repo.git("update-index", "--force-remove", path)
+            case 1:
+                repo.git("update-index", "--force-remove", "a/later")
+                repo.write({"a/later": "Later."}).git(
+                    "add", *chance.choice(([], ["-N"])), "a/later"
+                )
+            case 2 if step > 5:
+                repo.git("commit", "-q", "--allow-empty", "-m", "Next")
+            case _:
+                repo.git("update-index", "--add", "--replace", "--cacheinfo", mode, blob, path)
+        would_be = repo.git("commit-tree", "-m", "Would be", repo.git("write-tree"))
+        expected = CommitTree(Repository(repo.root / folder), would_be).entries
+        index, meanwhile = (IndexTree(Repository(repo.root / folder)) for _ in range(2))
+        with meanwhile.listed_meanwhile():
+            assert index.entries == expected, step
+        assert meanwhile.entries == expected, step
 
 
 def test_a_workspace_that_is_moved_with_its_caches_lists_its_commit_afresh(repo, monkeypatch):
