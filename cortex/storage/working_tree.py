@@ -12,7 +12,7 @@ from cortex.layout import STATE_FOLDER
 from cortex.limits import FILE, OPENING_BYTES
 from cortex.storage.cache_file import CacheFile, fingerprint
 from cortex.storage.git_trees import MODES
-from cortex.storage.parallel import in_background
+from cortex.storage.parallel import in_background, parallel_map
 from cortex.storage.repository import Repository
 from cortex.storage.stamps import stamp_of
 from cortex.storage.tree import Entry, Mode, Stamp, Tree, cannot_read
@@ -54,7 +54,7 @@ def untracked_files(
     if kept_for != key:
         stamps, others = dict.fromkeys(_folders_of(tracked)), {}
     root, now = f"{repository.folder}{os.sep}", time.time_ns()
-    replaced, opened = [], 0
+    replaced, opened = [], []
     for folder, earlier in stamps.items():
         try:
             status = os.lstat(root + folder)
@@ -65,14 +65,20 @@ def untracked_files(
         if not stat.S_ISDIR(status.st_mode):
             replaced.append(folder)
         elif (stamp := stamp_of(status, now)) is None or stamp != earlier:
-            stamps[folder], opened = stamp, opened + 1
+            stamps[folder] = stamp
             others.pop(folder, None)
-            # If it cannot be opened, git cannot look into it either.
-            with contextlib.suppress(OSError):
-                paths = (f"{folder}/{name}".lstrip("/") for name in os.listdir(root + folder))
-                if unknown := [p for p in paths if p not in tracked and p not in stamps]:
-                    others[folder] = unknown
-    if cache and opened > len(stamps) // 100:
+            opened.append(folder)
+
+    def unknown_in(folder: str) -> list[str]:
+        try:
+            names, start = os.listdir(root + folder), folder and f"{folder}/"
+        except OSError:
+            return []  # Git cannot look into it either.
+        return [p for name in names if (p := start + name) not in tracked and p not in stamps]
+
+    unknown = parallel_map(lambda folders: list(map(unknown_in, folders)), opened, _MANY)
+    others |= {folder: paths for folder, paths in zip(opened, unknown, strict=True) if paths}
+    if cache and len(opened) > len(stamps) // 100:
         cache.save((key, stamps, others), "\0".join(chain(stamps, *others.values())))
     found = (path for paths in others.values() for path in paths)
     return [path for path in found if path not in (".git", STATE_FOLDER)], replaced
@@ -167,9 +173,10 @@ class WorkingTree(Tree):
         """A file that is modified, or that git is told not to check, has a row with another tag."""
         options = ("-z", "-v", "--stage", "--modified")
         listing = self.repository.paths("ls-files", *options) if self.repository.exists else ()
-        rows = [(about.split(), path) for about, _, path in (r.partition("\t") for r in listing)]
-        doubtful = {path for (tag, *_), path in rows if tag != "H"}
-        return {path: blob for (_, _, blob, _), path in rows if path not in doubtful}
+        rows = [row.partition("\t") for row in listing]
+        doubtful = {path for about, _, path in rows if about[0] != "H"}
+        # The tag and the mode come before the blob, and the stage after it.
+        return {path: about[9:-2] for about, _, path in rows if path not in doubtful}
 
     def cache(self, name: str) -> CacheFile | None:
         return self.repository.cache(f"{name}.disk")

@@ -80,6 +80,16 @@ class State:
         catalogue = load_catalogue(self.tree, self.settings, past, installed, like, only)
         return catalogue.with_findings(_check_declared_versions(catalogue))
 
+    @property
+    def is_read(self) -> bool:
+        return "catalogue" in self.__dict__
+
+    @property
+    def has_cache(self) -> bool:
+        """Whether an earlier command has kept what it read of this workspace."""
+        cache = self.tree.cache("catalogue")
+        return bool(cache and cache.others("catalogue.*"))
+
     @cached_property
     def unreleased(self) -> frozenset[str]:
         """The ids of the atoms that differ from their last release, or use one that does."""

@@ -101,12 +101,15 @@ def validate_state(
         earlier, state = earlier_states(context.repository, since, state)
         settings = tuple(settings_changes(earlier[-1].tree, state.tree)) if earlier else ()
     is_large = len(state.tree.entries) > _MANY_FILES
-    with in_background(partial(context.base_records, state), is_large and not earlier) as final:
+    if earlier and not state.has_cache:
+        state.catalogue  # noqa: B018  The earlier states start from what is known of this one.
+    with (
+        in_background(partial(context.base_records, state), is_large and not earlier) as final,
+        in_background(partial(_as_they_were, earlier), is_large and bool(earlier)) as known,
+    ):
         atoms, places = _selection(context, state, paths)
-        # The earlier states start from what is now known of this one.
-        with in_background(partial(_as_they_were, earlier), is_large and bool(earlier)) as known:
-            found = _findings(state, final())
-            reported = in_order(_since(context, earlier, state, found, known)) if earlier else found
+        found = _findings(state, final())
+        reported = in_order(_since(context, earlier, state, found, known)) if earlier else found
     chosen = [f for f in reported if _is_within(f.path, places)] if paths else reported
     old = () if reported is found else set(found).difference(reported)
     left_out = sum(_is_within(f.path, places) and f.severity is not Severity.REMARK for f in old)
@@ -130,6 +133,9 @@ def _findings(state: State, base: Collection[str] | None) -> tuple[Finding, ...]
 
 def _as_they_were(earlier: Sequence[State]) -> tuple[list[list[PlainFinding]], bool]:
     """The findings of each, and whether any may have a rule."""
+    for each in earlier:
+        # In another process, the cache is a quicker start than a state that has yet to be read.
+        each.like = each.like if each.like and each.like.is_read else None
     return [plain(_findings(each, None)) for each in earlier], any(map(is_governed, earlier))
 
 

@@ -16,6 +16,7 @@ from cortex.jsonable import jsonable
 from cortex.storage import git_trees, working_tree
 from cortex.storage.repository import Repository
 from cortex.versions.state import State
+from cortex.workspace import validation
 from cortex.workspace.workspace import DoorAccess
 from tests.support import Repo, agent, bloc, document, profile, skill
 
@@ -150,6 +151,20 @@ def test_random_edits_give_the_answers_that_no_cache_would(stocked, keeps_all, s
             settle()
         assert answers(stocked.workspace) == uncached(stocked), step
     assert list(stocked.root.glob(".cortex/cache/catalogue.*"))
+
+
+def test_a_base_that_is_read_on_another_core_gives_the_same_answers(stocked, keeps_all):
+    chance = random.Random(7)
+    for step in range(8):
+        meddle(stocked, chance)
+        stocked.git("add", "-A")
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(validation, "_MANY_FILES", 0)
+            patch.setattr(working_tree, "_MANY", 1)
+            found = answers(stocked.workspace)
+        assert found == uncached(stocked), step
+        if step % 2:
+            stocked.commit()
 
 
 def test_only_the_edited_file_is_read_even_if_it_keeps_its_size_and_time(
