@@ -41,7 +41,7 @@ from cortex.problems import (
     plain,
     refusal_for,
 )
-from cortex.storage.tree import Mode, Tree
+from cortex.storage.tree import Tree
 
 
 class Outline(NamedTuple):
@@ -81,13 +81,12 @@ class Contents:
         only: Collection[str] | None = None,
     ) -> None:
         self._tree, self._past = tree, past
-        paths, entries, usual = unreserved_paths(tree), tree.entries, Mode.FILE
+        paths, entries = unreserved_paths(tree), tree.entries
         if skip or only is not None:
             paths = [path for path in paths if path not in skip and (only is None or path in only)]
         tree.prefetch(tree.links)
         self._links = [(p, target := tree.follow(p), target in entries) for p in sorted(tree.links)]
-        unusual = [path for path in paths if entries[path].mode is not usual]
-        key = ("\0".join(paths), unusual, self._links, settings.mark, past.mark)
+        key = ("\0".join(paths), tree.unusual, self._links, settings.mark, past.mark)
         lender: FileCache | None = like._cache if like else None
         self._cache: FileCache = FileCache(
             tree, "catalogue", key, (ATOM, SIDE, HASH), lender, only is None

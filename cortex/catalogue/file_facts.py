@@ -152,8 +152,7 @@ class Surroundings(NamedTuple):
 
 class FileDetail(NamedTuple):
     hash: str
-    """Empty for a file that is as it was released, whose hash few commands ask for."""
-    """Without its side files."""
+    """Without its side files. Empty for a file that is as it was released: few commands ask."""
     is_valid_yaml: bool
     packed_reading: bytes
 

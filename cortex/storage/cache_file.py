@@ -76,8 +76,7 @@ class CacheFile:
         """
         if not (self._root / SETTINGS_PATH).exists():
             return
-        names = paths and "\0".join(set(paths.replace("/", "\0").split("\0")))
-        if find_secrets(repr(value) if names is None else names):
+        if find_secrets(repr(value)) if paths is None else _names_a_secret(paths):
             self.delete()
             return
         with contextlib.suppress(OSError, Refusal):
@@ -98,6 +97,12 @@ class CacheFile:
     def _seal(self) -> bytes:
         mark = checkout_mark(self._root)
         return hashlib.sha256(f"{mark} {code_mark()}".encode()).digest() if mark else b""
+
+
+@functools.lru_cache(maxsize=1)
+def _names_a_secret(paths: str) -> bool:
+    """A tree's caches are saved one after another, each with the same paths."""
+    return bool(find_secrets("\0".join(set(paths.replace("/", "\0").split("\0")))))
 
 
 def read_ahead(root: Path, *patterns: str) -> None:

@@ -116,9 +116,14 @@ class Tree(ABC):
         return _named(self.joined_paths, name)
 
     @cached_property
+    def unusual(self) -> list[str]:
+        """The executable files and the symlinks."""
+        usual = Mode.FILE
+        return sorted([path for path, entry in self.entries.items() if entry[0] is not usual])
+
+    @cached_property
     def links(self) -> frozenset[str]:
-        link = Mode.SYMLINK
-        return frozenset([path for path, entry in self.entries.items() if entry[0] is link])
+        return frozenset(path for path in self.unusual if self.entries[path].mode is Mode.SYMLINK)
 
     @cached_property
     def _link_starts(self) -> list[str]:
