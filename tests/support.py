@@ -113,8 +113,12 @@ def program(name):
     """The path of an outside program. Without it the test is skipped, or fails in CI."""
     path = shutil.which(name) or shutil.which(name, path=os.path.dirname(sys.executable))
     if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        lacking(name)
     return path
+
+
+def lacking(what):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
 
 
 def document(header, body="Do the work."):

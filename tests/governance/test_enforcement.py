@@ -13,7 +13,7 @@ from cortex.context.context import Context
 from cortex.context.enforcement import enforce, enforce_each
 from cortex.storage.cache_file import CacheFile
 from tests.governance.rules import FORCE, PATH, denier, pack, project, refusal, rule
-from tests.support import Repo, document
+from tests.support import Repo, document, lacking
 
 NO_SUDO = rule("no-sudo", 'tool.input.command.startsWith("sudo")')
 EDITS = {
@@ -52,7 +52,7 @@ def test_heads_rules_follow_head(repo, tmp_path, layout):
         if subprocess.run(
             ["git", "init", "-q", "--ref-format=reftable", tmp_path / "r"]
         ).returncode:
-            pytest.skip("this git has no reftable")
+            lacking("a git with reftable (2.45)")
         repo = Repo(tmp_path / "r", repo.clock).write({"cortex.yml": "format: 1\n"})
     repo.commit()
     if layout == "worktree":
