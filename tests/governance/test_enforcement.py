@@ -13,7 +13,7 @@ from cortex.context.context import Context
 from cortex.context.enforcement import enforce, enforce_each
 from cortex.storage.cache_file import CacheFile
 from tests.governance.rules import FORCE, PATH, denier, pack, project, refusal, rule
-from tests.support import Repo, document, lacking
+from tests.support import PROJECT, Repo, document, lacking
 
 NO_SUDO = rule("no-sudo", 'tool.input.command.startsWith("sudo")')
 EDITS = {
@@ -47,8 +47,9 @@ def test_an_edit_switches_a_rule_off_only_once_it_is_committed(repo, edit):
 
 
 @pytest.mark.parametrize("layout", ["packed", "detached", "worktree", "subfolder", "reftable"])
-def test_heads_rules_follow_head(repo, tmp_path, layout):
+def test_heads_rules_follow_head(repo, tmp_path, monkeypatch, layout):
     if layout == "reftable":
+        monkeypatch.setenv("PATH", str(PROJECT / "build/git/bin"), prepend=":")
         if subprocess.run(
             ["git", "init", "-q", "--ref-format=reftable", tmp_path / "r"]
         ).returncode:
