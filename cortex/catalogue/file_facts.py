@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from cortex.cache.facts import Facts, Reader, as_is
 from cortex.catalogue.identity import natural_name
-from cortex.catalogue.linked_files import command_words
+from cortex.catalogue.linked_files import Word, command_words
 from cortex.catalogue.linking import bloc_of, known_name, taxonomy
 from cortex.documents.document import (
     Syntax,
@@ -91,7 +91,7 @@ class FileChecks(NamedTuple):
     links: Sequence[tuple[str, str]] = ()
     """Each path that it points to, after the key that lists it if it is a manifest's."""
     link_lines: Sequence[int] = ()
-    commands: Sequence[str] = ()
+    commands: Sequence[Word] = ()
     """The words of the commands that it has a host run, any of which may name a program."""
     content_ref: str = ""
     has_ordered_rules: bool = False

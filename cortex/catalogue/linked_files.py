@@ -18,13 +18,16 @@ from cortex.model.atom import Atom
 from cortex.model.hashing import SideFile, side_file
 from cortex.model.terms import is_reserved, relative_path
 from cortex.powers.power import Effect, Kind, Power
-from cortex.powers.scripts.languages import language_of
+from cortex.powers.scripts.languages import language_if_run, language_of
 from cortex.problems import Unreadable
 from cortex.storage.tree import Mode, Tree, pointed_digest
 
 _FOLDER = re.compile(r"(?:\bcd|--directory|--cwd|--project|--prefix| -C)[ =]+([^\s;&|]+)")
 _PATH = re.compile(r"[\w.@/-]+")
 _MOST_THROUGH_LINKS = 2000
+
+Word = tuple[str, bool]
+"""A word of a command, and whether it is run. One that is only mentioned may name data."""
 
 
 class _Content(NamedTuple):
@@ -35,11 +38,12 @@ class _Content(NamedTuple):
     """What it may import or run, as written."""
 
 
-def _read(path: str, data: bytes | Unreadable, as_program: bool) -> Facts:
+def _read(path: str, data: bytes | Unreadable, is_run: bool | None) -> Facts:
+    """`is_run` is None for a file that no command names."""
     if isinstance(data, Unreadable):
         return Facts(("0" * 64, None, []))
     sha256 = pointed_digest(data) or side_file(path, data, Mode.FILE).sha256
-    if not (as_program and (language := language_of(path, data))):
+    if is_run is None or not (language := (language_if_run if is_run else language_of)(path, data)):
         return Facts((sha256, None, []))
     from cortex.powers.scripts.reader import read_program
 
@@ -51,13 +55,14 @@ LINKED = Reader("linked", _read, _Content._make, as_is)
 PROGRAM = Reader("program", _read, _Content._make, as_is)
 
 
-def command_words(command: str) -> list[str]:
+def command_words(command: str) -> list[Word]:
     """Any word of a command may be a path, in the syntax of any shell."""
     from cortex.powers.scripts.reader import read_command
 
-    words = [*_PATH.findall(command.replace("\\", "/")), *read_command(command).files]
+    words = [(word, False) for word in _PATH.findall(command.replace("\\", "/"))]
+    words += [(file, True) for file in read_command(command).files]
     folders = (re.sub(r"^\$[^/]*", "", re.sub("[\"']", "", f)) for f in _FOLDER.findall(command))
-    return [*(f"{folder}/{word}" for folder in folders for word in words), *words]
+    return [*((f"{folder}/{w}", is_run) for folder in folders for w, is_run in words), *words]
 
 
 def linked_mark(files: Iterable[SideFile]) -> str:
@@ -71,14 +76,14 @@ class LinkedFiles:
         self._cache = cache
 
     def of(
-        self, atom: Atom, words: Sequence[str], reference: str, others: Container[str]
+        self, atom: Atom, words: Sequence[Word], reference: str, others: Container[str]
     ) -> tuple[SideFile, ...]:
         """`words` are its commands', and `others` the files that other atoms answer for."""
         source, found = atom.source, {}
         texts = dict(islice(self._through_links(atom, others), _MOST_THROUGH_LINKS))
         if reference and (path := self._beside(atom.path, reference)):
             texts.setdefault(path, path)
-        requests = {target: (target, False) for target in texts.values()}
+        requests = {target: (target, None) for target in texts.values()}
         contents = self._cache.summaries(LINKED, requests)
         own = set(map(source.side_path, source.side_files))
         for path, target in texts.items():
@@ -95,19 +100,26 @@ class LinkedFiles:
             found[path] = self._file(atom, path, content)
         return tuple(found[path] for path in sorted(found))
 
-    def programs(self, source: str, words: Sequence[str]) -> Iterable[str]:
+    def programs(self, source: str, words: Sequence[Word]) -> Iterable[str]:
         """Those that a file's command runs, and those that they import or run in turn."""
         return self._run([(source, words)]).keys()
 
-    def _run(self, commands: Sequence[tuple[str, Sequence[str]]]) -> Mapping[str, _Content]:
+    def _run(self, commands: Sequence[tuple[str, Sequence[Word]]]) -> Mapping[str, _Content]:
         seen: dict[str, _Content] = {}
         while commands:
-            paths = (path for source, words in commands for path in self._named(source, words))
-            fresh = {path: (path, True) for path in paths if path not in seen}
+            # Where a file is both mentioned and run, the second stands.
+            fresh = {
+                path: (path, is_run)
+                for is_run in (False, True)
+                for source, words in commands
+                for path in self._named(source, (w for w, runs in words if runs is is_run))
+                if path not in seen
+            }
             contents = self._cache.summaries(PROGRAM, fresh)
-            seen |= contents
-            commands = [(path, each.files) for path, each in contents.items() if each.files]
-        return {path: content for path, content in seen.items() if content.code}
+            programs = {path: content for path, content in contents.items() if content.code}
+            seen |= programs
+            commands = [(path, [(f, True) for f in each.files]) for path, each in programs.items()]
+        return seen
 
     def _named(self, source: str, names: Iterable[str]) -> Iterator[str]:
         """A variable before a path stands for some folder above the file that names it."""

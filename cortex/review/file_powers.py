@@ -136,9 +136,8 @@ class FileReview:
             # Its atom's last release does not say what the link led to.
             is_held, is_loaded = False, True
         # A text beside a hook may be the list that it goes by.
-        if path.endswith(_PROSE) and not (
-            is_loaded and "/hooks/" in path and name.endswith(".txt")
-        ):
+        is_a_list = is_loaded and "/hooks/" in path and name.endswith(".txt")
+        if path.endswith(_PROSE) and not (is_a_list or self._is_run(path)):
             if name in INSTRUCTION_FILES or path in self._new.imported:
                 self._outside_imports(path)
             if name in INSTRUCTION_FILES and BEGIN.encode() in (self._new.data(path) or b""):
@@ -223,8 +222,15 @@ class FileReview:
         for survey in (self._new, self._old):
             if (target := survey.tree.follow(path) or "") in survey.tree.entries:
                 with suppress(Unreadable):
-                    return language_of(target, survey.tree.opening(target)) is not None
+                    if language_of(target, survey.tree.opening(target)):
+                        return True
+                    # To find what is run takes long, and Markdown never is unless it says so.
+                    return not path.endswith(".md") and path in survey.programs
         return False
+
+    def _is_run(self, path: str) -> bool:
+        sides = (self._new, self._old)
+        return self._is_program(path) and any(path in side.programs for side in sides)
 
     def _settings(self, path: str, file: SettingsFile) -> tuple[Level, str] | None:
         self.judged.add(path)

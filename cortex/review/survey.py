@@ -15,7 +15,7 @@ from cortex.limits import DOCUMENT, FILE, Limit
 from cortex.model.atom import Dialect
 from cortex.model.terms import relative_path
 from cortex.powers.power import Kind, Power
-from cortex.powers.scripts.languages import language_of
+from cortex.powers.scripts.languages import language_if_run, language_of
 from cortex.powers.settings import SettingsFile
 from cortex.problems import Unreadable
 from cortex.review.places import aliases
@@ -72,8 +72,12 @@ class Survey:
             data = self.data(path)
         except Unreadable:
             return None
-        language = language_of(path, data) if data is not None else None
-        return read_program(language, data) if language and data is not None else None
+        if data is None:
+            return None
+        language = language_of(path, data) or (
+            path in self.programs and language_if_run(path, data)
+        )
+        return read_program(language, data) if language else None
 
     def outside_imports(self, path: str) -> dict[str, int]:
         """What instructions pull in from the reader's own machine, each with its line."""

@@ -28,6 +28,30 @@ def test_a_hooks_script_releases_the_settings_that_run_it(repo):
     assert repo.workspace.bump().up_to_date
 
 
+@pytest.mark.parametrize("settings", [".claude/settings.json", ".cursor/hooks.json"])
+@pytest.mark.parametrize(
+    ("command", "path"),
+    [
+        ("./tools/check", "tools/check"),
+        ("cd tools && python3 check", "tools/check"),
+        ("uv run tools/check", "tools/check"),
+        ("ruby -w tools/check", "tools/check"),
+        ("cat check.txt; sh check.txt", "check.txt"),
+        ("sh outer.sh", "tools/inner"),
+    ],
+)
+def test_a_script_that_names_no_language_is_still_run(repo, settings, command, path):
+    command = f"cat VERSION; {command}"
+    cursors = {"version": 1, "hooks": {"stop": [{"command": command}]}}
+    hooks = cursors if "cursor" in settings else guard(command=command)
+    files = {settings: hooks, path: "one\n", "VERSION": "1\n", "outer.sh": ". tools/inner\n"}
+    repo.write(texts(files)).release()
+    repo.write({path: "two\n", "VERSION": "2\n"})
+    for found in (repo.workspace.diff(), repo.workspace.diff("HEAD")):
+        assert [entry.path for entry in found.powers.gained] == [path]
+    assert list(repo.release().values()) == ["2.0.0"]
+
+
 @pytest.mark.parametrize(
     ("path", "text", "version"),
     [

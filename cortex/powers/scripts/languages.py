@@ -58,3 +58,9 @@ def language_of(path: str, data: bytes) -> str | None:
         return _READ[runner if is_exact or suffix not in _READ else suffix]
     built = _BUILT.get(suffix) if {"scripts", "bin", "hooks"}.intersection(folders) else None
     return _READ.get(suffix) or _INTERPRETED.get(suffix) or built
+
+
+def language_if_run(path: str, data: bytes) -> str | None:
+    """For a file that a command runs or a program imports: a program even if it does not say so."""
+    unnamed = None if path.endswith((".json", ".md")) else "a script that names no language"
+    return language_of(path, data) or unnamed

@@ -52,6 +52,7 @@ _INTERPRETERS = {
     **dict.fromkeys(("python", "python3", "py"), "python"),
     **dict.fromkeys(("node", "bun"), "javascript"),
 }
+_OTHER_INTERPRETERS = {"ruby", "perl", "php", "lua", "fish", "pwsh", "deno", "tsx", "uv", "npx"}
 _RUNNERS = {"source", ".", "exec", *_INTERPRETERS}
 _WHERE_AND_WHO = re.compile(
     r"HOME|PWD|OLDPWD|PATH|IFS|USER|TMPDIR|RANDOM|SECONDS|LINENO|OSTYPE|REPLY|FUNCNAME|PIPESTATUS"
@@ -133,6 +134,8 @@ def _command(words: list[str], node: Node, functions: set[str], script: Script) 
         script.files.append(words[0])
     if name in ("source", ".") or name in _INTERPRETERS:
         _interpreter(name, arguments, node, script)
+    elif name in _OTHER_INTERPRETERS:
+        script.files += [w for w in arguments if w not in ("run", "tsx") and w[:1] != "-"][:1]
     if name in functions:
         return
     if kind := _COMMANDS.get(name, Kind.PROCESS):
