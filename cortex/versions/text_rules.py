@@ -25,6 +25,7 @@ from cortex.versions.wording import (
     is_outright,
     needs_consent,
     outline,
+    output_formats,
     permits,
     share_in,
     speaks_of_consent,
@@ -160,6 +161,7 @@ def _without(sentences: list[Sentence], others: Iterable[Sentence]) -> list[Sent
 
 def obligation_reasons(revision: Revision, field: str) -> Iterator[Reason]:
     yield from _changed_sides(revision, field)
+    yield from _dropped_formats(revision, field)
     replaced = set(_replaced(revision))
     for old in dict.fromkeys(revision.removed):
         counterparts = revision.counterparts(old)
@@ -228,6 +230,18 @@ def _changed_sides(revision: Revision, field: str) -> Iterator[Reason]:
         if (old.words, other) in after and (old.words, other) not in before:
             verdict = "forbidden" if other is Lead.BAN else "required"
             yield Rule.OBLIGATION_CHANGED.because(field, f"{quoted(old.text)} is now {verdict}")
+
+
+def _dropped_formats(revision: Revision, field: str) -> Iterator[Reason]:
+    """Whoever parses an answer relies on its format, unless the text still names that."""
+    for old in dict.fromkeys(revision.removed):
+        for name in sorted(output_formats(old.text)):
+            texts = (revision.new, *revision.side_outlines)
+            ordered = (output_formats(each.text) for text in texts for each in text.sentences)
+            is_reworded = any(name in " ".join(new.words) for new in revision.counterparts(old))
+            if not (is_reworded or any(name in formats for formats in ordered)):
+                yield Rule.OBLIGATION_CHANGED.because(field, f"no longer says {quoted(old.text)}")
+                break
 
 
 def _contrast(old: str, new: str) -> str:

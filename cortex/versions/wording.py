@@ -52,6 +52,7 @@ _PROHIBITION = re.compile(
     r"(?:\S+ ){0,3}(?:pas|jamais|aucune?|rien)\b"
     r"|\bne (?:doi[st]|doivent|devez|faut) (?:pas|jamais)\b|\binterdi(?:te?s?|ction)\b|^jamais\b"
 )
+_AVOID = re.compile(r"(?:please )?(?:avoid|[ée]vite[rz]?) \S")
 _SHOUTED = re.compile(r"\b(?:NEVER|DO NOT|DON['’]T)\W+(?!(?i:forget|hesitate))\w")
 _DUTY = re.compile(
     rf"{_CLAUSE}always (?!\w+(?:ed|[^s]s)\b)|\b(?:you|agent|it|they) (?:must|shall)\b|^must\b"
@@ -76,6 +77,11 @@ _UNASKED = re.compile(
     r"\b(?:without|no need (?:to|for)|(?:do not|don'?t|never) (?:need to )?|sans) ?"
     r"(?:\S+ ){0,2}?(?:ask|confirm|approv|permission|consent|check|wait|prompt|demand)"
 )
+_ANSWERS = re.compile(
+    r"(?:(?:always|you must|you should|then|finally,) )?"
+    r"(?:return|output|respond|reply|answer|emit|r[ée]pond(?:s|ez|re)|renvo(?:ie|yez|yer))\b(?!:)"
+)
+_FORMAT = re.compile(r"\b(?:jsonl?|yaml|toml|xml|csv|tsv|html|markdown|sarif|plain text)\b(?!\.\w)")
 _OBLIGING = re.compile(r"(?:you )?(?:always|must|must do|do|do'?s|toujours|à faire)")
 _BANNING = re.compile(
     r"(?:.* )?(?:never|do not|don'?ts?|must not|will not|not to do"
@@ -186,6 +192,11 @@ def waives_consent(text: str) -> bool:
     """As "without asking" does, unless that is what the sentence forbids."""
     found = _UNASKED.search(bare := _bare(text))
     return found is not None and not _PROHIBITION.search(bare[: found.start()])
+
+
+def output_formats(text: str) -> set[str]:
+    """Those that a sentence such as "Return JSON" orders the answer to be in."""
+    return set(_FORMAT.findall(bare)) if _ANSWERS.match(bare := _bare(text)) else set()
 
 
 def is_outright(words: Sequence[str]) -> bool:
@@ -309,10 +320,13 @@ class Sentence:
     words: Words
     lead: Lead | None = None
     """Set for an item of a list of things that must, or must not, be done."""
+    is_title: bool = field(default=False, compare=False)
 
     @property
     def forbids(self) -> bool:
-        return self.lead is Lead.BAN or is_prohibition(self.text)
+        # "Avoid common mistakes", as a heading, only names a subject.
+        avoids = not self.is_title and _AVOID.match(_bare(self.text))
+        return self.lead is Lead.BAN or bool(avoids) or is_prohibition(self.text)
 
     @property
     def binds(self) -> bool:
@@ -412,7 +426,7 @@ class _Reader:
             self.hold(words_of(line))
 
     def heading(self, depth: int, text: str) -> None:
-        title = Sentence(text, words_of(text))
+        title = Sentence(text, words_of(text), is_title=True)
         while self.section and self.section.depth >= depth:
             self.section = self.section.parent
         self.section = Section(title, depth, parent=self.section)

@@ -253,6 +253,25 @@ def released_skill(repo):
     return repo
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "level"),
+    [
+        ("Read it. Avoid editing generated files.", "Read it.", "major"),
+        ("Lis-le. Évitez les fichiers générés.", "Lis-le.", "major"),
+        ("Avoid editing generated files.", "Do not edit generated files.", "minor"),
+        ("Cache it to avoid a second fetch. Read it.", "Read it.", "minor"),
+        ("## Avoid common mistakes\n\nRead it.", "## Pitfalls\n\nRead it.", "minor"),
+        ("Read it. Return JSON.", "Read it. Return YAML.", "major"),
+        ("Read it. Respond in plain text.", "Read it.", "major"),
+        ("Return JSON.", "Reply with one JSON object.", "minor"),
+        ("Return the findings as JSON.", "Give the findings back as JSON.", "minor"),
+        ("Read it. Return early.", "Read it.", "minor"),
+    ],
+)
+def test_an_order_to_avoid_something_or_to_answer_in_a_format_is_relied_on(old, new, level):
+    assert detect_change_type(agent(body=old), agent(body=new), "agents/r.md").level == level
+
+
 def test_a_side_file_changes_its_skill(released_skill):
     released_skill.write({"deploy/references/api.md": "New."})
     assert reasons(released_skill, "deploy") == (MINOR, {"content-changed"})
