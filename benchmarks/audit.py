@@ -27,7 +27,7 @@ import click
 from benchmarks.corpus import generated, git
 from cortex import Workspace
 from cortex.model.atom import Atom
-from cortex.workspace.workspace import DoorAccess
+from cortex.workspace.door_access import DoorAccess
 
 _JOBS = 8
 _REMOTE = "ssh://fleet.invalid/"

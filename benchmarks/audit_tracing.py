@@ -32,7 +32,7 @@ from cortex.hosts.registry import HOSTS
 from cortex.install.compiler import compile_atom
 from cortex.model.atom import Atom, Form
 from cortex.problems import Refusal
-from cortex.workspace.workspace import DoorAccess
+from cortex.workspace.door_access import DoorAccess
 
 _HOMES = {
     Form.SKILL: ".claude/skills/{}/SKILL.md",

@@ -23,7 +23,7 @@ import click
 
 from benchmarks.corpus import generated
 from cortex import Workspace
-from cortex.workspace.workspace import DoorAccess
+from cortex.workspace.door_access import DoorAccess
 
 _DIALECTS = (
     ("agents/{}.md", "name: {}\ndescription: An agent."),

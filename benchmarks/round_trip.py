@@ -27,7 +27,7 @@ from cortex.install.compiler import compile_atom
 from cortex.model.atom import Atom
 from cortex.model.conversion import is_manual
 from cortex.storage.tree import MemoryTree
-from cortex.workspace.workspace import DoorAccess
+from cortex.workspace.door_access import DoorAccess
 
 
 def released_copy(folder: Path, root: Path) -> tuple[list[Atom], int]:

@@ -63,7 +63,8 @@ def from_start(path: str) -> Path:
 
 
 def open_workspace() -> "Workspace":
-    from cortex.workspace.workspace import DoorAccess, Workspace
+    from cortex.workspace.door_access import DoorAccess
+    from cortex.workspace.workspace import Workspace
 
     return DoorAccess(Workspace.open(start_folder())).with_notices(notice)
 

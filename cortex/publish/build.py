@@ -19,7 +19,8 @@ from cortex.publish.panels import likenesses
 from cortex.publish.site import Site, find_origin
 from cortex.storage import disk
 from cortex.versions.bump import LeftOut
-from cortex.workspace.workspace import DoorAccess, Workspace
+from cortex.workspace.door_access import DoorAccess
+from cortex.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)

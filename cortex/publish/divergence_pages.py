@@ -16,7 +16,8 @@ from cortex.publish.site import Comparison, Site, web_address
 from cortex.releases.levels import Reason
 from cortex.secrets import redact
 from cortex.storage.tree import Tree
-from cortex.workspace.workspace import DoorAccess, Workspace
+from cortex.workspace.door_access import DoorAccess
+from cortex.workspace.workspace import Workspace
 
 _TOOLS = ("tools", "disallowedTools", "allowed-tools")
 _AXES = {

@@ -15,7 +15,8 @@ from mkdocs.livereload import LiveReloadServer
 
 from cortex.problems import Refusal
 from cortex.publish.build import Built, build_site
-from cortex.workspace.workspace import DoorAccess, Workspace
+from cortex.workspace.door_access import DoorAccess
+from cortex.workspace.workspace import Workspace
 
 _SECONDS = 0.5
 

@@ -18,7 +18,8 @@ from cortex.notes.collections import Collection
 from cortex.notes.sessions import TIMEOUT_MINUTES
 from cortex.problems import Refusal
 from cortex.server.shapes import LARGEST_PAGE, page
-from cortex.workspace.workspace import DoorAccess, Workspace
+from cortex.workspace.door_access import DoorAccess
+from cortex.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from cortex.server.tokens import Token

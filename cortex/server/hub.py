@@ -25,7 +25,8 @@ from cortex.secrets import redact, redact_json
 from cortex.server.calls import LATEST, SESSIONS, Call, Caller, Presence, Walk, Walks
 from cortex.server.operation import Effect, Operation
 from cortex.storage.head import head_mark
-from cortex.workspace.workspace import DoorAccess, Workspace
+from cortex.workspace.door_access import DoorAccess
+from cortex.workspace.workspace import Workspace
 
 T = TypeVar("T")
 

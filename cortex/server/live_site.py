@@ -18,7 +18,8 @@ from cortex.publish.preview import stamp
 from cortex.publish.site import Site
 from cortex.server.tokens import Token
 from cortex.storage.head import head_mark
-from cortex.workspace.workspace import DoorAccess, Workspace
+from cortex.workspace.door_access import DoorAccess
+from cortex.workspace.workspace import Workspace
 
 # The dashboard takes the root, so the catalogue's home moves.
 _CATALOGUE = Page("catalogue/", "Catalogue", "")

@@ -32,7 +32,7 @@ from cortex.secrets import redact
 from cortex.server.calls import LATEST, SESSIONS, WALKS, compiled_profile
 from cortex.server.hub import Hub
 from cortex.server.shapes import LARGEST_PAGE
-from cortex.workspace.workspace import DoorAccess
+from cortex.workspace.door_access import DoorAccess
 
 SKILLS = "skill://"
 _KIND = f"{AtomType.BLOC}/{BlocType.SKILL}"

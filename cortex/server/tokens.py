@@ -15,7 +15,8 @@ from cortex.jsonable import jsonable, timestamp
 from cortex.missions.moves import actor_name
 from cortex.problems import Refusal
 from cortex.storage import disk
-from cortex.workspace.workspace import DoorAccess, Workspace
+from cortex.workspace.door_access import DoorAccess
+from cortex.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)

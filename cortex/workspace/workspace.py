@@ -6,14 +6,12 @@ A side is a branch, tag, commit or snapshot; an exported file or a folder; or `U
 import builtins
 import os
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cortex.context.context import Clock, Context, find_root, system_clock
-from cortex.problems import Finding, Refusal
+from cortex.problems import Refusal
 from cortex.storage import journal
 
 if TYPE_CHECKING:
@@ -32,13 +30,12 @@ if TYPE_CHECKING:
     from cortex.context.projects import Projects
     from cortex.context.search import AtomHit, SearchMethod
     from cortex.context.views import AtomSummary, AtomView
-    from cortex.divergence.open_sides import Pair
     from cortex.divergence.operations import Snapshots
     from cortex.divergence.promotion import Promotion
     from cortex.divergence.score import Divergence
     from cortex.divergence.signals import Signals
     from cortex.install.delivery import Delivery
-    from cortex.install.drift import InstanceDrift, ProjectDrift
+    from cortex.install.drift import ProjectDrift
     from cortex.install.installer import Arrival, Installation
     from cortex.install.marketplace import Export
     from cortex.install.scope import Scope
@@ -50,7 +47,6 @@ if TYPE_CHECKING:
     from cortex.notes.collections import Knowledge, Memory
     from cortex.notes.sessions import Sessions
     from cortex.powers.entries import Powers
-    from cortex.storage.deepening import Base
     from cortex.versions.bump import Bump
     from cortex.versions.change import Diff
     from cortex.workspace.changelog import LogEntry
@@ -548,69 +544,3 @@ class Workspace:
 
 def _names(target: str | Sequence[str] | None) -> Sequence[str]:
     return [target] if isinstance(target, str) else target or ()
-
-
-class DoorAccess:
-    """What Cortex's own doors need beyond the public operations. None of it writes a file."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self._context = workspace._context
-        self.now = self._context.clock
-        self.settings = self._context.settings
-        self.state = self._context.state
-        self.files = self._context.working_tree
-
-    def with_notices(self, notify: Callable[[str], None]) -> Workspace:
-        return Workspace(replace(self._context, notify=notify))
-
-    @property
-    def prefix(self) -> str:
-        """The workspace's path from the top of the checkout."""
-        return self._context.repository.prefix
-
-    def fetch_base(self, base: "Base") -> str:
-        from cortex.storage.deepening import fetch_base
-
-        return fetch_base(self._context.repository, base)
-
-    def holds(self, commit: str) -> bool:
-        """Whether a commit is in HEAD's history."""
-        return (
-            self._context.repository.ask("merge-base", "--is-ancestor", commit, "HEAD") is not None
-        )
-
-    def find_commit(self, ref: str) -> str | None:
-        return self._context.repository.find_commit(ref)
-
-    def project_ids(self) -> list[str]:
-        from cortex.context.projects import project_ids
-
-        return project_ids(self._context)
-
-    def offline_drift(self, project: str | None) -> "list[InstanceDrift]":
-        from cortex.context.projects import projects_to_read
-        from cortex.install.drift import offline_drift
-
-        projects = projects_to_read(self._context, project)
-        return [pin for pin in offline_drift(self.state()) if pin.project in projects]
-
-    def note_problems(self, project: str | None) -> list[Finding]:
-        from cortex.notes.store import NoteStore
-
-        return NoteStore(self._context, project).unreadable()
-
-    def learning_problems(self, project: str | None) -> list[Finding]:
-        from cortex.missions.learning_loop import record_problems
-
-        return record_problems(self._context, project)
-
-    def one_download(self) -> AbstractContextManager[None]:
-        from cortex.context.search import only_the_first_download
-
-        return only_the_first_download(self._context)
-
-    def open_pair(self, side: str | Path) -> "AbstractContextManager[Pair]":
-        """A side and the working tree, with what they last had in common."""
-        from cortex.divergence.open_sides import open_pair
-
-        return open_pair(self._context, side, None)

@@ -17,7 +17,7 @@ from cortex.storage import git_trees, working_tree
 from cortex.storage.repository import Repository
 from cortex.versions.state import State
 from cortex.workspace import validation
-from cortex.workspace.workspace import DoorAccess
+from cortex.workspace.door_access import DoorAccess
 from tests.support import Repo, agent, bloc, document, profile, skill
 
 TOKEN = "ghp_" + "k7Qm2Xv9Lp4Rt8Wz3Nb6Yc1Hd5Jf0Gs2AeUi"

@@ -2,7 +2,7 @@ import pytest
 
 from cortex import Refusal, detect_change_type
 from cortex.context.governance import rule_views
-from cortex.workspace.workspace import DoorAccess
+from cortex.workspace.door_access import DoorAccess
 from tests.governance.rules import FORCE, PATH, pack, project, rule
 from tests.support import agent, bloc
 

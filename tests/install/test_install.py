@@ -8,7 +8,7 @@ from cortex.documents.schemas import check_schema
 from cortex.model.hashing import SideFile, content_hash
 from cortex.pins.instance import instances_pinning
 from cortex.storage.tree import Mode
-from cortex.workspace.workspace import DoorAccess
+from cortex.workspace.door_access import DoorAccess
 from tests.install.support import forge, pack, record, record_path, refused, rule, states
 from tests.support import Repo, agent, skill
 

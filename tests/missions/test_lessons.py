@@ -1,7 +1,7 @@
 from cortex.jsonable import jsonable
 from cortex.learning.views import recent_failures, world_patterns
 from cortex.missions.views import open_work
-from cortex.workspace.workspace import DoorAccess
+from cortex.workspace.door_access import DoorAccess
 from tests.missions.example import delivery, evidence, mission, odm, refusal, review, task
 from tests.support import bloc
 

@@ -9,7 +9,7 @@ from cortex.memory.files import read_note, read_notes, write_note
 from cortex.memory.note import NOTE_PATH, Kind, note_path
 from cortex.notes.survey import notes_where
 from cortex.storage.git_trees import CommitTree
-from cortex.workspace.workspace import DoorAccess
+from cortex.workspace.door_access import DoorAccess
 from tests.support import document
 
 PATH = "projects/default/notes/a.md"

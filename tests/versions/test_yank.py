@@ -4,7 +4,7 @@ import pytest
 
 from cortex import Refusal
 from cortex.documents.schemas import check_schema
-from cortex.workspace.workspace import DoorAccess
+from cortex.workspace.door_access import DoorAccess
 from tests.support import bloc, profile
 
 RECORD = "catalogue/yanks/x/1.1.0.json"

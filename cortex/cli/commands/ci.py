@@ -8,7 +8,8 @@ import click
 from cortex.cli.options import open_workspace
 from cortex.cli.terminal import notice, show, show_lines
 from cortex.problems import Finding, Refusal, error, warning
-from cortex.workspace.workspace import DoorAccess, Workspace
+from cortex.workspace.door_access import DoorAccess
+from cortex.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from cortex.versions.change import Diff

@@ -91,7 +91,7 @@ def status(project: str | None, form: str) -> None:
     Example:
       cortex learn status
     """
-    from cortex.workspace.workspace import DoorAccess
+    from cortex.workspace.door_access import DoorAccess
 
     result = (workspace := open_workspace()).learning.status(project=project)
     show_lines(finding_lines(DoorAccess(workspace).learning_problems(project)), err=True)

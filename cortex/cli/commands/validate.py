@@ -14,7 +14,7 @@ from cortex.cli.render.findings import (
 from cortex.cli.terminal import one_line, print_json, show, show_lines, show_text
 from cortex.documents.spelling import counted
 from cortex.problems import Refusal
-from cortex.workspace.workspace import DoorAccess
+from cortex.workspace.door_access import DoorAccess
 
 
 @click.command("validate")

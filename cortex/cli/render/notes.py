@@ -87,7 +87,7 @@ def print_results(results: "Results[Any]", form: str, nothing: str = "No note ma
 
 def name_unreadable(workspace: "Workspace", project: str | None) -> None:
     """For an answer that has no list of problems of its own."""
-    from cortex.workspace.workspace import DoorAccess
+    from cortex.workspace.door_access import DoorAccess
 
     show_lines(finding_lines(DoorAccess(workspace).note_problems(project)), err=True)
 

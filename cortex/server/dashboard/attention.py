@@ -14,7 +14,7 @@ from cortex.releases.levels import Level
 from cortex.server.dashboard.missions import mission_values, reviewed
 from cortex.server.dashboard.notes import note_folder
 from cortex.server.dashboard.visit import Visit
-from cortex.workspace.workspace import DoorAccess
+from cortex.workspace.door_access import DoorAccess
 
 # Why work is listed, with its colour. At one priority, they come in this order.
 _CAUSES = {

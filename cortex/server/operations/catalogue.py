@@ -8,7 +8,7 @@ from cortex.server import shapes
 from cortex.server.calls import Call, compiled_profile
 from cortex.server.operation import Effect, Json, Limit, Name, Offset, about, operation
 from cortex.server.shapes import LARGEST_PAGE, PAGE, PAGE_BYTES, fitting, json_bytes, page
-from cortex.workspace.workspace import DoorAccess
+from cortex.workspace.door_access import DoorAccess
 
 Reference = Annotated[Name, about("ID or ID@VERSION")]
 _EXCERPT = 300

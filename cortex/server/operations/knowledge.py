@@ -8,7 +8,7 @@ from cortex.memory.freshness import NOTES_A_FILE
 from cortex.server import shapes
 from cortex.server.calls import Call, search_notes
 from cortex.server.operation import Effect, Limit, Name, Offset, about, operation
-from cortex.workspace.workspace import DoorAccess
+from cortex.workspace.door_access import DoorAccess
 
 Category = Annotated[str | None, about("risk, lesson, error_fix, pattern, decision or general")]
 HallType = Annotated[str | None, about("fact, event, discovery, preference, advice or general")]
