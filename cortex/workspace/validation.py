@@ -135,7 +135,8 @@ def _as_they_were(earlier: Sequence[State]) -> tuple[list[list[PlainFinding]], b
     """The findings of each, and whether any may have a rule."""
     for each in earlier:
         # In another process, the cache is a quicker start than a state that has yet to be read.
-        each.like = each.like if each.like and each.like.is_read else None
+        if each.like and not each.like.is_read:
+            each.like = None
     return [plain(_findings(each, None)) for each in earlier], any(map(is_governed, earlier))
 
 

@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import subprocess
+import sys
 import time
 
 import pytest
@@ -16,9 +17,8 @@ from cortex.jsonable import jsonable
 from cortex.storage import git_trees, working_tree
 from cortex.storage.repository import Repository
 from cortex.versions.state import State
-from cortex.workspace import validation
 from cortex.workspace.door_access import DoorAccess
-from tests.support import Repo, agent, bloc, document, profile, skill
+from tests.support import PROJECT, Repo, agent, bloc, document, profile, skill
 
 TOKEN = "ghp_" + "k7Qm2Xv9Lp4Rt8Wz3Nb6Yc1Hd5Jf0Gs2AeUi"
 REPLACEMENTS = [
@@ -153,15 +153,25 @@ def test_random_edits_give_the_answers_that_no_cache_would(stocked, keeps_all, s
     assert list(stocked.root.glob(".cortex/cache/catalogue.*"))
 
 
+# In a process of its own, since pytest's has threads and so never forks.
+ON_TWO_CORES = """import json
+from cortex.cache import facts
+from cortex.storage import working_tree
+from cortex.workspace import validation
+from tests.cache.test_catalogue import Workspace, answers
+facts.WORTH_KEEPING = validation._MANY_FILES = 0
+working_tree._MANY = 1
+print(json.dumps(answers(Workspace.open("%s"))))"""
+
+
 def test_a_base_that_is_read_on_another_core_gives_the_same_answers(stocked, keeps_all):
     chance = random.Random(7)
+    stocked.edit("kit/agents/a1.md", "tools:", "tolos:").commit()
     for step in range(8):
         meddle(stocked, chance)
         stocked.git("add", "-A")
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(validation, "_MANY_FILES", 0)
-            patch.setattr(working_tree, "_MANY", 1)
-            found = answers(stocked.workspace)
+        command = [sys.executable, "-c", ON_TWO_CORES % stocked.root.as_posix()]
+        found = json.loads(subprocess.check_output(command, cwd=PROJECT))
         assert found == uncached(stocked), step
         if step % 2:
             stocked.commit()
