@@ -17,9 +17,15 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 _MOST_PROCESSES = 8
 _FORKS_IN_A_START = 12
-_WORKER = """import gc, marshal, pickle, sys
+# A part is at least this fraction of one process's share, since it may start a git of its own.
+_FINEST_SHARE = 16
+_WORKER = """import gc, marshal, pathlib, pickle, sys
 gc.disable()
-sys.stdout.buffer.write(marshal.dumps(pickle.load(sys.stdin.buffer)()))"""
+work = pickle.loads(pathlib.Path(sys.argv[1]).read_bytes())
+sys.stdout.buffer.write(marshal.dumps(work(0)))"""
+
+_Done = dict[int, list[Any]]
+"""The results of some parts of a list of jobs, by each part's number."""
 
 
 def _cores() -> int:
@@ -47,20 +53,60 @@ def parallel_map(
     """
     if len(jobs) < 2 * worth_one or not ((can_fork := _can_fork()) or is_portable):
         return work(jobs)
-    start = in_background if can_fork else _in_new_python
-    count = max(1, min(_cores(), len(jobs) // (worth_one * (1 if can_fork else _FORKS_IN_A_START))))
-    shares: list[Callable[[], Any]] = [partial(work, jobs[share::count]) for share in range(count)]
-    results: list[Any] = [None] * len(jobs)
+    count = min(_cores(), len(jobs) // (worth_one * (1 if can_fork else _FORKS_IN_A_START)))
+    if count < 2:
+        return work(jobs)
+    parts = _parts(jobs, count, max(worth_one, len(jobs) // (_FINEST_SHARE * count)))
+    take_parts = partial(_take_parts, work, parts)
     with contextlib.ExitStack() as stack:
-        shares[1:] = [stack.enter_context(start(share)) for share in shares[1:]]
-        for share, result in enumerate(shares):
-            results[share::count] = result()
-    return results
+        queue = stack.enter_context(_queue(len(parts)))
+        if can_fork:
+            forks = (in_background(partial(take_parts, queue)) for _ in range(count - 1))
+            helpers = list(map(stack.enter_context, forks))
+        else:
+            helpers = stack.enter_context(_in_new_pythons(take_parts, queue, count - 1))
+        done = take_parts(queue)
+        for wait in helpers:
+            done |= wait() if len(done) < len(parts) else {}
+    # What another process failed at is done again here, where a fault can be raised.
+    return [each for n, part in enumerate(parts) for each in done.get(n) or work(part)]
+
+
+def _parts(jobs: Sequence[T], count: int, least: int) -> list[Sequence[T]]:
+    """Ever shorter, so that the processes end together however their speeds differ.
+
+    Neighbours stay together, since a fork copies each page of memory that it touches.
+    """
+    parts, start = [], 0
+    while start < len(jobs):
+        size = max(least, (len(jobs) - start) // (2 * count))
+        parts.append(jobs[start : start + size])
+        start += size
+    return parts
+
+
+@contextlib.contextmanager
+def _queue(length: int) -> Iterator[int]:
+    """A pipe that holds each number as one byte, which only one of its readers gets."""
+    reading, writing = os.pipe()
+    with open(reading, "rb"):
+        with open(writing, "wb") as pipe:
+            pipe.write(bytes(range(length)))
+        yield reading
+
+
+def _take_parts(
+    work: Callable[[Sequence[T]], list[Any]], parts: Sequence[Sequence[T]], queue: int
+) -> _Done:
+    return {number: work(parts[number]) for (number,) in iter(partial(os.read, queue, 1), b"")}
 
 
 @contextlib.contextmanager
 def in_background(work: Callable[[], T], is_worth_it: bool = True) -> Iterator[Callable[[], T]]:
-    """Starts the work in another process if it can, and gives the way to wait for the result."""
+    """Starts the work in another process if it can, and gives the way to wait for the result.
+
+    If that process fails, the work is done again in this one, where a fault can be raised.
+    """
     child = pipe = None
     if is_worth_it and _cores() > 1 and _can_fork():
         with contextlib.suppress(OSError):
@@ -76,27 +122,29 @@ def in_background(work: Callable[[], T], is_worth_it: bool = True) -> Iterator[C
 
 
 @contextlib.contextmanager
-def _in_new_python(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
+def _in_new_pythons(
+    take_parts: Callable[[int], _Done], queue: int, count: int
+) -> Iterator[list[Callable[[], _Done]]]:
+    """The way to wait for each. Its standard input is the queue."""
     import pickle
-    import subprocess
     import tempfile
+    from subprocess import DEVNULL, PIPE, Popen
 
-    # -P keeps the workspace's own files from being imported.
-    command, pipe, nowhere = (
-        [sys.executable, "-P", "-c", _WORKER],
-        subprocess.PIPE,
-        subprocess.DEVNULL,
-    )
-    wait = work
+    waits: list[Callable[[], _Done]] = []
     with contextlib.ExitStack() as stack:
-        # What cannot be sent, such as a local function, is done here.
+        # What cannot be sent, such as a local function, is left to this process.
         with contextlib.suppress(OSError, pickle.PicklingError, AttributeError, TypeError):
-            pickle.dump(work, job := stack.enter_context(tempfile.TemporaryFile()))
-            job.seek(0)
-            child = subprocess.Popen(command, stdin=job, stdout=pipe, stderr=nowhere)
-            stack.callback(stack.enter_context(child).kill)
-            wait = partial(_collect, child.stdout.fileno(), work) if child.stdout else work
-        yield wait
+            job = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "job")
+            with open(job, "wb") as file:
+                pickle.dump(take_parts, file)
+            # -P keeps the workspace's own files from being imported.
+            command = [sys.executable, "-P", "-c", _WORKER, job]
+            for _ in range(count):
+                child = Popen(command, stdin=queue, stdout=PIPE, stderr=DEVNULL)
+                stack.callback(stack.enter_context(child).kill)
+                assert child.stdout
+                waits.append(partial(_collect, child.stdout.fileno(), dict))
+        yield waits
 
 
 def _fork(work: Callable[[], Any]) -> tuple[int, int]:
@@ -121,11 +169,11 @@ def _fork(work: Callable[[], Any]) -> tuple[int, int]:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-def _collect(pipe: int, work: Callable[[], T]) -> T:
+def _collect(pipe: int, otherwise: Callable[[], T]) -> T:
+    """`otherwise` gives the result if the other process has failed."""
     with open(pipe, "rb", buffering=0, closefd=False) as file:
         data = file.readall()
     with contextlib.suppress(EOFError, ValueError):
         result: T = marshal.loads(data)
         return result
-    # What the other process failed at is done again here, where a fault can be raised.
-    return work()
+    return otherwise()

@@ -1,5 +1,6 @@
 """Reading less, or on more cores, never changes an answer."""
 
+import contextlib
 import hashlib
 import json
 import random
@@ -155,7 +156,15 @@ def test_files_are_read_by_other_processes_where_there_is_no_fork(repo, monkeypa
     alone = [fresh(repo, ask) for ask in asks]
     monkeypatch.setattr(parallel, "_can_fork", lambda: False)
     monkeypatch.setattr(parallel, "_FORKS_IN_A_START", 1)
+    start = parallel._in_new_pythons
+
+    @contextlib.contextmanager
+    def with_a_head_start(*arguments):
+        with start(*arguments) as waits:
+            yield [wait().copy for wait in waits]
+
+    monkeypatch.setattr(parallel, "_in_new_pythons", with_a_head_start)
     here, screen = [], file_facts.screen
     monkeypatch.setattr(file_facts, "screen", lambda p, *rest: here.append(p) or screen(p, *rest))
     assert [fresh(repo, ask) for ask in asks] == alone
-    assert len(here) == 100
+    assert here == []

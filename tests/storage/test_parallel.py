@@ -12,23 +12,31 @@ pytestmark = pytest.mark.skipif(
 
 
 def printed(work):
-    """In a process of its own, since pytest's has threads and so never forks."""
-    program = f"""import os
+    """In a process of its own, since pytest's has threads and so never forks.
+
+    The parent does nothing until a helper has taken a part.
+    """
+    program = f"""import os, select, time
 from cortex.storage.parallel import parallel_map
-parent = os.getpid()
-found = parallel_map(lambda jobs: [({work}, os.getpid()) for n in jobs], range(100))
-print([value for value, _ in found] == list(range(100)), len({{pid for _, pid in found}}))"""
+parent, (started, start) = os.getpid(), os.pipe()
+def work(jobs):
+    select.select([started], [], []) if os.getpid() == parent else os.write(start, b".")
+    return [({work}, os.getpid()) for n in jobs]
+found = parallel_map(work, range(1000), 10)
+assert [value for value, _ in found] == list(range(1000))
+print(sum(pid == parent for _, pid in found))"""
     done = subprocess.run([sys.executable, "-c", program], cwd=PROJECT, capture_output=True)
     return done.stdout.decode().strip() or done.stderr.decode().splitlines()[-1]
 
 
-@pytest.mark.parametrize(
-    ("work", "expected"),
-    [
-        ("n", "True 2"),
-        ("n if os.getpid() == parent else os.kill(os.getpid(), 9)", "True 1"),
-        ("n + 0 // (n - 1)", "ZeroDivisionError"),
-    ],
-)
-def test_work_is_shared_in_order_and_a_failed_share_is_done_again(work, expected):
-    assert printed(work).startswith(expected)
+def test_work_is_shared_and_comes_back_in_order():
+    assert int(printed("n")) < 1000
+
+
+def test_a_slow_process_is_left_less_to_do():
+    assert int(printed("n if os.getpid() != parent else time.sleep(0.004) or n")) <= 250
+
+
+def test_what_a_helper_fails_at_is_done_again():
+    assert printed("n if os.getpid() == parent else os.kill(os.getpid(), 9)") == "1000"
+    assert printed("n + 0 // (n - 1)").startswith("ZeroDivisionError")
