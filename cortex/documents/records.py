@@ -81,11 +81,14 @@ def skim_record(data: bytes) -> dict[str, Any]:
 
     In a record that is as Cortex wrote it, the source is already in its canonical form.
     """
+    from msgspec import json as native
+
     start, end = data.find(_SOURCE) + len(_SOURCE), data.rfind(b'",\n  "checksum": ')
     with contextlib.suppress(ValueError, RecursionError):
-        record = json.loads(data[:start] + data[end:]) if len(_SOURCE) < start < end else None
+        record = native.decode(data[:start] + data[end:]) if len(_SOURCE) < start < end else None
         if isinstance(record, dict) and record.get("format") == FORMAT:
-            checksum, (before, after) = record.pop("checksum", None), _encoded(record).split(_EMPTY)
+            checksum = record.pop("checksum", None)
+            before, after = native.encode(record, order="sorted").split(_EMPTY)
             if checksum == digest(b"".join((before, _EMPTY[:-1], data[start:end], b'"', after))):
                 return record
     return read_record(data)

@@ -20,7 +20,7 @@ from cortex.model.hashing import SideFile
 from cortex.model.terms import is_id
 from cortex.problems import Unreadable
 from cortex.releases.ledger import MOVES, RELEASES, YANKS, Summary, release_path, yank_path
-from cortex.releases.levels import Level, Reason, order, reason_from_json
+from cortex.releases.levels import Level, Reason, order
 from cortex.storage.tree import Mode
 
 _Reader = Callable[[bytes], dict[str, Any]]
@@ -135,42 +135,18 @@ class Release:
 
     @classmethod
     def from_bytes(cls, data: bytes, read: _Reader = read_record) -> "Release":
+        import msgspec
+
         record = read(data)
         try:
-            return cls(
-                id=str(record["id"]),
-                version=str(order(record["version"])),
-                hash=record["hash"],
-                time=datetime.fromisoformat(record["time"]).astimezone(UTC),
-                action=Action(record["action"]),
-                path=str(record["path"]),
-                dialect=str(record["dialect"]),
-                type=str(record["type"]),
-                name=str(record["name"]),
-                level=Level(record["level"]),
-                reasons=tuple(map(reason_from_json, record["reasons"])),
-                changed_fields=tuple(record["changedFields"]),
-                previous=record["previous"] and _pin(record["previous"]),
-                merges=tuple(map(_pin, record["merges"])),
-                uses={used: _pin(pin) for used, pin in record["uses"].items()},
-                requested=Request(
-                    record["requested"]["level"] and Level(record["requested"]["level"]),
-                    record["requested"]["version"],
-                    tuple(
-                        AuthorNote(note["level"] and Level(note["level"]), str(note["message"]))
-                        for note in record["requested"].get("notes", ())
-                    ),
-                ),
-                valid_yaml=bool(record["validYaml"]),
-                files=tuple(map(_file, record["files"])),
-                source=record["source"],
-                linked=tuple(map(_file, record.get("linked", ()))),
-                blob=record.get("blob") and str(record["blob"]),
-                screened=record.get("screened"),
-                has_linked="linked" in record,
-            )
+            renamed = {"changed_fields": record["changedFields"], "valid_yaml": record["validYaml"]}
+            renamed["time"] = datetime.fromisoformat(record["time"]).astimezone(UTC)
+            release = msgspec.convert(record | renamed | {"has_linked": "linked" in record}, cls)
+            for each in (release, *release.follows, *release.uses.values()):
+                order(each.version)  # It raises for one that is no version.
         except _MALFORMED as fault:
             raise _malformed(fault) from None
+        return release
 
 
 @dataclass(frozen=True, slots=True)
@@ -268,16 +244,6 @@ def summary_of(record: Record) -> Summary:
         is_tombstone=record.is_tombstone,
         linked=linked_mark(f.side_file for f in record.linked) if record.has_linked else None,
     )
-
-
-def _file(file: Mapping[str, Any]) -> ReleasedFile:
-    powers = tuple(map(str, file["powers"])) if "powers" in file else None
-    about = file["path"], file["sha256"], Mode(file["mode"]), file["blob"]
-    return ReleasedFile(*about, powers, file.get("code"))
-
-
-def _pin(pin: Mapping[str, Any]) -> Pin:
-    return Pin(str(order(pin["version"])), pin["hash"])
 
 
 def _malformed(fault: Exception) -> Unreadable:

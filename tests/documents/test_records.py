@@ -22,3 +22,8 @@ def test_a_change_inside_a_skimmed_source_is_found():
     assert skim_record(data)["source"] == ""
     with pytest.raises(Unreadable, match="checksum"):
         skim_record(data.replace(b"Never", b"Always"))
+
+
+def test_a_record_that_names_a_file_in_no_encoding_is_read_whole():
+    data = write_record({"path": "caf\udce9.txt", "source": "Text."})
+    assert skim_record(data) == {"format": 1, "path": "caf\udce9.txt", "source": "Text."}

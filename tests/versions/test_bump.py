@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from cortex.documents.records import read_record, write_record
 from cortex.documents.schemas import check_schema
 from tests.support import agent, bloc, profile, skill
 
@@ -221,6 +222,24 @@ def test_an_altered_record_is_caught_and_never_rewritten(released, old, new, cod
     released.edit(f"{RECORDS}/1.0.0.json", old, new).edit(AGENT, "change.", "change!")
     assert released.problems() == [(code, f"{RECORDS}/1.0.0.json", pytest.approx(1, abs=1))]
     assert released.workspace.bump().plan == ()
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"level": "huge"},
+        {"version": "one"},
+        {"time": "noon"},
+        {"files": [{"path": "a.md"}]},
+        {"uses": {"other": {"version": "latest", "hash": None}}},
+        {"reasons": "none"},
+        {"name": None},
+    ],
+)
+def test_a_record_of_the_wrong_shape_is_caught_though_its_checksum_holds(released, wrong):
+    path = released.root / RECORDS / "1.0.0.json"
+    path.write_bytes(write_record(read_record(path.read_bytes()) | wrong))
+    assert released.problems() == [("record-altered", f"{RECORDS}/1.0.0.json", 1)]
 
 
 def test_a_record_may_be_reformatted(released):
