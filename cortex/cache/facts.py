@@ -129,6 +129,10 @@ class FileCache:
         self._reread = 0
         self._requests: Counter[str] = Counter()
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self._earlier or self._rows)
+
     def summaries(
         self,
         reader: Reader[Summary, Any],

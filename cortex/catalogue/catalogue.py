@@ -1,5 +1,6 @@
 """All the atoms of one tree, with what is wrong with them."""
 
+import functools
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -41,7 +42,10 @@ from cortex.problems import (
     plain,
     refusal_for,
 )
+from cortex.storage.parallel import in_background
 from cortex.storage.tree import Tree
+
+_MANY_ATOMS = 1000
 
 
 class Outline(NamedTuple):
@@ -187,15 +191,20 @@ class Contents:
             )
 
         released = {entry.path: entry.dialect for entry in known}
-        found, findings = discover(cache, self._tree, paths, settings, released, self._screened)
+        is_all_new = cache.is_empty and len(known) > _MANY_ATOMS
+        with in_background(self._tree.known_blobs, is_all_new) as wait:
+            screened = partial(self._screened, functools.cache(wait))
+            found, findings = discover(cache, self._tree, paths, settings, released, screened)
         plan = arrange(found, findings, self._tree, settings, known, hashes)
         plan["unclaimed"] = set(cache.paths(ATOM)) - {each.path for each in found}
         return plan
 
-    def _screened(self, paths: Sequence[str]) -> dict[str, tuple[str, str | None]]:
+    def _screened(
+        self, known_blobs: Callable[[], Mapping[str, str | None]], paths: Sequence[str]
+    ) -> dict[str, tuple[str, str | None]]:
         """Those that git shows to be as they were when a release found them clean."""
         released = self._clean_files
-        blobs = self._tree.known_blobs() if any(path in released for path in paths) else {}
+        blobs = known_blobs() if any(path in released for path in paths) else {}
         found = ((p, released[p]) for p in paths if p in released and p not in self._tree.links)
         return {path: about for path, about in found if about[0] == blobs.get(path)}
 

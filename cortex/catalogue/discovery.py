@@ -31,6 +31,8 @@ _NOTICE = re.compile(r"(CHANGELOG|CONTRIBUTING|LICEN[CS]E|CODE_OF_CONDUCT)\.md")
 
 
 _PLUGINS = [dialect for dialect in DIALECTS.values() if dialect.members]
+_TEXT_SUFFIXES = (".mdc", ".markdown", ".txt")
+_SUFFIXES = tuple({*_TEXT_SUFFIXES, *(s.lower() for d in DIALECTS.values() for s in d.suffixes)})
 _NOT_MARKDOWN = [d for d in DIALECTS.values() if d.syntax is not Syntax.MARKDOWN]
 _OTHER_SUFFIXES = tuple({suffix for d in _NOT_MARKDOWN for suffix in d.suffixes} - {".md"})
 
@@ -135,8 +137,9 @@ class _Search:
         self.findings: list[Finding] = []
 
     def run(self) -> list[Found]:
-        candidates = (path for path in self.paths if self.may_be_atom(path))
-        summaries = self.summarise_all([path for path in candidates if not self.dangles(path)])
+        documents = (path for path in self.paths if path.lower().endswith(_SUFFIXES))
+        candidates = [p for p in documents if self.may_be_atom(p) and not self.dangles(p)]
+        summaries = self.summarise_all(candidates)
         self.drop_links(summaries)
         folders = {path: DIALECTS[each.dialect].folder(path) for path, each in summaries.items()}
         holdings = self.assign_side_files(summaries, folders)
@@ -159,7 +162,7 @@ class _Search:
             # A host loads any file there that has an agent's header.
             return "/agents/" in path and is_in_host_folder(path) and not self.is_held(path)
         if forced := self.settings.dialect_for(path) or self.settings.last_resort_for(path):
-            return name.lower().endswith((".mdc", ".markdown", ".txt", *DIALECTS[forced].suffixes))
+            return name.lower().endswith((*_TEXT_SUFFIXES, *DIALECTS[forced].suffixes))
         if name.lower().endswith((".md", ".mdc")):
             return not _NOTICE.fullmatch(name)
         if not name.endswith(_OTHER_SUFFIXES):

@@ -79,7 +79,7 @@ class Context:
         if meanwhile and meanwhile not in sys.modules:
             with tree.listed_meanwhile():
                 import_module(meanwhile)
-                read_ahead(self.root, "history.*.disk", "catalogue.*.disk", "commit")
+                read_ahead(self.root, "history.*.disk", "catalogue.*.disk")
         return self._state(tree)
 
     def index(self, meanwhile: str) -> IndexTree:
@@ -119,18 +119,21 @@ class Context:
     def base_records(self, state: "State", ref: str | None = None) -> frozenset[str] | None:
         """The paths of the records that are final. None without a repository, where all are."""
         git = self.repository
+
+        def records_in(*commits: str) -> frozenset[str]:
+            trees = (CommitTree(git, commit, RECORD_FOLDERS) for commit in commits)
+            return frozenset(path for tree in trees for path in record_files(tree))
+
         if ref is not None:
-            commit = git.merge_base(ref, "HEAD") if git.find_commit("HEAD") else ref
-            return frozenset(record_files(CommitTree(git, commit)))
+            return records_in(git.merge_base(ref, "HEAD") if git.find_commit("HEAD") else ref)
         if not git.exists:
             return None
         branches = Branches(git)
-        final = {path for base in branches.bases() for path in record_files(CommitTree(git, base))}
+        final = records_in(*branches.bases())
         if branches.default is None and (others := record_files(state.tree).keys() - final):
             # A record can reach a remote branch by a squash, with none of this branch's commits.
-            trees = (CommitTree(git, tip, RECORD_FOLDERS) for tip in branches.published)
-            final.update(path for tree in trees for path in others & record_files(tree).keys())
-        return frozenset(final)
+            final |= others & records_in(*branches.published)
+        return final
 
     @contextlib.contextmanager
     def transaction(

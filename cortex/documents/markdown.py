@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from enum import Enum, auto
 
 _FENCE = re.compile(r"([ \t>]*(?:[-*+] +|[0-9]{1,9}[.)] +)?)(`{3,}|~{3,})(.*)")
-CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)(.{1,2000}?)(?<!`)\1(?!`)")
+CODE_SPAN = re.compile(r"(`(?<!``)`{0,2})(?!`)(.{1,2000}?)(?<!`)\1(?!`)")
 _LINK = re.compile(
     r"\]\( ?(?:<([^<>]{1,500})>|((?:[^\s()]|\([^\s()]{0,100}\)){1,500}))(?: [\"'][^)]{0,200})?\)"
-    r"|^ {0,3}\[[^\]^]{1,200}\]: +(\S{1,500})$"
 )
+_DEFINITION = re.compile(r" {0,3}\[[^\]^]{1,200}\]: +(\S{1,500})")
 _MAY_LINK = re.compile(r"\](?:\((?!https?://|#)|: +\S+$)", re.MULTILINE)
 _TELLING = tuple(re.compile(f"{start}.*") for start in ("```", "~~~", r"\][(:]"))
 _NOT_A_FILE = re.compile(r"^[a-zA-Z][a-zA-Z0-9+.-]*:|^[/#~]|[{}$<>*\[\]|]|\.\.\.")
@@ -63,13 +63,16 @@ def relative_links(text: str) -> Iterator[tuple[int, str]]:
         lines.append(text[start : end if (end := text.find("\n", start)) >= 0 else None])
         counted = start
     for index, line in prose_lines("\n".join(lines)):
-        if not _MAY_LINK.search(line):
-            continue
-        number = numbers[index + 1]
-        for link in _LINK.finditer(CODE_SPAN.sub("code", line)):
-            target = re.split(r"[#?]", link[1] or link[2] or link[3])[0]
+        for written in _targets(CODE_SPAN.sub("code", line)) if _MAY_LINK.search(line) else ():
+            target = written.partition("#")[0].partition("?")[0]
             if ("." in target or "/" in target) and not _NOT_A_FILE.search(target):
-                yield number, _unquoted(target) if "%" in target else target
+                yield numbers[index + 1], _unquoted(target) if "%" in target else target
+
+
+def _targets(line: str) -> list[str]:
+    if definition := _DEFINITION.fullmatch(line):
+        return [definition[1]]
+    return [bracketed or bare for bracketed, bare in _LINK.findall(line)]
 
 
 def _telling_places(text: str) -> list[int]:

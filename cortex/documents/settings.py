@@ -55,7 +55,10 @@ class Settings:
 
     def dialect_for(self, path: str) -> str | None:
         """The dialect that the last matching glob sets."""
-        return next((name for matches, name in reversed(self._dialects) if matches(path)), None)
+        for matches, name in reversed(self._dialects):
+            if matches(path):
+                return name
+        return None
 
     def silences(self, code: str, path: str) -> bool:
         if not self.section("silence"):

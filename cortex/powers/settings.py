@@ -71,6 +71,11 @@ class SettingsFile:
         return re.compile(f"(?:^|/)(?:{ends})$", re.IGNORECASE)
 
     @cached_property
+    def _endings(self) -> tuple[str, ...]:
+        """They rule out most paths sooner than the pattern does."""
+        return tuple(path.rpartition("*")[2].casefold() for path in self.paths)
+
+    @cached_property
     def _table(self) -> list[tuple[list[str], Meaning]]:
         return [(key.split("."), m) for keys, m in self.keys.items() for key in keys.split()]
 
@@ -80,7 +85,7 @@ class SettingsFile:
         return list(self.powers({}, lambda *_: 0))
 
     def claims(self, path: str) -> bool:
-        return bool(self._pattern.search(path))
+        return path.casefold().endswith(self._endings) and bool(self._pattern.search(path))
 
     def folder_of(self, path: str) -> str:
         """What is above the end that it claims."""

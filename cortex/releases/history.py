@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property, partial
@@ -185,21 +185,22 @@ class History:
         """Free the records read so far, with their texts. Each is read again if it is wanted."""
         self.records.made.clear()
         self.releases.made.clear()
+        self.__dict__.pop("_files", None)
         self._atoms = {True: {}, False: {}}
 
     def side_paths(self) -> list[str]:
         """Where the side files of the latest releases were."""
-        return [path for _, files in self._files() for path, (_, digest) in files.items() if digest]
+        return [path for _, files in self._files for path, (_, digest) in files.items() if digest]
 
     def _screened(self) -> dict[str, tuple[str, str | None]]:
-        clean = (files for is_screened, files in self._files() if is_screened)
+        clean = (files for is_screened, files in self._files if is_screened)
         return {path: about for files in clean for path, about in files.items() if about[0]}
 
-    def _files(self) -> Iterator[_Files]:
+    @cached_property
+    def _files(self) -> list[_Files]:
         latest = (release_path(each.id, each.version) for each in self.standings.values())
-        return filter(
-            None, (self._cache.detail(_RECORDS, path) for path in latest) if self._cache else ()
-        )
+        details = (self._cache.detail(_RECORDS, path) for path in latest) if self._cache else ()
+        return list(filter(None, details))
 
     def _released_digest(self, path: str, blob: str | None) -> str | None:
         holders = (each.id for each in self.known if path.startswith(_folder(each)))

@@ -166,10 +166,6 @@ class WorkingTree(Tree):
         return ids
 
     def known_blobs(self) -> Mapping[str, str | None]:
-        return self._unmodified
-
-    @cached_property
-    def _unmodified(self) -> dict[str, str]:
         """A file that is modified, or that git is told not to check, has a row with another tag."""
         options = ("-z", "-v", "--stage", "--modified")
         listing = self.repository.paths("ls-files", *options) if self.repository.exists else ()
