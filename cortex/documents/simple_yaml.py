@@ -21,7 +21,7 @@ from cortex.documents.text import composed
 _MAX_LENGTH = 20_000
 _QUOTED = r""""[^"\\\n]*"|'[^'\n]*'"""
 _START = r"""[^-?:,\[\]{}#&*!|>'"%@` \n]"""
-_ENTRY = re.compile(r"([A-Za-z][A-Za-z0-9_-]{0,99}):(?: +([^\n]*))?(?:\n|\Z)")
+_ENTRY = re.compile(r"( {0,16})([A-Za-z][A-Za-z0-9_-]{0,99}):(?: +([^\n]*))?(?:\n|\Z)")
 _SKIPPED = re.compile(r"(?: *\n|#[^\n]*(?:\n|\Z))*")
 _ITEM = re.compile(r"( *)- +([^\n]*)(?:\n|\Z)")
 _SPEAKER = re.compile(r"\n(?i:user|assistant) *:")
@@ -37,19 +37,13 @@ def read_simple(text: str, first_line: int = 1) -> Header | None:
     if len(text) > _MAX_LENGTH or not text.replace("\n", "").isprintable():
         return None
     spans: dict[KeyPath, Span] = {}
-    fields: dict[str, Any] = {}
-    at = start = _skip(text, 0)
     try:
-        while at < len(text):
-            entry = _ENTRY.match(text, at)
-            if entry is None or (key := entry[1]) in fields:
-                return None
-            fields[key], at = _value(text, entry, spans)
+        fields, end = _mapping(text, (), "", start := _skip(text, 0), spans)
     except _NotSimple:
         return None
     if fields:
-        spans[()] = Span(0, start, len(text))
-    return Header(fields, spans, text, first_line)
+        spans[()] = Span(0, start, end)
+    return Header(fields, spans, text, first_line) if end == len(text) else None
 
 
 def has_dialogue(header: Header) -> bool:
@@ -57,33 +51,58 @@ def has_dialogue(header: Header) -> bool:
     return "description" in header.fields and _SPEAKER.search(f"\n{header.text}") is not None
 
 
-def _value(text: str, entry: re.Match[str], spans: dict[KeyPath, Span]) -> tuple[Any, int]:
+def _mapping(
+    text: str, path: KeyPath, margin: str, at: int, spans: dict[KeyPath, Span]
+) -> tuple[dict[str, Any], int]:
+    """The entries with this margin, and where the line after them starts."""
+    fields: dict[str, Any] = {}
+    while (entry := _ENTRY.match(text, at)) and entry[1] == margin:
+        if (key := entry[2]) in fields:
+            raise _NotSimple
+        fields[key], at = _value(text, (*path, key), entry, spans)
+    return fields, at
+
+
+def _value(
+    text: str, path: KeyPath, entry: re.Match[str], spans: dict[KeyPath, Span]
+) -> tuple[Any, int]:
     """An entry's value, and where the next entry starts."""
-    path, written, following = (entry[1],), (entry[2] or "").rstrip(" "), _skip(text, entry.end())
-    start, end = entry.start(2), entry.start(2) + len(written)
+    written, following = (entry[3] or "").rstrip(" "), _skip(text, entry.end())
+    start, end = entry.start(3), entry.start(3) + len(written)
     value: Any
     if written[:1] == "[":
         value = _flow_list(text, path, start, end, spans)
     elif written:
         value = _scalar(written, path)
-    elif item := _ITEM.match(text, following):
-        value, margin, start = [], item[1], item.end(1)
-        while item and item[1] == margin:
-            place, written, at = (*path, len(value)), item[2].rstrip(" "), item.start(2)
-            value.append(_scalar(written, place))
-            spans[place] = Span(at, at, at + len(written))
-            end = following = _skip(text, item.end())
-            item = _ITEM.match(text, following)
+    elif (first := _ITEM.match(text, following)) and len(first[1]) >= len(entry[1]):
+        value, following = _block_list(text, path, first, spans)
+        start, end = first.end(1), _word_at(text, following)
+    elif (first := _ENTRY.match(text, following)) and len(first[1]) > len(entry[1]):
+        value, following = _mapping(text, path, first[1], following, spans)
+        start, end = first.end(1), _word_at(text, following)
     else:
-        value, start, end = None, entry.end(1) + 1, entry.end(1) + 1
-    spans[path] = Span(entry.start(), start, end)
+        value, start, end = None, entry.end(2) + 1, entry.end(2) + 1
+    spans[path] = Span(entry.start(2), start, end)
     return value, following
 
 
+def _block_list(
+    text: str, path: KeyPath, first: re.Match[str], spans: dict[KeyPath, Span]
+) -> tuple[list[Any], int]:
+    items: list[Any] = []
+    following = first.start()
+    while (item := _ITEM.match(text, following)) and item[1] == first[1]:
+        place, written, at = (*path, len(items)), item[2].rstrip(" "), item.start(2)
+        items.append(_scalar(written, place))
+        spans[place] = Span(at, at, at + len(written))
+        following = _skip(text, item.end())
+    return items, following
+
+
 def _flow_list(
-    text: str, path: tuple[str], start: int, end: int, spans: dict[KeyPath, Span]
+    text: str, path: KeyPath, start: int, end: int, spans: dict[KeyPath, Span]
 ) -> list[Any]:
-    if fold(path[0]) in BRACKETED_TEXT_KEYS:
+    if fold(str(path[0])) in BRACKETED_TEXT_KEYS:
         raise _NotSimple
     items: list[Any] = []
     at, is_closed = start + 1, text[start:end] == "[]"
@@ -105,6 +124,10 @@ def _scalar(written: str, path: KeyPath) -> Any:
     if ": " in written or " #" in written or written[-1] == ":" or is_retyped(written, path):
         raise _NotSimple
     return plain_value(composed(written), path)
+
+
+def _word_at(text: str, line: int) -> int:
+    return len(text) - len(text[line:].lstrip(" "))
 
 
 def _skip(text: str, at: int) -> int:

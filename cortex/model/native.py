@@ -32,7 +32,7 @@ class Native(Dialect):
             is_skill = candidate.name == SKILL_FILE and not candidate.has("type")
             return Claim.NONE if is_skill else Claim.OWN
         # Any encoding but UTF-16 and UTF-32 shows the word as it is, and most files do not have it.
-        if b"label" not in candidate.data and b"\0" not in candidate.data:
+        if b"label" not in candidate.head and b"\0" not in candidate.head:
             return Claim.NONE
         if not {"id", "label", "type"} <= candidate.keys.keys():
             return Claim.NONE

@@ -140,6 +140,11 @@ class Candidate:
         self._lowered = f"/{path.lower()}"
         self.folders = tuple(self._lowered.split("/")[1:-1])
         self.is_markdown = self._lowered.endswith(".md")
+        end = data.find(b"\n---\n") if data.startswith(b"---\n") else -1
+        # No encoding of the body can change what such a header says.
+        self._is_plain = end > 0 and data[:end].isascii()
+        self.head = data[: end + 5] if self._is_plain else data
+        """As much of the data as bears on `keys`."""
 
     @cached_property
     def text(self) -> str | None:
@@ -151,10 +156,8 @@ class Candidate:
     @cached_property
     def keys(self) -> dict[str, str]:
         """The header's top-level keys with their first lines. It works on broken headers too."""
-        end = self.data.find(b"\n---\n") if self.data.startswith(b"---\n") else -1
-        if end > 0 and self.data[:end].isascii():
-            # No encoding of the body can change what this header says.
-            text = unix_lines(self.data[: end + 5].decode())
+        if self._is_plain:
+            text = unix_lines(self.head.decode())
         else:
             text = (self.text or "")[:_GLANCE_CHARACTERS]
         late = late_header(text)

@@ -9,7 +9,7 @@ from cortex.problems import Finding, error, warning
 from cortex.releases.ledger import record_owner, release_path
 from cortex.versions.state import State
 
-_NOT_ON_WINDOWS = re.compile(r'[<>:"|?*\\\x00-\x1f]|[. ](?:/|$)')
+_NOT_ON_WINDOWS = re.compile(r'[<>:"|?*\\\x00-\x1f]')
 
 
 def unportable_names(state: State) -> list[Finding]:
@@ -20,16 +20,20 @@ def unportable_names(state: State) -> list[Finding]:
     for main, side_paths in held.items():
         seen = {main.casefold(): main}
         for path in side_paths:
-            name = posixpath.basename(path)
-            if _NOT_ON_WINDOWS.search(path) or portable(name) != name:
+            name, folded = path.rpartition("/")[2], path.casefold()
+            if _is_not_for_windows(path) or portable(name) != name:
                 found.append(_unportable(path, "Windows cannot hold a file of this name"))
-            elif (other := seen.setdefault(path.casefold(), path)) != path:
+            elif (other := seen.setdefault(folded, path)) != path:
                 found.append(_unportable(path, f"macOS and Windows take this for {other}"))
-            elif was := gone.get(path.casefold()):
+            elif was := gone.get(folded):
                 found.append(
                     _unportable(path, f"it was released as {was}, which git on macOS may keep")
                 )
     return found
+
+
+def _is_not_for_windows(path: str) -> bool:
+    return bool(_NOT_ON_WINDOWS.search(path)) or "./" in f"{path}/" or " /" in f"{path}/"
 
 
 def lost_content(state: State, final: Collection[str]) -> Iterator[Finding]:

@@ -33,10 +33,20 @@ def entry(chance):
     )
 
 
+def lines(chance, depth=0):
+    for _ in range(chance.randint(1, 3 - bool(depth))):
+        if depth < 2 and chance.random() < 0.25:
+            margin = chance.choice([" ", "  ", "    "])
+            yield f"{chance.choice([*KEYS, 'metadata'])}:"
+            yield from (margin[chance.random() < 0.03 :] + n for n in lines(chance, depth + 1))
+        else:
+            yield from entry(chance).split("\n")
+
+
 def test_what_it_reads_is_what_libyaml_gives(cases=10_000):
     chance, read = random.Random(0), 0
     for _ in range(cases):
-        text = "\n".join(entry(chance) for _ in range(chance.randint(1, 3)))
+        text = "\n".join(lines(chance))
         text += chance.choice(["", "\n", "\n"])
         if (header := read_simple(text, 2)) is not None:
             strict = read_strict(text, 2)
@@ -51,6 +61,7 @@ def test_what_it_reads_is_what_libyaml_gives(cases=10_000):
         "name: reviewer\ndescription: Reviews code, and says why — briefly.\ntools: Read, Grep\n",
         "description: 'Use it: always'\ntools: ['read', \"edit\", search/code]\nmodel: \n",
         "# A comment\nformat: 1\n\npaths:\n  - src/**\n  - '*.py'\nalwaysApply: false\n",
+        "metadata:\n  version: '1.0'\n  needs:\n    bins:\n      - go\n  os: []\nname: a\n",
     ],
 )
 def test_it_reads_the_usual_headers(text):
