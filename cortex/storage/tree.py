@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 Stamp = str | int
 _MAX_LINKS = 8
+_READ_AHEAD = 500_000
 
 _POINTER = re.compile(
     rb"version https://git-lfs\.github\.com/spec/v1\r?\n(?:ext-.*\n)*"
@@ -67,14 +68,24 @@ class Tree(ABC):
         return self.read(path)[:OPENING_BYTES]
 
     def read_each(self, paths: Sequence[str], limit: Limit = FILE) -> Iterator[bytes | Unreadable]:
-        """Many files in turn, none of which is kept in memory."""
+        """Many files in turn, of which only a few are in memory at once.
+
+        It reads ahead, since work runs slower when system calls keep breaking it up.
+        """
+        batch: list[bytes | Unreadable] = []
+        size = 0
         for path in paths:
             try:
                 if (self.entries[path].size or 0) > limit.size:
                     raise limit.exceeded(self.opening(path))
-                yield self.read(path)
+                batch.append(data := self.read(path))
+                size += len(data)
             except Unreadable as fault:
-                yield fault
+                batch.append(fault)
+            if size > _READ_AHEAD:
+                yield from batch
+                batch, size = [], 0
+        yield from batch
 
     def stamp(self, path: str) -> Stamp | None:
         """Equal stamps mean equal content. None if the tree cannot vouch without a read."""
