@@ -138,8 +138,7 @@ class _Search:
 
     def run(self) -> list[Found]:
         documents = (path for path in self.paths if path.lower().endswith(_SUFFIXES))
-        candidates = [p for p in documents if self.may_be_atom(p) and not self.dangles(p)]
-        summaries = self.summarise_all(candidates)
+        summaries = self.summarise_all([path for path in documents if not self.dangles(path)])
         self.drop_links(summaries)
         folders = {path: DIALECTS[each.dialect].folder(path) for path, each in summaries.items()}
         holdings = self.assign_side_files(summaries, folders)
@@ -173,6 +172,8 @@ class _Search:
     def dangles(self, path: str) -> bool:
         """A released atom is not left out like this, or it would be taken for a deleted one."""
         if path not in self.tree.links or path in self.released or self.tree.exists(path):
+            return False
+        if not self.may_be_atom(path):
             return False
         if (target := self.tree.follow(path)) is not None:
             message = f"the target of this symlink, {target}, is gone, so no host loads it"
@@ -242,7 +243,7 @@ class _Search:
         )
 
     def summarise(self, paths: Iterable[str]) -> dict[str, FileSummary]:
-        requests = {path: self.request(path) for path in paths}
+        requests = {path: self.request(path) for path in paths if self.may_be_atom(path)}
         found = self.cache.summaries(ATOM, requests, self.screened)
         return {path: summary for path, summary in found.items() if summary}
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+COLLECTIONS = (list, dict)
 _OPENERS, _CLOSERS = "([{", ")]}"
 
 
@@ -38,7 +39,7 @@ def scalar_text(value: object) -> str:
 def comma_list(value: object) -> list[str] | None:
     """The entries of a list or of a comma-separated string; None for any other shape."""
     items = value if isinstance(value, list) else [value]
-    if any(isinstance(item, list | dict) for item in items):
+    if any(isinstance(item, COLLECTIONS) for item in items):
         return None
     return [entry for item in items for entry in split_outside_brackets(scalar_text(item), ",\n")]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from cortex.documents.document import Document, Syntax
-from cortex.documents.lists import comma_list, scalar_text, tool_list
+from cortex.documents.lists import COLLECTIONS, comma_list, scalar_text, tool_list
 from cortex.documents.spelling import closest, fold
 from cortex.documents.vocabulary import choose, flag
 from cortex.model.atom import Dialect, Reading
@@ -24,7 +24,7 @@ class Shape:
 
 
 def _text(value: Any) -> str | None:
-    return None if isinstance(value, list | dict) else scalar_text(value).strip()
+    return None if isinstance(value, COLLECTIONS) else scalar_text(value).strip()
 
 
 def _person(value: Any) -> str | None:
@@ -74,8 +74,10 @@ class HeaderDialect(Dialect):
         extras = {k: v for k, v in source.document.fields.items() if k != self.body_key}
         findings = [*self._check_file(source), *self._check_keys(source)]
         for key, (name, shape) in {"name": ("name", TEXT), **self.keys}.items():
-            if extras.get(key) in (None, ""):
-                extras.pop(key, None)
+            if key not in extras:
+                continue
+            if extras[key] in (None, ""):
+                del extras[key]
             elif (value := shape.read(extras[key])) is not None:
                 values[name] = value
                 del extras[key]
@@ -111,7 +113,7 @@ class HeaderDialect(Dialect):
 
     def meant_key(self, key: str) -> str | None:
         """The host's key that an unknown one is a slip for."""
-        if key in (*self.keys, self.body_key) or key in self.other_keys or key in _TOLERATED:
+        if key in self.keys or key in self.other_keys or key in _TOLERATED or key == self.body_key:
             return None
         known = [*self.keys, *self.other_keys]
         return self.confusions.get(fold(key)) or closest(key, known, cutoff=0.8)

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from cortex.documents.document import Document, header_text, late_header
-from cortex.documents.lists import scalar_text
+from cortex.documents.lists import COLLECTIONS, scalar_text
 from cortex.documents.text import as_text, composed, decode, unix_lines
 from cortex.limits import DOCUMENT
 from cortex.model.hashing import SideFile, content_hash, version_paths
@@ -106,7 +106,7 @@ class SourceFile:
     def text(self, key: str) -> str:
         """A field that should be text, or "" if it is absent or is something else."""
         value = self.document.fields.get(key)
-        return "" if isinstance(value, list | dict) else scalar_text(value).strip()
+        return "" if isinstance(value, COLLECTIONS) else scalar_text(value).strip()
 
     def line(self, *path: str | int) -> int:
         return self.document.header.line(*path)

@@ -53,7 +53,7 @@ def stated_powers(
 
 def inline_commands(body: str) -> Iterator[Power]:
     """What a skill or a command has the host run, to put the output in its text."""
-    for found in _INLINE.finditer(body) if "!" in body else ():
+    for found in _INLINE.finditer(body) if "!`" in body or "```!" in body else ():
         command = (found[1] or found[2]).strip()
         line = body.count("\n", 0, found.start()) + 1
         yield Power(Kind.PROGRAM, command, Effect.ALLOW, "body", command=command, line=line)

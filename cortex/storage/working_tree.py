@@ -52,7 +52,7 @@ def untracked_files(
     others: dict[str, list[str]]
     kept_for, stamps, others = (cache and cache.load()) or ("", {}, {})
     if kept_for != key:
-        stamps, others = dict.fromkeys(_folders_of(tracked)), {}
+        stamps, others = dict.fromkeys(sorted(_folders_of(tracked))), {}
     root, now = f"{repository.folder}{os.sep}", time.time_ns()
     replaced, opened = [], []
     for folder, earlier in stamps.items():

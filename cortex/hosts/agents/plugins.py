@@ -50,11 +50,13 @@ class PluginDialect(HeaderDialect):
         return Claim.NAME if is_ours else Claim.NONE
 
     def folder(self, path: str) -> str | None:
+        if not path.endswith(self.manifests):
+            return None
         ends = (end for end in self.manifests if path == end or path.endswith(f"/{end}"))
         return next((path.removesuffix(end).rstrip("/") for end in ends), None)
 
     def is_main_file(self, path: str) -> bool:
-        return path.endswith(self.manifests) and self.folder(path) is not None
+        return self.folder(path) is not None
 
     def listed(self, source: SourceFile) -> Iterator[Listed]:
         for key in (*self.members, "hooks", "mcpServers"):
