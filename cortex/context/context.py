@@ -121,7 +121,8 @@ class Context:
         git = self.repository
 
         def records_in(*commits: str) -> frozenset[str]:
-            trees = (CommitTree(git, commit, RECORD_FOLDERS) for commit in commits)
+            listed, _ = git.last_listed
+            trees = (CommitTree(git, c, () if c == listed else RECORD_FOLDERS) for c in commits)
             return frozenset(path for tree in trees for path in record_files(tree))
 
         if ref is not None:
