@@ -49,6 +49,8 @@ class Section(NamedTuple):
     """Its entry in the navigation, which leads to its first page. With no page it has none."""
     publish: str = ""
     """If set, the section is private unless `site.publish` in cortex.yml lists this word."""
+    is_in_parts: bool = False
+    """Whether it has many pages, each about a small part of the workspace."""
 
 
 def brief(text: str, most: int = 240) -> str:

@@ -36,12 +36,12 @@ SECTIONS = (
     Section(index_pages.governance_pages, "Governance"),
     Section(index_pages.project_pages, "Projects"),
     Section(fleet_pages.fleet_pages, "Fleet"),
-    Section(mission_pages.mission_pages, "Missions", publish="missions"),
-    Section(note_pages.knowledge_pages, "Knowledge", publish="knowledge"),
-    Section(note_pages.memory_pages, "Memory", publish="memory"),
+    Section(mission_pages.mission_pages, "Missions", publish="missions", is_in_parts=True),
+    Section(note_pages.knowledge_pages, "Knowledge", publish="knowledge", is_in_parts=True),
+    Section(note_pages.memory_pages, "Memory", publish="memory", is_in_parts=True),
     Section(divergence_pages.divergence_pages, "Divergence"),
-    Section(history.changelog_pages, "Changelog"),
-    Section(atom_pages.atom_pages),
+    Section(history.changelog_pages, "Changelog", is_in_parts=True),
+    Section(atom_pages.atom_pages, is_in_parts=True),
     Section(search_files),
     Section(data_files.machine_files),
     Section(lambda _: data_files.static_files()),
@@ -63,13 +63,17 @@ class Pages:
         self.files: dict[str, Page | Asset] = {}
         self.navigation = navigation(site)
         self._sections: dict[str, str] = {}
+        self._parts: list[Page] = []
+        self._overviews: list[Page] = []
         for section in SECTIONS:
             if section.publish and not site.publishes(section.publish):
                 continue
             for file in section.pages(site):
                 self.files[file.path] = file
-                if section.label and isinstance(file, Page):
-                    self._sections[file.path] = section.label
+                if isinstance(file, Page):
+                    (self._parts if section.is_in_parts else self._overviews).append(file)
+                    if section.label:
+                        self._sections[file.path] = section.label
 
     def __iter__(self) -> Iterator[tuple[str, bytes]]:
         for page, content in self.rendered(lambda page: encoded(self.html(page))):
@@ -78,23 +82,27 @@ class Pages:
             yield asset.path, asset.content()
 
     def assets(self) -> Iterator[Asset]:
-        """Some are made from every atom, so a forked process would copy the whole catalogue."""
         return (file for file in self.files.values() if isinstance(file, Asset))
 
     def rendered(self, render: Callable[[Page], bytes]) -> Iterator[tuple[Page, bytes]]:
-        """Every page, on several cores, and with no more than a batch in memory."""
+        """Every page, with no more than a batch in memory.
+
+        Overviews, like assets, are made in this process: a fork would copy all the atoms in them.
+        """
 
         def work(runs: Sequence[Sequence[Page]]) -> list[list[bytes]]:
             return [list(map(render, run)) for run in runs]
 
-        pages = [file for file in self.files.values() if isinstance(file, Page)]
         # What all pages share is worked out for the first that needs it, so once if before a fork.
-        for page in {p.template: p for p in pages if p.folder.startswith("atoms/")}.values():
+        for page in {p.template: p for p in self._parts if p.folder.startswith("atoms/")}.values():
             self.html(page)
-        for batch in _cut(pages, _BATCH):
+        for batch in _cut(self._parts, _BATCH):
             contents = parallel_map(work, _cut(batch, _RUN), _WORTH_A_PROCESS)
             yield from zip(batch, chain.from_iterable(contents), strict=True)
             self.site.forget()
+        for page in self._overviews:
+            yield page, render(page)
+        self.site.forget()
 
     def read(self, path: str, **more: Any) -> bytes:
         file = self.files[path]
