@@ -16,6 +16,8 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 _MOST_PROCESSES = 8
+# What a process and its forks may take together.
+_MEMORY = 950 * 2**20
 _FORKS_IN_A_START = 12
 # A part is at least this fraction of one process's share, since it may start a git of its own.
 _FINEST_SHARE = 16
@@ -41,6 +43,13 @@ def _can_fork() -> bool:
         return False
 
 
+def _room_for_forks() -> int:
+    """Each may come to copy a quarter of this process."""
+    with open("/proc/self/statm", "rb") as status:
+        size = int(status.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    return 4 * (_MEMORY - size) // size
+
+
 def parallel_map(
     work: Callable[[Sequence[T]], list[Any]],
     jobs: Sequence[T],
@@ -53,7 +62,10 @@ def parallel_map(
     """
     if len(jobs) < 2 * worth_one or not ((can_fork := _can_fork()) or is_portable):
         return work(jobs)
-    count = min(_cores(), len(jobs) // (worth_one * (1 if can_fork else _FORKS_IN_A_START)))
+    if can_fork:
+        count = min(_cores(), len(jobs) // worth_one, 1 + _room_for_forks())
+    else:
+        count = min(_cores(), len(jobs) // (worth_one * _FORKS_IN_A_START))
     if count < 2:
         return work(jobs)
     parts = _parts(jobs, count, max(worth_one, len(jobs) // (_FINEST_SHARE * count)))

@@ -40,3 +40,16 @@ def test_a_slow_process_is_left_less_to_do():
 def test_what_a_helper_fails_at_is_done_again():
     assert printed("n if os.getpid() == parent else os.kill(os.getpid(), 9)") == "1000"
     assert printed("n + 0 // (n - 1)").startswith("ZeroDivisionError")
+
+
+@pytest.mark.parametrize(("times_its_size", "processes"), [(1.1, 1), (1.6, 3), (9, 8)])
+def test_there_are_only_as_many_forks_as_fit_in_memory(times_its_size, processes):
+    program = f"""import os
+from cortex.storage import parallel
+held, forks = b"." * 2**26, []
+size = int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+parallel._cores, parallel._MEMORY = lambda: 8, int({times_its_size} * size)
+os.register_at_fork(before=lambda: forks.append(1))
+assert parallel.parallel_map(list, range(1000), 10) == list(range(1000))
+print(1 + len(forks))"""
+    assert int(subprocess.check_output([sys.executable, "-c", program], cwd=PROJECT)) == processes
