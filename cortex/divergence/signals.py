@@ -14,6 +14,7 @@ from cortex.model.atom import Atom
 from cortex.model.terms import Relation
 from cortex.search.embedder import Embedder
 from cortex.similarity import rewordings
+from cortex.similarity.rewordings import Embedded
 from cortex.similarity.shingles import Collection, Index, Overlap, Shingles, shingles
 from cortex.storage.parallel import parallel_map
 
@@ -61,6 +62,7 @@ def pollinate(a: Side, b: Side, ancestor: Side | None, embedder: Embedder | None
         ancestor.state.forget()
     known: dict[object, Shingles] = {}
     ours, theirs = (_Texts(side.atoms.values(), _documents(side), known) for side in (a, b))
+    known.clear()
     mine, other = _made_anew(ours, *since[0]), _made_anew(theirs, *since[1])
     matches = _matches(ours, theirs, lambda x: x.id in mine, lambda x: x.id in other, embedder)
     return _ranked(_signal(*match) for match in matches if not _came_from(match[0], match[1]))
@@ -102,11 +104,13 @@ class _Texts:
         self.groups: list[list[Atom]] = list(by_runs.values())
         self.collection = Collection(list(by_runs))
 
-    def essences(self, numbers: Sequence[int], expected: int) -> list[str]:
+    def embedded(self, numbers: Sequence[int], expected: int, embedder: Embedder) -> Embedded:
+        """Less the lines that more than the `expected` number of texts have."""
         atoms = [group[0] for group in self.groups]
         repeated = rewordings.repeated_lines(self._wordings(atoms), expected)
         texts = self._wordings([atoms[number] for number in numbers])
-        return [rewordings.essence(text, repeated) for text in texts]
+        essences = (rewordings.essence(text, repeated) for text in texts)
+        return rewordings.embedded(zip(numbers, essences, strict=True), embedder)
 
     def _wordings(self, atoms: Sequence[Atom]) -> Iterator[str]:
         return map(_wording, atoms, self._documents(atoms))
@@ -148,14 +152,12 @@ def _matches(
     rows = [number for number, group in enumerate(ours.groups) if any(map(is_ours, group))]
     columns = [number for number, group in enumerate(theirs.groups) if any(map(is_theirs, group))]
     best = _copies(ours.collection, rows, theirs.collection)
+    # The vectors need the memory.
+    ours.collection = theirs.collection = Collection([])
     if embedder and rows and columns:
-        if ours is theirs:
-            other = ours.essences(columns, 2)
-            mine = list(map(dict(zip(columns, other, strict=True)).__getitem__, rows))
-        else:
-            mine, other = ours.essences(rows, 1), theirs.essences(columns, 1)
-        for first, second, cosine, margin in rewordings.nearest(mine, other, embedder):
-            row, column = rows[first], columns[second]
+        other = theirs.embedded(columns, 2 if ours is theirs else 1, embedder)
+        mine = other.only(rows) if ours is theirs else ours.embedded(rows, 1, embedder)
+        for row, column, cosine, margin in rewordings.nearest(mine, other):
             # A plugin's summary is close to each of its members, and is a rewording of none.
             is_fair = ours.groups[row][0].is_composite == theirs.groups[column][0].is_composite
             known, why = best.get((row, column), (0.0, ""))

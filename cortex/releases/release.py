@@ -142,8 +142,8 @@ class Release:
             renamed = {"changed_fields": record["changedFields"], "valid_yaml": record["validYaml"]}
             renamed["time"] = datetime.fromisoformat(record["time"]).astimezone(UTC)
             release = msgspec.convert(record | renamed | {"has_linked": "linked" in record}, cls)
-            for each in (release, *release.follows, *release.uses.values()):
-                order(each.version)  # It raises for one that is no version.
+            for pin in (release.pin, *release.follows, *release.uses.values()):
+                order(pin.version)  # It raises for one that is no version.
         except _MALFORMED as fault:
             raise _malformed(fault) from None
         return release

@@ -2,11 +2,15 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
 from cortex.documents.markdown import prose_lines
 from cortex.search.embedder import Embedder
+
+if TYPE_CHECKING:
+    from cortex.search.model import Vectors
 
 _MOST_WORDS = 300
 _SHORT_WORDS = 40
@@ -36,42 +40,53 @@ def _lines(text: str) -> Iterator[str]:
     return (" ".join(line.split()) for _, line in prose_lines(text) if line.strip())
 
 
-def nearest(
-    ours: Sequence[str], theirs: Sequence[str], embedder: Embedder
-) -> Iterator[tuple[int, int, float, float]]:
+class Embedded(NamedTuple):
+    """Some texts, by their numbers. The texts themselves would take more memory than all this."""
+
+    places: Mapping[int, int]
+    """The row of each text that is long enough to judge. Equal texts have the same."""
+    vectors: "Vectors"
+    words: Sequence[int]
+    """How many each row has."""
+
+    def only(self, numbers: Iterable[int]) -> "Embedded":
+        return self._replace(places={n: self.places[n] for n in numbers if n in self.places})
+
+
+def embedded(texts: Iterable[tuple[int, str]], embedder: Embedder) -> Embedded:
+    rows: dict[str, int] = {}
+    places = {n: rows.setdefault(text, len(rows)) for n, text in texts if _is_enough(text)}
+    return Embedded(places, embedder.embed(list(rows)), [len(text.split()) for text in rows])
+
+
+def nearest(ours: Embedded, theirs: Embedded) -> Iterator[tuple[int, int, float, float]]:
     """For each of our texts, the closest of theirs, with their cosine and its margin.
 
     A margin runs from -1 to 1, and is 0 where two texts start to look like a rewording.
     """
     from cortex.search.nearest import BLOCK, Nearest
 
-    rows, columns = (
-        [number for number, text in enumerate(texts) if _is_enough(text)]
-        for texts in (ours, theirs)
-    )
-    if not rows or not columns:
-        return
-    texts = list(dict.fromkeys([*(theirs[n] for n in columns), *(ours[n] for n in rows)]))
-    vectors, places = embedder.embed(texts), {text: n for n, text in enumerate(texts)}
     holders = defaultdict(list)
-    for column in columns:
-        holders[places[theirs[column]]].append(column)
-    index = Nearest(vectors, len(rows))
+    for column, place in theirs.places.items():
+        holders[place].append(column)
+    rows = list(ours.places) if holders else []
+    index = Nearest(theirs.vectors, len(rows))
     index.add(list(holders))
     for start in range(0, len(rows), BLOCK):
         block = rows[start : start + BLOCK]
         # In one catalogue the closest text is the text itself.
-        best, cosines = index.closest(vectors[[places[ours[n]] for n in block]], _NEIGHBOURS + 1)
+        queries = ours.vectors[[ours.places[row] for row in block]]
+        best, cosines = index.closest(queries, _NEIGHBOURS + 1)
         for row, found, scores in zip(block, best.tolist(), cosines.tolist(), strict=True):
             near = ((n, s) for place, s in zip(found, scores, strict=True) for n in holders[place])
             for column, cosine in islice(near, _NEIGHBOURS + 1):
-                if (margin := _margin(cosine, ours[row], theirs[column])) >= -1:
+                words = max(ours.words[ours.places[row]], theirs.words[theirs.places[column]])
+                if (margin := _margin(cosine, words)) >= -1:
                     yield row, column, cosine, margin
 
 
-def _margin(cosine: float, first: str, second: str) -> float:
+def _margin(cosine: float, words: int) -> float:
     """A long text's vector is a mean, which draws it near to every text in its field."""
-    words = max(len(first.split()), len(second.split()))
     length = min(1.0, max(0.0, math.log(words / _SHORT_WORDS, _MOST_WORDS / _SHORT_WORDS)))
     bar = _SHORT_BAR + (_LONG_BAR - _SHORT_BAR) * length
     return min(1.0, (cosine - bar) / (1 - bar if cosine > bar else _DOUBT))

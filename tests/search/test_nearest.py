@@ -43,7 +43,8 @@ def _method(request, monkeypatch):
 
 def test_the_rewordings_are_those_of_the_long_way(embedder):
     texts = [f"{number} " + "word " * 12 for number in range(COUNT)]
-    found = rewordings.nearest(texts, texts, embedder)
+    embedded = rewordings.embedded(enumerate(texts), embedder)
+    found = rewordings.nearest(embedded, embedded)
     close = {(row, column) for row, column, cosine, _ in found if cosine > 0.7}
     assert close == set(map(tuple, np.argwhere(embedder.cosines > 0.7).tolist()))
     assert len(close) > COUNT + 200
