@@ -103,7 +103,7 @@ def _write(
     # Before any process is forked to render, so that each side is read once.
     omitted = omissions(site)
     if not dry_run:
-        # This takes the most memory, so it comes before the pages are listed, which then reuse it.
+        # This takes the most memory, so it comes before all else that the pages share.
         site.once(likenesses)
     pages = Pages(site)
     kept = Kept() if dry_run else write_folder(out, files(pages))

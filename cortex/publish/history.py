@@ -121,6 +121,8 @@ def rows(site: Site, listed: Iterable[Released]) -> list[dict[str, Any]]:
 
 
 def _changelog_values(site: Site, number: int) -> Mapping[str, Any]:
+    # Each record holds an atom's text, and one batch of these pages may show every record.
+    site.state.history.forget()
     shown = rows(site, site.releases[(number - 1) * _PER_PAGE : number * _PER_PAGE])
     return {
         "days": grouped(shown, lambda row: str(row["release"].time.date())),

@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,7 +53,7 @@ def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> Kept:
             earlier = {(file.relative_to(folder).as_posix(), _UNKNOWN) for file in held}
         listed = sorted(path for path, digest in earlier if digest == _UNKNOWN and path not in made)
         unknown = [path for path in listed if os.path.lexists(folder / path)]
-        _list(folder, {*made.items(), *((path, _UNKNOWN) for path in unknown)})
+        _list(folder, chain(made.items(), ((path, _UNKNOWN) for path in unknown)))
     finally:
         shutil.rmtree(staging, ignore_errors=True)
     return Kept(kept, unknown)
@@ -107,9 +108,9 @@ def _present(folder: Path, paths: Iterable[str]) -> _Listing:
     return {(path, digest) for path in paths if (digest := _digest(folder, path))}
 
 
-def _list(folder: Path, files: _Listing) -> None:
-    lines = "".join(f"{digest}  {path}\n" for path, digest in sorted(files))
-    disk.replace_file(folder / MARKER, os.fsencode(lines))
+def _list(folder: Path, files: Iterable[tuple[str, str]]) -> None:
+    lines = (os.fsencode(f"{digest}  {path}\n") for path, digest in sorted(files))
+    disk.replace_file(folder / MARKER, lines)
 
 
 def _digest(folder: Path, path: str) -> str | None:

@@ -32,6 +32,8 @@ class Page:
     values: Callable[[], Mapping[str, Any]] = dict
     """Called only when the page is rendered, so that a server pays for one page at a time."""
     description: str = ""
+    section: str = ""
+    """Its entry in the navigation."""
 
     @property
     def path(self) -> str:

@@ -1,8 +1,9 @@
 """Turns a workspace into pages. It is pure: nothing here writes, or knows of MkDocs."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from itertools import chain, islice
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -60,20 +61,13 @@ class Pages:
 
     def __init__(self, site: Site) -> None:
         self.site = site
-        self.files: dict[str, Page | Asset] = {}
         self.navigation = navigation(site)
-        self._sections: dict[str, str] = {}
-        self._parts: list[Page] = []
-        self._overviews: list[Page] = []
-        for section in SECTIONS:
-            if section.publish and not site.publishes(section.publish):
-                continue
-            for file in section.pages(site):
-                self.files[file.path] = file
-                if isinstance(file, Page):
-                    (self._parts if section.is_in_parts else self._overviews).append(file)
-                    if section.label:
-                        self._sections[file.path] = section.label
+        self._sections = [s for s in SECTIONS if not s.publish or site.publishes(s.publish)]
+
+    @cached_property
+    def files(self) -> Mapping[str, Page | Asset]:
+        """For a server. A build goes through them without holding them all."""
+        return {file.path: file for file in self._listed(self._sections)}
 
     def __iter__(self) -> Iterator[tuple[str, bytes]]:
         for page, content in self.rendered(lambda page: encoded(self.html(page))):
@@ -82,7 +76,7 @@ class Pages:
             yield asset.path, asset.content()
 
     def assets(self) -> Iterator[Asset]:
-        return (file for file in self.files.values() if isinstance(file, Asset))
+        return (file for file in self._listed(self._sections) if isinstance(file, Asset))
 
     def rendered(self, render: Callable[[Page], bytes]) -> Iterator[tuple[Page, bytes]]:
         """Every page, with no more than a batch in memory.
@@ -93,16 +87,27 @@ class Pages:
         def work(runs: Sequence[Sequence[Page]]) -> list[list[bytes]]:
             return [list(map(render, run)) for run in runs]
 
-        # What all pages share is worked out for the first that needs it, so once if before a fork.
-        for page in {p.template: p for p in self._parts if p.folder.startswith("atoms/")}.values():
-            self.html(page)
-        for batch in _cut(self._parts, _BATCH):
-            contents = parallel_map(work, _cut(batch, _RUN), _WORTH_A_PROCESS)
+        templates: set[str] = set()
+        for batch in _cut(self._pages(is_in_parts=True), _BATCH):
+            # What pages share is worked out for the first that needs it, so once if before a fork.
+            for page in {p.template: p for p in batch if p.template not in templates}.values():
+                templates.add(page.template)
+                self.html(page)
+            contents = parallel_map(work, list(_cut(batch, _RUN)), _WORTH_A_PROCESS)
             yield from zip(batch, chain.from_iterable(contents), strict=True)
             self.site.forget()
-        for page in self._overviews:
+        for page in self._pages(is_in_parts=False):
             yield page, render(page)
         self.site.forget()
+
+    def _pages(self, is_in_parts: bool) -> Iterator[Page]:
+        files = self._listed(each for each in self._sections if each.is_in_parts == is_in_parts)
+        return (file for file in files if isinstance(file, Page))
+
+    def _listed(self, sections: Iterable[Section]) -> Iterator[Page | Asset]:
+        for section in sections:
+            for file in section.pages(self.site):
+                yield replace(file, section=section.label) if isinstance(file, Page) else file
 
     def read(self, path: str, **more: Any) -> bytes:
         file = self.files[path]
@@ -115,7 +120,7 @@ class Pages:
             "page": page,
             "root": "../" * page.folder.count("/"),
             "navigation": self.navigation,
-            "section": self._sections.get(page.path, ""),
+            "section": page.section,
         }
         return page_templates().get_template(page.template).render(values, **page.values(), **more)
 
@@ -136,8 +141,9 @@ def encoded(text: str) -> bytes:
     return redact(text).encode(errors="replace")
 
 
-def _cut(pages: Sequence[Page], size: int) -> list[Sequence[Page]]:
-    return [pages[start : start + size] for start in range(0, len(pages), size)]
+def _cut(pages: Iterable[Page], size: int) -> Iterator[list[Page]]:
+    rest = iter(pages)
+    return iter(lambda: list(islice(rest, size)), [])
 
 
 @cache

@@ -38,8 +38,11 @@ def test_a_build_holds_only_a_few_texts_at_a_time(repo, monkeypatch):
     repo.workspace.bump()
     monkeypatch.setattr(pages, "_BATCH", 6)
     monkeypatch.setattr("cortex.publish.site._READ_AT_ONCE", 4)
+    monkeypatch.setattr("cortex.publish.history._PER_PAGE", 5)
+    looked_at = {"index.html", "atoms/s9/index.html", "changelog/6/index.html"}
+    looked_at |= {"find/words.js", "catalogue.json"}
     for path, _ in pages.Pages(read_site(repo.workspace)):
-        if path in ("index.html", "atoms/s9/index.html", "find/words.js", "catalogue.json"):
+        if path in looked_at:
             gc.collect()
             alive = gc.get_objects()
             assert sum(type(each) is Document and "Ibex" in each.body for each in alive) < 15
