@@ -1,10 +1,10 @@
 """All the atoms of one tree, with what is wrong with them."""
 
-import functools
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache as memoised
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -193,24 +193,23 @@ class Contents:
         released = {entry.path: entry.dialect for entry in known}
         is_all_new = cache.is_empty and len(known) > _MANY_ATOMS
         with in_background(self._tree.known_blobs, is_all_new) as wait:
-            screened = partial(self._screened, functools.cache(wait))
+            screened = partial(self._screened, memoised(self._past.screened), memoised(wait))
             found, findings = discover(cache, self._tree, paths, settings, released, screened)
         plan = arrange(found, findings, self._tree, settings, known, hashes)
         plan["unclaimed"] = set(cache.paths(ATOM)) - {each.path for each in found}
         return plan
 
     def _screened(
-        self, known_blobs: Callable[[], Mapping[str, str | None]], paths: Sequence[str]
+        self,
+        clean_files: Callable[[], Mapping[str, tuple[str, str | None]]],
+        known_blobs: Callable[[], Mapping[str, str | None]],
+        paths: Sequence[str],
     ) -> dict[str, tuple[str, str | None]]:
         """Those that git shows to be as they were when a release found them clean."""
-        released = self._clean_files
+        released = clean_files()
         blobs = known_blobs() if any(path in released for path in paths) else {}
         found = ((p, released[p]) for p in paths if p in released and p not in self._tree.links)
         return {path: about for path, about in found if about[0] == blobs.get(path)}
-
-    @cached_property
-    def _clean_files(self) -> Mapping[str, tuple[str, str | None]]:
-        return self._past.screened()
 
     def _as_released(self, outlines: Mapping[str, Outline]) -> Iterator[Outline]:
         """Format 1 began by giving a skill at a plugin's top the whole folder, and hashed it so.

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, pairwise, repeat
+from struct import iter_unpack
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -100,8 +101,10 @@ class Index:
         Most runs are in one text alone, and those can then be left out.
         """
         sketches = [text.runs[:_SKETCH] for text in among or ()]
-        self._wanted = None if among is None else set(_repeated_runs(sketches))
-        self._postings: dict[int, tuple[int, ...]] = {}
+        self._is_whole = among is None
+        self._postings: dict[int, tuple[int, ...]] = {
+            run: () for run, _ in _pairs(_repeated_runs(sketches))
+        }
         self._count = 0
         for text in texts:
             self.add(text)
@@ -109,7 +112,7 @@ class Index:
     def add(self, text: Shingles) -> None:
         postings, posting, sketch = self._postings, (self._count,), text.runs[:_SKETCH]
         self._count += 1
-        for run in sketch if self._wanted is None else self._wanted.intersection(sketch):
+        for run in sketch if self._is_whole else filter(postings.__contains__, sketch):
             if len(earlier := postings.get(run, ())) < _MOST_POSTINGS:
                 postings[run] = earlier + posting
 
@@ -161,7 +164,7 @@ class Collection:
         if spare not in self._weights:
             self._weights[spare] = {
                 run: _WEIGHTS[min(count - spare, len(_WEIGHTS)) - 1]
-                for run, count in self._counts.items()
+                for run, count in _pairs(self._counts)
                 if count - spare > 1
             }
         return self._weights[spare]
@@ -176,15 +179,16 @@ def _one_of_each_family(texts: Sequence[Shingles]) -> Iterator[Shingles]:
         earlier.add(text)
 
 
-def _repeated_runs(texts: Sequence[Sequence[int]]) -> dict[int, int]:
-    """The runs that several texts have, each with their number."""
+def _repeated_runs(texts: Sequence[Sequence[int]]) -> bytes:
+    """The runs that several texts have, each followed by their number, for `_pairs` to unpack."""
 
     def count(ranges: Sequence[tuple[int, int]]) -> list[Any]:
         found = []
         for low, high in ranges:
             parts = (runs[bisect_right(runs, low) : bisect_right(runs, high)] for runs in texts)
             counts = Counter(chain.from_iterable(parts))
-            found.append({run: number for run, number in counts.items() if number > 1})
+            repeated = (pair for pair in counts.items() if pair[1] > 1)
+            found.append(array("q", chain.from_iterable(repeated)).tobytes())
         return found
 
     # Most runs occur once. Counting a range of them at a time spares holding them all.
@@ -192,7 +196,11 @@ def _repeated_runs(texts: Sequence[Sequence[int]]) -> dict[int, int]:
     pieces = min(_MOST_RANGES, sum(map(len, texts)) // _RUNS_A_RANGE)
     bounds = [sample[len(sample) * n // pieces] for n in range(1, pieces)]
     found = parallel_map(count, list(pairwise([-_BEYOND, *bounds, _BEYOND])), worth_one=2)
-    return dict(chain.from_iterable(each.items() for each in found))
+    return b"".join(found)
+
+
+def _pairs(packed: bytes) -> Iterator[tuple[int, int]]:
+    return iter_unpack("qq", packed)
 
 
 def _weight(runs: Runs, judges: Sequence[Collection], spare: int) -> int:
