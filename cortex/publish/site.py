@@ -22,6 +22,7 @@ from cortex.powers.tools import ToolLists
 from cortex.problems import Finding
 from cortex.releases.levels import Level
 from cortex.sources.remotes import Address
+from cortex.sources.source import Source
 from cortex.storage.repository import Branches
 from cortex.versions.bump import LeftOut
 from cortex.versions.state import State
@@ -172,6 +173,8 @@ class Site:
         for atom in self.atoms.values():
             atom.source.forget()
         self.state.history.forget()
+        for source in (each for each in self._computed.values() if isinstance(each, Source)):
+            source.forget()
 
     @property
     def settings(self) -> Mapping[str, Any]:

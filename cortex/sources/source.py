@@ -19,7 +19,7 @@ from cortex.releases.history import History
 from cortex.releases.ledger import missing_record, record_owner, release_path
 from cortex.releases.release import Release, ReleasedFile, Yank, summary_of
 from cortex.secrets import find_secrets
-from cortex.sources.references import is_within, references, texts_of
+from cortex.sources.references import references, texts_of
 from cortex.storage.tree import Mode, pointed_digest
 from cortex.versions.bump import LeftOut
 from cortex.versions.state import State
@@ -49,6 +49,12 @@ class Source:
         """A source that is good for these atoms alone, if that is quicker to read."""
         return self
 
+    def forget(self) -> None:
+        """Free the records and the side files read so far. Each is read again if it is wanted."""
+        self.history.forget()
+        self._blobs.clear()
+        self._named.clear()
+
     def omissions(self, release: Release) -> Iterator[str]:
         return iter(())
 
@@ -63,7 +69,9 @@ class Source:
 
     def plugin_of(self, path: str) -> str | None:
         """The folder of the nearest plugin above a path."""
-        return max((f for f in self._folders[True] if is_within(path, f)), key=len, default=None)
+        while path and path not in self._folders[True]:
+            path = path.rpartition("/")[0]
+        return path if path in self._folders[True] else None
 
     def skill_at(self, path: str) -> str | None:
         """The id of the atom whose folder holds a path."""

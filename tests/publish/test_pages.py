@@ -11,6 +11,7 @@ from cortex.publish.build import read_site
 from cortex.publish.page import Page, Section
 from cortex.publish.site import web_address
 from cortex.releases.release import Release
+from cortex.sources.source import Source
 from cortex.storage import parallel
 from tests.governance.rules import pack, project
 from tests.publish.sites import TOKEN, Html, dead_links, pages_of, text
@@ -34,8 +35,10 @@ def test_a_site_is_the_same_when_each_text_is_let_go_at_once(team, site, monkeyp
 
 
 def test_a_build_holds_only_a_few_texts_at_a_time(repo, monkeypatch):
-    repo.write({f"skills/s{n}/SKILL.md": skill(f"s{n}", body=f"Ibex {n}.") for n in range(30)})
-    repo.workspace.bump()
+    for n in range(30):
+        text = skill(f"s{n}", f"license: L{n}", body=f"Ibex {n}.")
+        repo.write({f"skills/s{n}/SKILL.md": text, f"skills/s{n}/data.txt": f"{n}"})
+    repo.release()
     monkeypatch.setattr(pages, "_BATCH", 6)
     monkeypatch.setattr("cortex.publish.site._READ_AT_ONCE", 4)
     monkeypatch.setattr("cortex.publish.history._PER_PAGE", 5)
@@ -47,6 +50,7 @@ def test_a_build_holds_only_a_few_texts_at_a_time(repo, monkeypatch):
             alive = gc.get_objects()
             assert sum(type(each) is Document and "Ibex" in each.body for each in alive) < 15
             assert sum(type(each) is Release and "Ibex" in str(each.source) for each in alive) < 15
+            assert sum(len(each._blobs) for each in alive if type(each) is Source) < 15
             del alive
 
 
