@@ -57,6 +57,7 @@ class Glance(NamedTuple):
 
 
 def glance_at(tree: Tree, paths: Sequence[str]) -> dict[str, Glance]:
+    tree.prefetch(tree.links.intersection(paths))
     rows = parallel_map(partial(_rows, tree), paths, 500, tree.is_portable)
     return {path: Glance._make(row) for path, row in zip(paths, rows, strict=True)}
 

@@ -74,6 +74,7 @@ def read_entries(state: State) -> tuple[list[Entry], list[Finding]]:
 
 def _read(tree: Tree, paths: Paths) -> tuple[list[Any], Iterable[Finding]]:
     rows, faults = [], []
+    tree.prefetch(paths)
     for path in paths:
         try:
             fields = json_object(decode_document(tree.read(path)).text)
