@@ -193,7 +193,9 @@ class Contents:
         released = {entry.path: entry.dialect for entry in known}
         is_all_new = cache.is_empty and len(known) > _MANY_ATOMS
         with in_background(self._tree.known_blobs, is_all_new) as wait:
-            screened = partial(self._screened, memoised(self._past.screened), memoised(wait))
+            # Each is worked out once at most, and let go once the files are found.
+            clean_files, known_blobs = memoised(self._past.screened), memoised(wait)
+            screened = partial(self._screened, clean_files, known_blobs)
             found, findings = discover(cache, self._tree, paths, settings, released, screened)
         plan = arrange(found, findings, self._tree, settings, known, hashes)
         plan["unclaimed"] = set(cache.paths(ATOM)) - {each.path for each in found}

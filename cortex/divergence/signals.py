@@ -149,10 +149,10 @@ def _matches(
     is_theirs: Callable[[Atom], bool],
     embedder: Embedder | None,
 ) -> Iterator[tuple[Atom, Atom, float, str]]:
+    """It uses up both sides' collections, since the vectors need their memory."""
     rows = [number for number, group in enumerate(ours.groups) if any(map(is_ours, group))]
     columns = [number for number, group in enumerate(theirs.groups) if any(map(is_theirs, group))]
     best = _copies(ours.collection, rows, theirs.collection)
-    # The vectors need the memory.
     ours.collection = theirs.collection = Collection([])
     if embedder and rows and columns:
         other = theirs.embedded(columns, 2 if ours is theirs else 1, embedder)

@@ -20,6 +20,7 @@ _MOST_PROCESSES = 8
 _MEMORY = 950 * 2**20
 _FORKS_IN_A_START = 12
 # A part is at least this fraction of one process's share, since it may start a git of its own.
+# That also keeps the parts of all processes within the 256 that `_queue` can number.
 _FINEST_SHARE = 16
 _WORKER = """import gc, marshal, pathlib, pickle, sys
 gc.disable()
