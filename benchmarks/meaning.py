@@ -3,7 +3,8 @@
 python -m benchmarks.meaning [SIZE]
 
 Each command starts with no cache. The vectors are drawn around a hundred subjects and not computed,
-since the model would take hours, and its linear time would hide the comparison's.
+since the model would take hours, and its linear time would hide the comparison's. The smaller size
+is run again and again beside the larger, so that the two share any drift in the machine's speed.
 """
 
 import contextlib
@@ -17,6 +18,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
+from statistics import mean
 from typing import Any
 from unittest.mock import patch
 
@@ -82,17 +84,29 @@ def _apart(function: Callable[..., Any], *arguments: Any) -> Any:
         return pool.submit(function, *arguments).result()
 
 
+def _race(small: Path, large: Path, line: str) -> tuple[float, float, float]:
+    """The seconds of each, and the MiB of the larger."""
+    with ProcessPoolExecutor(1) as pool:
+        running, meanwhile = pool.submit(cost, large, line), list[float]()
+        while not (meanwhile and running.done()):
+            meanwhile.append(_apart(cost, small, line)[0])
+    return mean(meanwhile), *running.result()
+
+
 @click.command(help=__doc__)
 @click.argument("size", default=5_000)
 def main(size: int) -> None:
-    costs = []
-    for count in (size, 10 * size):
-        with tempfile.TemporaryDirectory() as scratch:
-            _apart(build, Path(scratch), count)
-            costs.append([_apart(cost, Path(scratch, root), line) for line, root in JOBS.items()])
-    click.echo(f"| Command | {size:,}, s | {10 * size:,}, s | Ratio | MiB |\n|---|--:|--:|--:|--:|")
-    for line, (small, _), (large, mib) in zip(JOBS, *costs, strict=True):
-        click.echo(f"| `{line}` | {small:.1f} | {large:.1f} | {large / small:.1f} | {mib:.0f} |")
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = [Path(scratch, name) for name in ("small", "large")]
+        for folder, count in zip(folders, (size, 10 * size), strict=True):
+            _apart(build, folder, count)
+        titles = f"{size:,}, s | {10 * size:,}, s | Ratio | MiB"
+        click.echo(f"| Command | {titles} |\n|---|--:|--:|--:|--:|")
+        for line, root in JOBS.items():
+            small, large, mib = _race(folders[0] / root, folders[1] / root, line)
+            click.echo(
+                f"| `{line}` | {small:.1f} | {large:.1f} | {large / small:.1f} | {mib:.0f} |"
+            )
 
 
 if __name__ == "__main__":
