@@ -69,15 +69,12 @@ class Source:
 
     def plugin_of(self, path: str) -> str | None:
         """The folder of the nearest plugin above a path."""
-        while path and path not in self._folders[True]:
-            path = path.rpartition("/")[0]
-        return path if path in self._folders[True] else None
+        return _nearest(path, self._folders[True])
 
     def skill_at(self, path: str) -> str | None:
         """The id of the atom whose folder holds a path."""
-        while path and path not in self._folders[False]:
-            path = posixpath.dirname(path)
-        return self._folders[False].get(path) if path else None
+        folder = _nearest(path, self._folders[False])
+        return self._folders[False][folder] if folder else None
 
     @cached_property
     def _folders(self) -> dict[bool, dict[str, str]]:
@@ -258,6 +255,13 @@ class Source:
         hint = did_you_mean(identifier, atoms, otherwise)
         hint = f"Did you mean {' or '.join(namesakes[:8])}?" if namesakes else hint
         return Refusal("unknown-atom", 404, f'{self.name} has no atom "{identifier}"', hint)
+
+
+def _nearest(path: str, folders: Mapping[str, str]) -> str | None:
+    """The closest of these at or above a path. The top of the tree has the empty name."""
+    while path and path not in folders:
+        path = path.rpartition("/")[0]
+    return path if path in folders else None
 
 
 def quotes_governance(releases: Iterable[Release], target: Host | None) -> bool:
