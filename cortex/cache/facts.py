@@ -8,20 +8,12 @@ plain data, and is given its types back when it is asked for.
 import hashlib
 import marshal
 from collections import Counter
-from collections.abc import (
-    Callable,
-    Collection,
-    ItemsView,
-    Iterable,
-    Iterator,
-    Mapping,
-    Sequence,
-    ValuesView,
-)
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
+from cortex.cache.lazy import LazyMapping
 from cortex.limits import FILE, Limit
 from cortex.problems import Finding, Refusal, Unreadable, findings_from, plain
 from cortex.storage.cache_file import CacheFile, fingerprint
@@ -379,40 +371,6 @@ def cached_by_file(
     found = cache.summaries(reader, {path: (path, None) for path in paths})
     cache.save()
     return [(value, findings_from(rows) if rows else []) for value, rows in found.values()]
-
-
-class LazyMapping(Mapping[str, T]):
-    def __init__(self, keys: Collection[str], make: Callable[[list[str]], Mapping[str, T]]) -> None:
-        """`make` gives the values of some keys, and may give those of others with them."""
-        self._keys = keys
-        self._make = make
-        self.made: dict[str, T] = {}
-
-    def __getitem__(self, key: str) -> T:
-        if key not in self.made and key in self._keys:
-            self.made |= self._make([key])
-        return self.made[key]
-
-    def __contains__(self, key: object) -> bool:
-        return key in self._keys
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._keys)
-
-    def __len__(self) -> int:
-        return len(self._keys)
-
-    def values(self) -> ValuesView[T]:
-        return self.some(self._keys).values()
-
-    def items(self) -> ItemsView[str, T]:
-        return self.some(self._keys).items()
-
-    def some(self, keys: Collection[str]) -> dict[str, T]:
-        """Those that have yet to be made are made in one go."""
-        if missing := [key for key in keys if key not in self.made]:
-            self.made |= self._make(missing)
-        return {key: self.made[key] for key in keys}
 
 
 def cached_by_group(

@@ -8,7 +8,8 @@ from functools import cache as memoised
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from cortex.cache.facts import FileCache, LazyMapping
+from cortex.cache.facts import FileCache
+from cortex.cache.lazy import LazyMapping, recent
 from cortex.catalogue.file_facts import (
     ATOM,
     HASH,
@@ -96,6 +97,7 @@ class Contents:
             tree, "catalogue", key, (ATOM, SIDE, HASH), lender, only is None
         )
         self._linked = LinkedFiles(tree, self._cache)
+        self._document = recent(self._read_document)
         self._plan = self._cache.derived(partial(self._arranged, paths, settings))
         self.mark = self._cache.key
         """The same for two catalogues with the same paths, links, settings and releases."""
@@ -295,7 +297,7 @@ class Contents:
             made[outline.id] = link(self._unlinked(outline), partial(find, positions[outline.id]))
         return made
 
-    def _document(self, path: str, dialect: str) -> Document:
+    def _read_document(self, path: str, dialect: str) -> Document:
         [data] = self._cache.contents(ATOM, [path])
         return read_redacted(data, path, DIALECTS[dialect].syntax)
 

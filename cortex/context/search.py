@@ -12,7 +12,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from cortex.cache.facts import LazyMapping
 from cortex.catalogue.catalogue import Outline
 from cortex.context.context import Context
 from cortex.context.views import installed
@@ -37,7 +36,6 @@ _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(?:@[\w.-]+)?")
 # A task and a description seldom use the same words.
 _ATOM_WEIGHTS = Weights(meaning=0.7, coverage=0)
 _OPENING = 600
-_MOST_HELD = 1000
 
 
 def folder_index(context: Context, folder: str, read: Read, suffix: str = ".md") -> FolderIndex:
@@ -175,9 +173,6 @@ def search_atoms(context: Context, query: str, limit: int = 5) -> list[AtomHit]:
     atoms, pinned = state.catalogue.atoms, installed(state)
 
     def item(identifier: str) -> Item:
-        # A first search reads every atom, and need not hold them all at once.
-        if isinstance(atoms, LazyMapping) and len(atoms.made) > _MOST_HELD:
-            atoms.made.clear()
         return _item(pinned[identifier].atom if identifier in pinned else atoms[identifier])
 
     def hit(identifier: str, score: float) -> AtomHit:

@@ -69,7 +69,7 @@ def pollinate(a: Side, b: Side, ancestor: Side | None, embedder: Embedder | None
 
 
 def similar(atoms: Iterable[Atom], only: str | None, embedder: Embedder | None) -> list[Signal]:
-    texts = _Texts(atoms, lambda some: (atom.source.glance() for atom in some), {})
+    texts = _Texts(atoms, lambda some: (atom.source.document for atom in some), {})
     matches = _matches(texts, texts, lambda atom: only in (None, atom.id), lambda _: True, embedder)
     found: dict[tuple[str, str], Signal] = {}
     for first, second, confidence, reason in matches:

@@ -124,7 +124,6 @@ def _latest(source: Source, identifiers: Sequence[str]) -> Iterator[Release]:
         releases = list(filter(None, offers))
         source.prefetch(used for release in releases for used in source.closure(release))
         yield from releases
-        source.history.forget()
 
 
 def _free_name(atom: Atom, taken: dict[str, Plugin]) -> str:

@@ -63,18 +63,9 @@ class SourceFile:
         linked = (file for file in self.linked or () if self.side_path(file) != self.path)
         return {composed(file.path): file for file in (*self.side_files, *linked)}
 
-    @cached_property
+    @property
     def document(self) -> Document:
-        return self.glance()
-
-    def glance(self) -> Document:
-        """The document, without keeping it in memory."""
-        kept = self.__dict__.get("document", self.content)
-        return kept if isinstance(kept, Document) else kept()
-
-    def forget(self) -> None:
-        """Free the document, if it can be read again."""
-        self.__dict__.pop("document", None)
+        return self.content if isinstance(self.content, Document) else self.content()
 
     @cached_property
     def hash(self) -> str:

@@ -48,7 +48,7 @@ def _catalogue(site: Site) -> bytes:
         "repository": site.origin.url or None,
     }
     # Each entry is written as it is made: as objects they would take several times the memory.
-    entries = (_compact(_entry(site, site.atoms[i])) for i in site.in_turn(sorted(site.atoms)))
+    entries = (_compact(_entry(site, site.atoms[i])) for i in sorted(site.atoms))
     return b'%b,"atoms":[%b]}\n' % (_compact(about).removesuffix(b"}"), b",".join(entries))
 
 

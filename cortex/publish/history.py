@@ -84,8 +84,9 @@ def _released_text(site: Site, file: ReleasedFile) -> str | None:
 def _blobs(site: Site) -> Mapping[str, bytes]:
     """The side files of every atom that has changed, from one git process."""
     state = site.state
-    changed = (r for i, r in state.history.releases.items() if len(r) > 1 or i in state.unreleased)
-    wanted = (f.blob for releases in changed for r in releases for f in r.files if f.blob)
+    standings = state.history.standings.values()
+    changed = (each.id for each in standings if each.versions[1:] or each.id in state.unreleased)
+    wanted = (f.blob for i in changed for r in state.history.releases[i] for f in r.files if f.blob)
     return state.repository.read_blobs(wanted, DOCUMENT) if state.repository else {}
 
 
@@ -121,8 +122,6 @@ def rows(site: Site, listed: Iterable[Released]) -> list[dict[str, Any]]:
 
 
 def _changelog_values(site: Site, number: int) -> Mapping[str, Any]:
-    # Each record holds an atom's text, and one batch of these pages may show every record.
-    site.state.history.forget()
     shown = rows(site, site.releases[(number - 1) * _PER_PAGE : number * _PER_PAGE])
     return {
         "days": grouped(shown, lambda row: str(row["release"].time.date())),

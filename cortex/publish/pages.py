@@ -95,10 +95,8 @@ class Pages:
                 self.html(page)
             contents = parallel_map(work, list(_cut(batch, _RUN)), _WORTH_A_PROCESS)
             yield from zip(batch, chain.from_iterable(contents), strict=True)
-            self.site.forget()
         for page in self._pages(is_in_parts=False):
             yield page, render(page)
-        self.site.forget()
 
     def _pages(self, is_in_parts: bool) -> Iterator[Page]:
         files = self._listed(each for each in self._sections if each.is_in_parts == is_in_parts)

@@ -89,7 +89,7 @@ def likenesses(site: Site) -> Mapping[str, list[Likeness]]:
 
 def _compared(site: Site) -> Mapping[str, list[Likeness]]:
     """Pairs grow as the square of the copies, so a few of each text stand for the rest."""
-    copies = grouped(site.in_turn(site.atoms.values()), _digest).values()
+    copies = grouped(site.atoms.values(), _digest).values()
     found = defaultdict(list)
     for signal in similar((atom for same in copies for atom in same[: _MOST + 2]), None, None):
         if signal.recommendation is not Recommendation.IGNORE:

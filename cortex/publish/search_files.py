@@ -61,7 +61,7 @@ def _row(site: Site, atom: Atom) -> tuple[object, ...]:
 def _words(site: Site) -> bytes:
     """The words of each row's text. Of a text that has more than its share, the rarest."""
     rows: dict[str, array[int]] = defaultdict(lambda: array("I"))
-    for row, atom in enumerate(site.in_turn(site.atoms.values())):
+    for row, atom in enumerate(site.atoms.values()):
         said = (atom.values.get(key, "") for key in ("role", "mission", "keywords", "sectors"))
         text = " ".join((atom.description, atom.body, *map(str, said))).lower()
         for word in set(_WORD.findall(text)):

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -22,7 +22,6 @@ from cortex.powers.tools import ToolLists
 from cortex.problems import Finding
 from cortex.releases.levels import Level
 from cortex.sources.remotes import Address
-from cortex.sources.source import Source
 from cortex.storage.repository import Branches
 from cortex.versions.bump import LeftOut
 from cortex.versions.state import State
@@ -33,8 +32,6 @@ _SSH_ALIAS = re.compile(r"\w[\w.-]+:[\w~][\w./~-]*")
 _EDIT_ROUTES = {"gitlab": "-/edit", "bitbucket": "src", "codeberg": "_edit", "gitea": "_edit"}
 
 T = TypeVar("T")
-
-_READ_AT_ONCE = 2000
 
 AXES = {
     "SAFETY_BASELINE": ("Safety baseline", "What must never happen."),
@@ -161,21 +158,6 @@ class Site:
         result: T = self._computed[compute]
         return result
 
-    def in_turn(self, items: Iterable[T]) -> Iterator[T]:
-        """For a pass that reads the text or the releases of every atom, and must not hold all."""
-        for number, item in enumerate(items, 1):
-            yield item
-            if number % _READ_AT_ONCE == 0:
-                self.forget()
-
-    def forget(self) -> None:
-        """Lets go of the texts and records read so far. Each is read again if it is wanted."""
-        for atom in self.atoms.values():
-            atom.source.forget()
-        self.state.history.forget()
-        for source in (each for each in self._computed.values() if isinstance(each, Source)):
-            source.forget()
-
     @property
     def settings(self) -> Mapping[str, Any]:
         return self.state.settings.section("site")
@@ -220,7 +202,7 @@ class Site:
         history = self.state.history.releases
         shown = (
             Released(identifier, r.version, r.time, bool(r.previous) and r.level is Level.MAJOR)
-            for identifier in self.in_turn(sorted(history))
+            for identifier in sorted(history)
             if identifier not in self.left_out
             for r in reversed(history[identifier])
         )

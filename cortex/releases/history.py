@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, cast
 
-from cortex.cache.facts import Facts, FileCache, LazyMapping, Reader, as_is
+from cortex.cache.facts import Facts, FileCache, Reader, as_is
+from cortex.cache.lazy import LazyMapping, RecentMapping, is_full, recent
 from cortex.catalogue.file_facts import SCREEN_VERSION
 from cortex.catalogue.identity import Known, Past
 from cortex.catalogue.linking import link, read_atom
-from cortex.documents.document import parse_redacted
+from cortex.documents.document import Document, parse_redacted
 from cortex.documents.records import skim_record
 from cortex.documents.spelling import listed
 from cortex.hosts.registry import DIALECTS
@@ -45,7 +46,7 @@ _Files = tuple[bool, dict[str, tuple[str, str | None]]]
 class History:
     def __init__(
         self,
-        records: LazyMapping[Record],
+        records: RecentMapping[Record],
         summaries: Mapping[str, Summary],
         faults: Iterable[Finding] = (),
         read_blobs: ReadBlobs = lambda _: {},
@@ -58,6 +59,7 @@ class History:
         self.faults = tuple(faults)
         self._read_blobs = read_blobs
         self._atoms: dict[bool, dict[str, Atom]] = {True: {}, False: {}}
+        self._document = recent(self._read_document)
         self._summaries = summaries
         self._cache = cache
         self._ledger = ledger or draw_ledger(summaries, {fault.path for fault in self.faults})
@@ -67,16 +69,16 @@ class History:
         from cortex.releases.release import summary_of
 
         held = {record.record_path: record for record in records}
-        return cls(LazyMapping(held, lambda _: held), {p: summary_of(r) for p, r in held.items()})
+        return cls(RecentMapping(held, lambda _: held), {p: summary_of(r) for p, r in held.items()})
 
     @cached_property
     def standings(self) -> Mapping[str, Standing]:
         return {row[0]: Standing._make(row) for row in self._ledger["standings"]}
 
     @cached_property
-    def releases(self) -> LazyMapping[list[Release]]:
+    def releases(self) -> RecentMapping[list[Release]]:
         """By id, from the lowest version to the highest."""
-        return LazyMapping(self.standings, self._releases)
+        return RecentMapping(self.standings, self._releases)
 
     @property
     def past(self) -> Past:
@@ -86,7 +88,7 @@ class History:
         if not paths:
             return self
         kept = {path: each for path, each in self._summaries.items() if path not in paths}
-        return History(LazyMapping(kept, self.records.some), kept, self.faults, self._read_blobs)
+        return History(RecentMapping(kept, self.records.some), kept, self.faults, self._read_blobs)
 
     def summary(self, path: str) -> Summary:
         return self._summaries[path]
@@ -147,6 +149,8 @@ class History:
 
         Only what is written for a host may be without redaction.
         """
+        if is_full(self._atoms[redacted]):
+            self._atoms[redacted] = {}
         waiting, opened, atoms = [release], set(), self._atoms[redacted]
         while waiting:
             current = waiting[-1]
@@ -181,13 +185,6 @@ class History:
             *(missing_record(path, "it was committed") for path in sorted(gone)),
         ]
 
-    def forget(self) -> None:
-        """Free the records read so far, with their texts. Each is read again if it is wanted."""
-        self.records.made.clear()
-        self.releases.made.clear()
-        self.__dict__.pop("_files", None)
-        self._atoms = {True: {}, False: {}}
-
     def side_paths(self) -> list[str]:
         """Where the side files of the latest releases were."""
         return [path for _, files in self._files for path, (_, digest) in files.items() if digest]
@@ -196,11 +193,11 @@ class History:
         clean = (files for is_screened, files in self._files if is_screened)
         return {path: about for files in clean for path, about in files.items() if about[0]}
 
-    @cached_property
-    def _files(self) -> list[_Files]:
+    @property
+    def _files(self) -> Iterator[_Files]:
         latest = (release_path(each.id, each.version) for each in self.standings.values())
         details = (self._cache.detail(_RECORDS, path) for path in latest) if self._cache else ()
-        return list(filter(None, details))
+        return filter(None, details)
 
     def _released_digest(self, path: str, blob: str | None) -> str | None:
         holders = (each.id for each in self.known if path.startswith(_folder(each)))
@@ -215,8 +212,9 @@ class History:
 
     def _releases(self, identifiers: list[str]) -> dict[str, list[Release]]:
         versions = {identifier: self.standings[identifier].versions for identifier in identifiers}
-        self.records.some([release_path(i, v) for i, each in versions.items() for v in each])
-        return {i: [self.get(i, version) for version in each] for i, each in versions.items()}
+        read = self.records.some([release_path(i, v) for i, each in versions.items() for v in each])
+        found = {i: [read[release_path(i, v)] for v in each] for i, each in versions.items()}
+        return cast("dict[str, list[Release]]", found)
 
     def _unlinked(self, release: Release, redacted: bool) -> Atom:
         try:
@@ -224,10 +222,9 @@ class History:
                 message = f'this Cortex does not know the dialect "{release.dialect}"'
                 raise Unreadable("format-too-new", message, 1, "Upgrade Cortex.")
             dialect = DIALECTS[release.dialect]
-            document = parse_redacted(release.source or "", release.path, dialect.syntax)
-            document = document if redacted else document.as_written
+            document = self._content(release, redacted)
             files = tuple(file.side_file for file in release.files)
-            read = partial(self._read_side_file, release)
+            read = partial(self._read_side_file, (*release.files, *release.linked))
             linked = tuple(f.side_file for f in release.linked) if release.has_linked else None
             place = release.path, document, dialect.folder(release.path)
             source = SourceFile(*place, files, None, read, find_linked=lambda: linked)
@@ -238,8 +235,16 @@ class History:
         except Unreadable as fault:
             raise fault.refusal(release.record_path) from None
 
-    def _read_side_file(self, release: Release, file: SideFile) -> bytes | None:
-        files = (*release.files, *release.linked)
+    def _content(self, release: Release, redacted: bool) -> Document | Callable[[], Document]:
+        """A release from elsewhere, such as a pin's, could not be read again."""
+        if self.records.made.get(release.record_path) is release:
+            return partial(self._document, release.record_path, redacted)
+        return _parsed(release, redacted)
+
+    def _read_document(self, record_path: str, redacted: bool) -> Document:
+        return _parsed(cast("Release", self.records[record_path]), redacted)
+
+    def _read_side_file(self, files: Iterable[ReleasedFile], file: SideFile) -> bytes | None:
         blobs = [each.blob for each in files if each.side_file == file and each.blob]
         return next(iter(self._read_blobs(blobs).values()), None)
 
@@ -280,7 +285,12 @@ def load_history(
     for fault in faults:
         del sound[fault.path]
     summaries = LazyMapping(sound, lambda wanted: {p: cache.summary(_RECORDS, p) for p in wanted})
-    return History(LazyMapping(sound, read), summaries, faults, read_blobs, ledger, cache)
+    return History(RecentMapping(sound, read), summaries, faults, read_blobs, ledger, cache)
+
+
+def _parsed(release: Release, redacted: bool) -> Document:
+    document = parse_redacted(release.source or "", release.path, DIALECTS[release.dialect].syntax)
+    return document if redacted else document.as_written
 
 
 def _folder(atom: Known) -> str:

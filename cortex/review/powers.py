@@ -134,7 +134,6 @@ def powers_today(state: State, identifiers: Sequence[str]) -> Powers:
         for file in atom.source.files.values():
             owners.setdefault(path := atom.source.side_path(file), atom.id)
             programs[path] = side_program(atom, file)
-        atom.source.forget()
     for path, program in programs.items():
         report = Report(found, path, owners.get(path), path)
         if program and program.unread:

@@ -68,7 +68,7 @@ def check_new_releases(old: State, new: State) -> Iterator[Finding]:
 def _new_releases(old: State, new: State, touched: Collection[str] = ()) -> Iterator[Release]:
     records, earlier = new.history.records, old.history.records
     paths = [path for path in records if path not in earlier or path in touched]
-    return (record for record in records.some(paths).values() if isinstance(record, Release))
+    return (record for record in records.each(paths) if isinstance(record, Release))
 
 
 def _describes(release: Release, state: State) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
-from cortex.cache.facts import LazyMapping
+from cortex.cache.lazy import RecentMapping, is_full
 from cortex.catalogue.catalogue import Catalogue
 from cortex.documents.spelling import did_you_mean
 from cortex.hosts.registry import DIALECTS
@@ -49,12 +49,6 @@ class Source:
         """A source that is good for these atoms alone, if that is quicker to read."""
         return self
 
-    def forget(self) -> None:
-        """Free the records and the side files read so far. Each is read again if it is wanted."""
-        self.history.forget()
-        self._blobs.clear()
-        self._named.clear()
-
     def omissions(self, release: Release) -> Iterator[str]:
         return iter(())
 
@@ -65,7 +59,7 @@ class Source:
         """A pin's records, whose side files are then read from here."""
         held = {record.record_path: record for record in records}
         summaries = {path: summary_of(record) for path, record in held.items()}
-        return History(LazyMapping(held, lambda _: held), summaries, (), self.read_blobs)
+        return History(RecentMapping(held, lambda _: held), summaries, (), self.read_blobs)
 
     def plugin_of(self, path: str) -> str | None:
         """The folder of the nearest plugin above a path."""
@@ -179,6 +173,8 @@ class Source:
     def prefetch(self, releases: Iterable[Release]) -> None:
         blobs = {file.blob for r in releases for file in (*r.files, *r.linked) if file.blob}
         if wanted := blobs - self._blobs.keys():
+            if is_full(self._blobs):
+                self._blobs = {blob: self._blobs[blob] for blob in blobs - wanted}
             self._blobs |= self.read_blobs(wanted)
 
     def side_file(self, release: Release, path: str, mode: Mode = Mode.FILE) -> bytes:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 
-from cortex.cache.facts import LazyMapping
+from cortex.cache.lazy import RecentMapping
 from cortex.catalogue.catalogue import Catalogue, Outline
 from cortex.catalogue.identity import Known
 from cortex.hosts.registry import DIALECTS
@@ -59,7 +59,7 @@ class Unreleased(Source):
         def make(paths: list[str]) -> dict[str, Record]:
             return {path: self._release(sound[path]) for path in paths}
 
-        return History(LazyMapping(sound, make), summaries, (), self.read_blobs)
+        return History(RecentMapping(sound, make), summaries, (), self.read_blobs)
 
     @cached_property
     def faults(self) -> Mapping[str, LeftOut]:
@@ -108,7 +108,14 @@ class Unreleased(Source):
     def read_blobs(self, ids: Iterable[str]) -> Mapping[str, bytes]:
         if self.provenance.commit:
             return super().read_blobs(ids)
-        return {blob: self._blobs[blob] for blob in ids if blob in self._blobs}
+        known = [blob for blob in ids if blob in self._paths]
+        contents = self.state.tree.read_each([self._paths[blob] for blob in known])
+        return {b: data for b, data in zip(known, contents, strict=True) if isinstance(data, bytes)}
+
+    @cached_property
+    def _paths(self) -> dict[str, str]:
+        """Where the content of each blob is, in a folder that no commit holds."""
+        return {}
 
     @cached_property
     def _version(self) -> str:
@@ -177,6 +184,6 @@ class Unreleased(Source):
         if (blob := tree.entries[path].blob) is None or not self.provenance.commit:
             data = tree.read(path)
             blob = hashlib.sha1(b"blob %d\0%b" % (len(data), data)).hexdigest()
-            self._blobs[blob] = data
+            self._paths[blob] = path
         powers = recorded_powers(atom, file)
         return ReleasedFile(file.path, file.sha256, file.mode, blob, powers, file.code)

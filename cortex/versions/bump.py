@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from itertools import chain
 
-from cortex.cache.facts import LazyMapping
+from cortex.cache.lazy import LazyMapping
 from cortex.catalogue.catalogue import as_known
 from cortex.catalogue.file_facts import SCREEN_VERSION
 from cortex.documents.text import decode, unix_lines

@@ -12,7 +12,7 @@ import pytest
 from cortex.problems import Refusal
 from cortex.publish import preview
 from cortex.publish.build import build_site, export_site
-from cortex.publish.site import Site
+from cortex.publish.pages import Pages
 from tests.publish.sites import TOKEN, Html, dead_links, files_in
 from tests.publish.works import SCRIPT
 from tests.support import PROJECT, Repo, agent, program
@@ -151,28 +151,34 @@ def test_a_server_rebuilds_when_an_atom_changes(small, command):
             server.kill()
 
 
-def test_a_servers_build_starts_again_after_an_edit_halfway(small, tmp_path, monkeypatch):
-    edits = [("agents/reviewer.md", "the change", "every line")]
+@pytest.fixture
+def edit_halfway(small, monkeypatch):
+    """Has an agent's file edited once, when the first page is made."""
 
-    def forget_and_edit(site, forget=Site.forget):
-        forget(site)
-        if edits:
-            small.edit(*edits.pop())
+    def arrange(old, new):
+        edits = [(old, new)]
 
-    monkeypatch.setattr(Site, "forget", forget_and_edit)
+        def edit_and_render(pages, page, html=Pages.html):
+            if edits:
+                small.edit("agents/reviewer.md", *edits.pop())
+            return html(pages, page)
+
+        monkeypatch.setattr("cortex.cache.lazy._TEXTS_HELD", 0)
+        monkeypatch.setattr(Pages, "html", edit_and_render)
+
+    return arrange
+
+
+def test_a_servers_build_starts_again_after_an_edit_halfway(small, tmp_path, edit_halfway):
+    edit_halfway("the change", "every line")
     preview._built(small.workspace, tmp_path / "out")
     assert "Read every line." in files_in(tmp_path / "out")["atoms/reviewer/index.html"]
 
 
-def test_a_build_that_an_edit_stops_leaves_the_last_site(small, tmp_path, monkeypatch):
+def test_a_build_that_an_edit_stops_leaves_the_last_site(small, tmp_path, edit_halfway):
     build_site(small.workspace, out := tmp_path / "out")
     before = files_in(out)
-
-    def forget_and_edit(site, forget=Site.forget):
-        forget(site)
-        small.edit("agents/reviewer.md", "Read", "Read well")
-
-    monkeypatch.setattr(Site, "forget", forget_and_edit)
+    edit_halfway("Read", "Read well")
     with pytest.raises(Refusal, match="changed while"):
         build_site(small.workspace, out)
     assert files_in(out) == before

@@ -30,7 +30,7 @@ def test_several_processes_make_the_same_site(team, site, monkeypatch):
 
 def test_a_site_is_the_same_when_each_text_is_let_go_at_once(team, site, monkeypatch):
     monkeypatch.setattr(pages, "_BATCH", 1)
-    monkeypatch.setattr("cortex.publish.site._READ_AT_ONCE", 1)
+    monkeypatch.setattr("cortex.cache.lazy._TEXTS_HELD", 1)
     assert pages_of(team) == site
 
 
@@ -40,7 +40,7 @@ def test_a_build_holds_only_a_few_texts_at_a_time(repo, monkeypatch):
         repo.write({f"skills/s{n}/SKILL.md": text, f"skills/s{n}/data.txt": f"{n}"})
     repo.release()
     monkeypatch.setattr(pages, "_BATCH", 6)
-    monkeypatch.setattr("cortex.publish.site._READ_AT_ONCE", 4)
+    monkeypatch.setattr("cortex.cache.lazy._TEXTS_HELD", 4)
     monkeypatch.setattr("cortex.publish.history._PER_PAGE", 5)
     looked_at = {"index.html", "atoms/s9/index.html", "changelog/6/index.html"}
     looked_at |= {"find/words.js", "catalogue.json"}
