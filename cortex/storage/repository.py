@@ -176,9 +176,13 @@ class Repository:
         names = b"".join(os.fsencode(path) + b"\0" for path in paths)
         if not names or not self.exists:
             return {}
-        _, output, _ = self.attempt("check-ignore", "--verbose", "--stdin", "-z", stdin=names)
+        # With the index, git would go through all of it for each path.
+        options = ("--no-index", "--verbose", "--stdin", "-z")
+        _, output, _ = self.attempt("check-ignore", *options, stdin=names)
         rows = zip(*[iter(os.fsdecode(output).split("\0"))] * 4, strict=False)
-        return {path: f"{file}:{line}" for file, line, rule, path in rows if rule[:1] != "!"}
+        found = {path: f"{file}:{line}" for file, line, rule, path in rows if rule[:1] != "!"}
+        tracked = set(self.paths("ls-files", "-z")) if found else ()
+        return {path: place for path, place in found.items() if path not in tracked}
 
     def has_committed(self, *paths: str) -> bool:
         """Whether any commit that this clone knows of has had one of the files."""

@@ -57,6 +57,12 @@ def test_a_release_that_git_would_ignore_is_refused(repo, line, name):
     assert f"catalogue/releases/{name}/1.0.0.json" in repo.git("ls-files")
 
 
+def test_a_tracked_file_is_written_though_a_pattern_matches_it(repo):
+    repo.write({"agents/reviewer.md": agent(more="version: 1.0.0")}).release()
+    repo.write({".gitignore": "agents/\n"}).edit("agents/reviewer.md", "Read", "Skim").release()
+    assert "version: 1.0.0" not in repo.read("agents/reviewer.md")
+
+
 def test_nor_is_any_other_record_written_where_git_would_ignore_it(repo):
     workspace = repo.write({".gitignore": "notes/\nmissions/\n"}).workspace
     for write in (lambda: workspace.memory.store("A"), lambda: workspace.missions.create(MISSION)):
