@@ -1,7 +1,7 @@
 """Turns results into the plain data that every door serves as JSON."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime
 from enum import Enum
 from pathlib import PurePath
@@ -13,19 +13,26 @@ def jsonable(value: object) -> Any:
 
     A field declared with `repr=False` is for Python callers, and is left out.
     """
+    if isinstance(found := outermost(value), dict):
+        return {key: jsonable(item) for key, item in found.items()}
+    return list(map(jsonable, found)) if isinstance(found, list) else found
+
+
+def outermost(value: object) -> Any:
+    """As `jsonable`, but what a list or a mapping holds is left as it is."""
     if isinstance(value, Enum):
         return value.value
     if value is None or isinstance(value, str | int | float):
         return value
     if hasattr(value, "to_json"):
-        return jsonable(value.to_json())
+        return outermost(value.to_json())
     if dataclasses.is_dataclass(value):
         shown = (field.name for field in dataclasses.fields(value) if field.repr)
-        return {camel_case(name): jsonable(getattr(value, name)) for name in shown}
+        return {camel_case(name): getattr(value, name) for name in shown}
     if isinstance(value, Mapping):
-        return {str(key): jsonable(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [jsonable(item) for item in value]
+        return {str(key): item for key, item in value.items()}
+    if isinstance(value, Sequence) and not isinstance(value, bytes):
+        return list(value)
     if isinstance(value, set | frozenset):
         return sorted(jsonable(item) for item in value)
     if isinstance(value, datetime):

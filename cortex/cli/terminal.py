@@ -6,16 +6,18 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 import click
 
-from cortex.jsonable import jsonable
+from cortex.jsonable import jsonable, outermost
 from cortex.secrets import redact, redact_json
 
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 # The runners of GitHub and Azure obey these, wherever in a job's output they come from.
 _ORDER = r"(?<=#)#(?=\[\w|vso\[)"
 _ORDER_LINE = r"(?m)^([^\S\n]*+):(?=:[\w-]+(?: [^\n]*)?::)"
+_ITEMS_AT_ONCE = 500
 _STYLES = {
     "reset": 0,
     "red": 31,
@@ -75,10 +77,32 @@ def reveal(text: str, err: bool = False) -> None:
 
 
 def print_json(result: object) -> None:
-    text = json.dumps(redact_json(jsonable(result)), indent=2, ensure_ascii=False)
-    text = _UNSAFE.sub(lambda found: json.dumps(found[0])[1:-1], text)
-    text = re.sub(_ORDER, r"\\u0023", text) if "##" in text else text
-    click.echo(text.encode("utf-8", "backslashreplace"))
+    for text in _json_parts(outermost(result)):
+        text = _UNSAFE.sub(lambda found: json.dumps(found[0])[1:-1], text)
+        text = re.sub(_ORDER, r"\\u0023", text) if "##" in text else text
+        click.echo(text.encode("utf-8", "backslashreplace"), nl=False)
+    click.echo(b"")
+
+
+def _json_parts(value: Any, margin: str = "") -> Iterator[str]:
+    """A long list comes a part at a time, since it may hold the text of every atom."""
+    if isinstance(value, list) and len(value) > _ITEMS_AT_ONCE:
+        for start in range(0, len(value), _ITEMS_AT_ONCE):
+            items = _json_text(value[start : start + _ITEMS_AT_ONCE], margin)[1:]
+            yield ("," if start else "[") + items.removesuffix(f"\n{margin}]")
+        yield f"\n{margin}]"
+    elif isinstance(value, dict) and value and not margin:
+        for number, (key, item) in enumerate(value.items()):
+            yield f"{',' if number else '{'}\n  {_json_text(key)}: "
+            yield from _json_parts(outermost(item), "  ")
+        yield "\n}"
+    else:
+        yield _json_text(value, margin)
+
+
+def _json_text(value: object, margin: str = "") -> str:
+    text = json.dumps(redact_json(jsonable(value)), indent=2, ensure_ascii=False)
+    return text.replace("\n", f"\n{margin}")
 
 
 def one_line(text: str, most: int = 1000) -> str:
