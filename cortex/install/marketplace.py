@@ -37,6 +37,7 @@ from cortex.releases.release import Release
 from cortex.sources.source import Source
 from cortex.storage import disk, journal
 from cortex.storage.plan import Delete, Plan, Step, Write
+from cortex.storage.spool import Spool
 
 LAYOUT = next(host.marketplace for host in HOSTS.values() if host.marketplace)
 _BATCH = 1000
@@ -60,16 +61,16 @@ class Plugin:
 class Marketplace:
     plugins: tuple[Plugin, ...]
     losses: tuple[Loss, ...]
-    files: dict[str, tuple[bytes, bool]]
-    """Each path's content, and whether it is executable."""
+    files: dict[str, Write]
 
 
 def build_marketplace(source: Source, name: str, owner: str) -> Marketplace:
     """An adopted plugin stays whole. Every atom outside one becomes a plugin, with all it uses."""
     governance = source.active_governance()
     plugins: dict[str, Plugin] = {}
-    files: dict[str, tuple[bytes, bool]] = {}
+    files: list[Write] = []
     losses: list[Loss] = []
+    spool = Spool()
     for release in _roots(source):
         if place := source.credential_in(source.needed(release)):
             losses.append(Loss(release.id, "secret", f"it is left out: {place}"))
@@ -88,12 +89,13 @@ def build_marketplace(source: Source, name: str, owner: str) -> Marketplace:
         for file in compilation.files:
             side = file.side_file
             data = source.side_file(held[file.atom], side) if side else as_bytes(file.text or "")
-            files[f"{plugin.folder}/{file.path}"] = data, file.executable
+            path = f"{plugin.folder}/{file.path}"
+            files.append(Write(path, spool.content(data), file.executable))
     listed = tuple(plugins[key] for key in sorted(plugins))
     entries = [_manifest(plugin) | {"source": f"./{plugin.folder}"} for plugin in listed]
     index = {"name": name, "owner": {"name": owner}, "plugins": entries}
-    files[LAYOUT.listing] = as_bytes(_json(index)), False
-    return Marketplace(listed, tuple(dict.fromkeys(losses)), files)
+    files.append(Write(LAYOUT.listing, as_bytes(_json(index)), False))
+    return Marketplace(listed, tuple(dict.fromkeys(losses)), {file.path: file for file in files})
 
 
 def _roots(source: Source) -> Iterator[Release]:
@@ -245,7 +247,7 @@ def export_marketplace(
 def _steps(top: Path, marketplace: Marketplace) -> Iterator[Step]:
     """Only what an earlier export wrote, and nobody has edited since, is replaced or deleted."""
     earlier = _earlier_files(top)
-    hashes = {path: file_hash(data) for path, (data, _) in marketplace.files.items()}
+    hashes = {path: file_hash(file.data) for path, file in marketplace.files.items()}
     for path in hashes | earlier:
         place = disk.inside(top, path)
         present = file_hash(place.read_bytes()) if place.is_file() else None
@@ -257,9 +259,10 @@ def _steps(top: Path, marketplace: Marketplace) -> Iterator[Step]:
         if os.path.lexists(place) and not is_ours:
             message = f"{place} exists, and is not as an export left it"
             raise Refusal("path-taken", 409, message, "Move it away, or export to another folder.")
-        data, executable = marketplace.files[path]
-        if present != hashes[path] or (os.name != "nt" and os.access(place, os.X_OK) != executable):
-            yield Write(path, data, executable)
+        file = marketplace.files[path]
+        has_its_mode = os.name == "nt" or os.access(place, os.X_OK) == file.executable
+        if present != hashes[path] or not has_its_mode:
+            yield file
     if hashes != earlier:
         yield Write(EXPORT_RECORD, write_record({"files": hashes}))
 

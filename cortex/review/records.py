@@ -8,6 +8,7 @@ from cortex.model.atom import Atom
 from cortex.problems import Finding, Refusal, error
 from cortex.releases.levels import Rule, next_version, order
 from cortex.releases.release import Release
+from cortex.storage.spool import Spool
 from cortex.versions.change import Change, describe
 from cortex.versions.classifier import detect_change_type
 from cortex.versions.state import State
@@ -20,7 +21,7 @@ def record_changes(
 
     One that is `touched` was rewritten, and is as new. One that cannot be read gives a finding.
     """
-    edited = {change.id for change in changes}
+    edited, spool = {change.id for change in changes}, Spool()
     for release in _new_releases(old, new, touched):
         if any(_describes(release, state) for state in (new, old)):
             continue
@@ -36,7 +37,7 @@ def record_changes(
         if release.id in edited and now and not _gains(now, atom):
             continue
         version = last.version if last else None
-        if change := describe(was, atom, detect_change_type(was, atom).reasons, version):
+        if change := describe(was, atom, detect_change_type(was, atom).reasons, version, spool):
             yield replace(change, path=release.record_path, to=release.version)
 
 

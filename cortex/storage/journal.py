@@ -139,14 +139,15 @@ def _prepare(journal: Path, plan: Plan, targets: Sequence[Path]) -> list[_Entry]
         step, target, staged = plan[number], targets[number], journal / str(number)
         if not isinstance(step, Write):
             return _Entry(number, step.path, _fingerprint(target), None)
+        data = step.data
         try:
-            disk.create_file(staged, step.data, 0o777 if step.executable else 0o666)
+            disk.create_file(staged, data, 0o777 if step.executable else 0o666)
         except OSError as fault:
             # The user knows the file by its own name.
             raise OSError(fault.errno, fault.strerror, step.path) from None
         if step.executable is None and target.is_file():
             staged.chmod(stat.S_IMODE(target.stat().st_mode))
-        return _Entry(number, step.path, _fingerprint(target), _digest(step.data))
+        return _Entry(number, step.path, _fingerprint(target), _digest(data))
 
     journal.mkdir()
     (journal / _STAMP).touch()

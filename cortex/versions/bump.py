@@ -29,6 +29,7 @@ from cortex.releases.levels import (
 )
 from cortex.releases.release import Move, Pin, Release, ReleasedFile, Request
 from cortex.storage.plan import Delete, Plan, Step, Write
+from cortex.storage.spool import Spool
 from cortex.storage.tree import Mode
 from cortex.versions.change import Change, Diff, declared_version, in_review_order, sides
 from cortex.versions.change_files import change_file_findings, notes_by_id, read_change_files
@@ -219,11 +220,11 @@ class BumpPlanner:
         # One at a time, since each holds the whole of its atom's text.
         releases = (self._release(c, now, edits.get(c.id), blobs) for c in self.changes.values())
         moves = list(self._moves(now))
-        wanted, fresh = set(), {}
+        wanted, fresh, spool = set(), {}, Spool()
         for record in chain[Release | Move](releases, (move for move, _ in moves)):
             wanted.add(record.record_path)
             if records.get(record.record_path) != record:
-                fresh[record.record_path] = record.to_bytes()
+                fresh[record.record_path] = spool.content(record.to_bytes())
         dropped = [records[path] for path in sorted(self.replaced - wanted)]
         files = record_files(self.state.tree)
         steps: list[Step] = [Write(files.get(path, path), data) for path, data in fresh.items()]

@@ -21,6 +21,7 @@ from cortex.releases.levels import (
 )
 from cortex.releases.release import AuthorNote, Record, Release, Request, Yank
 from cortex.storage.repository import Repository
+from cortex.storage.spool import Spool
 from cortex.storage.tree import Tree
 from cortex.versions.change import (
     Change,
@@ -51,6 +52,7 @@ def upcoming_changes(
     An id that is `forced` has its author's notes for a change, even if it has no other.
     """
     changes: dict[str, Change] = {}
+    spool = Spool()
     removed = (
         i for i in history.standings if i not in catalogue.outlines and i not in catalogue.unread
     )
@@ -66,7 +68,7 @@ def upcoming_changes(
             old = history.atom(current)
         if reasons or identifier in forced:
             reasons += note_reasons(request.notes, reasons)
-        if change := describe(old, atom, reasons, latest.version if latest else None):
+        if change := describe(old, atom, reasons, latest.version if latest else None, spool):
             change = with_version(change, latest.version if latest else None, request)
             changes[identifier] = replace(change, affects=tuple(catalogue.dependents(identifier)))
     return changes
@@ -184,7 +186,7 @@ def paired_states(
 
 
 def compare_states(old: State, new: State) -> Diff:
-    before, after = old.catalogue, new.catalogue
+    before, after, spool = old.catalogue, new.catalogue, Spool()
     changes: dict[str, Change] = {}
     files, earlier = read_change_files(new.tree), read_change_files(old.tree)
     waiting, manifests = notes_by_id(files), Manifests(new)
@@ -209,7 +211,7 @@ def compare_states(old: State, new: State) -> Diff:
         reasons += note_reasons(notes.get(identifier, ()), reasons)
         latest = old.history.latest(identifier)
         version = latest.version if latest else declared_version(was)
-        if change := describe(was, now, reasons, version):
+        if change := describe(was, now, reasons, version, spool):
             affects = (after if now else before).dependents(identifier)
             declared = manifests.declared(now, is_first=latest is None)
             change = _versioned(change, now, new, declared, waiting.get(identifier, []))

@@ -24,7 +24,7 @@ def change_lines(changes: Sequence[Change], words: bool) -> Iterator[str]:
     by_id = {change.id: change for change in changes}
     # Only a diff shows words. After a bump, the advice would come too late.
     created = (change for change in changes if words and change.action is Action.CREATE)
-    newcomers = {body: one_line(c.path) for c in created if (body := _body(c, "new"))}
+    newcomers = {mark: one_line(c.path) for c in created if (mark := _body_mark(c, "new"))}
     for change in changes:
         if change.action is Action.CREATE and change.from_ is None:
             version, path = change.to or "no release", styled(change.path, "dim")
@@ -40,7 +40,7 @@ def change_lines(changes: Sequence[Change], words: bool) -> Iterator[str]:
             rows.append(("replaces", f"{change.to}, which is not committed on the default branch"))
         if names := affected(change, by_id):
             rows.append(("affects", ", ".join(names)))
-        if change.action is Action.DELETE and (place := newcomers.get(_body(change, "old"))):
+        if change.action is Action.DELETE and (place := newcomers.get(_body_mark(change, "old"))):
             rows.append(("renamed?", f'To keep its id, run "cortex mv {change.id} {place}" first.'))
         yield from table(rows, "  ")
         if words and change.action is Action.UPDATE:
@@ -87,8 +87,9 @@ def versions_text(change: Change) -> str:
     return f"{change.from_ or 'unreleased'} → {change.to or 'no release'}"
 
 
-def _body(change: Change, side: str) -> str:
-    return next((getattr(f, side) or "" for f in change.fields if f.field == "body"), "")
+def _body_mark(change: Change, side: str) -> int:
+    body = next((getattr(f, side) for f in change.fields if f.field == "body"), None)
+    return hash(body) if body else 0
 
 
 def _affected(identifier: str, changes: Mapping[str, Change]) -> str:

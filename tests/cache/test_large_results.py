@@ -1,0 +1,130 @@
+"""What spares memory in a large catalogue changes no answer. Here it starts at the first atom."""
+
+import copy
+import errno
+import gc
+import json
+import os
+import pickle
+import tempfile
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cortex import Refusal
+from cortex.cli import terminal
+from cortex.documents.document import Document
+from cortex.jsonable import jsonable
+from cortex.releases.release import Release
+from cortex.storage.spool import Spool
+from cortex.versions.classifier import FieldChange
+from tests.support import agent, bloc, profile, skill
+
+SKILLS = 20
+
+
+@pytest.fixture
+def be_frugal(monkeypatch):
+    def start():
+        monkeypatch.setattr("cortex.cache.lazy._TEXTS_HELD", 1)
+        monkeypatch.setattr("cortex.storage.spool._HELD", 0)
+
+    return start
+
+
+def catalogue(word):
+    header = "version: 1.0.0\nmetadata: {since: 2026-01-31, weight: 1.10, tags: [a, ~]}"
+    files = {
+        "agents/reviewer.md": agent(more="tools: Read", body=f"Ibex: {word} the change."),
+        **bloc("care", body=f"Ibex: {word} twice."),
+        **profile("lead", "equipeDe: [care]"),
+    }
+    for n in range(SKILLS):
+        files[f"skills/s{n}/SKILL.md"] = skill(f"s{n}", header, f"Ibex {n}: {word} it. 🐐")
+        files[f"skills/s{n}/run.sh"] = f"#!/bin/sh\ncurl https://example.com/{word}\n"
+        files[f"skills/s{n}/empty.txt"] = ""
+    return files
+
+
+def story(repo):
+    workspace, said = repo.workspace, []
+    for word in ("read", "never skim"):
+        repo.write(catalogue(word))
+        asks = (workspace.status, workspace.diff, workspace.powers, workspace.bump)
+        said += [jsonable(ask()) for ask in asks]
+        repo.commit()
+    said += [jsonable(workspace.diff("HEAD~1...HEAD")), jsonable(workspace.log())]
+    said.append(jsonable(workspace.export_marketplace("out", allow_loss=True)))
+    return said, repo.files()
+
+
+def test_every_answer_and_file_is_the_same(repo, be_frugal):
+    start = repo.commit().git("rev-parse", "HEAD").strip()
+    usual = story(repo)
+    repo.git("reset", "--hard", start)
+    repo.git("clean", "-dfx")
+    be_frugal()
+    assert story(repo) == usual
+
+
+@pytest.mark.parametrize("ask", ["status", "diff", "bump", "log"])
+def test_few_texts_stay_in_memory(repo, be_frugal, ask):
+    repo.write(catalogue("read")).release()
+    repo.write(catalogue("never skim"))
+    be_frugal()
+    result = getattr(repo.workspace, ask)()
+    gc.collect()
+    alive = gc.get_objects()
+    texts = [each.body for each in alive if type(each) is Document]
+    texts += [each.source for each in alive if type(each) is Release]
+    texts += [each.new for each in alive if type(each) is FieldChange]
+    assert result and sum("Ibex" in str(text) for text in texts) < SKILLS / 2
+
+
+def test_a_result_outlasts_its_files_and_can_be_copied(repo, be_frugal):
+    workspace = repo.write(catalogue("read")).workspace
+    usual = workspace.bump(dry_run=True)
+    be_frugal()
+    frugal = workspace.bump(dry_run=True)
+    repo.write(catalogue("never skim"))
+    assert frugal == usual
+    fields, expected = frugal.changes[0].fields, usual.changes[0].fields
+    assert (len(fields), fields[-1], repr(fields)) == (len(expected), expected[-1], repr(expected))
+    assert (copy.deepcopy(fields), pickle.loads(pickle.dumps(frugal.plan))) == (
+        expected,
+        usual.plan,
+    )
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="this system has no /dev/full")
+def test_a_full_temporary_folder_is_named_and_nothing_is_released(repo, be_frugal, monkeypatch):
+    before = repo.write(catalogue("read")).files()
+    be_frugal()
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda: open("/dev/full", "r+b"))  # noqa: SIM115
+    with pytest.raises(Refusal, match=os.strerror(errno.ENOSPC)) as refused:
+        repo.workspace.bump()
+    assert ("TMPDIR" in refused.value.hint, repo.files()) == (True, before)
+
+
+def test_a_spool_gives_back_each_content_between_writes(be_frugal):
+    be_frugal()
+    spool, kept = Spool(), {}
+    for data in (b"", b"one", os.urandom(70_000), b"\0"):
+        kept[data] = spool.content(data)
+        assert [bytes(each) for each in kept.values()] == list(kept)
+
+
+_WORDS = st.text('ab"\n ]é', max_size=4)
+_DATA = st.recursive(
+    st.none() | st.integers() | _WORDS,
+    lambda inner: st.lists(inner, max_size=5) | st.dictionaries(_WORDS, inner, max_size=3),
+)
+
+
+@given(_DATA, st.integers(1, 3))
+def test_json_in_parts_is_the_json_of_the_whole(data, at_once):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(terminal, "_ITEMS_AT_ONCE", at_once)
+        text = "".join(terminal._json_parts(data))
+    assert text == json.dumps(data, indent=2, ensure_ascii=False)
