@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from itertools import chain
+from typing import NamedTuple
 
 from cortex.cache.lazy import LazyMapping
 from cortex.catalogue.catalogue import as_known
@@ -35,8 +36,8 @@ from cortex.versions.change import Change, Diff, declared_version, in_review_ord
 from cortex.versions.change_files import change_file_findings, notes_by_id, read_change_files
 from cortex.versions.comparison import upcoming_changes
 from cortex.versions.field_rules import runs_programs
-from cortex.versions.manifests import Manifests, entry_copy
-from cortex.versions.marketplaces import Entry
+from cortex.versions.manifests import Copy, Manifests, entry_copy
+from cortex.versions.marketplaces import ByPlace
 from cortex.versions.script_rules import recorded_powers
 from cortex.versions.state import State
 
@@ -139,6 +140,14 @@ class Bump:
     plan: Plan
     up_to_date: bool
     """Whether there was nothing to write, and no error held back a change to a released atom."""
+
+
+class _Pending(NamedTuple):
+    """A release that the base lacks, less its text."""
+
+    id: str
+    path: str
+    level: Level
 
 
 def _arrives_with_programs(change: Change) -> bool:
@@ -386,24 +395,28 @@ class BumpPlanner:
                 is_ahead = copy.version in withdrawn and not is_authors
                 if lags or (last and (identifier in self.changes or is_ahead)):
                     self.manifests.declare(copy, version)
-        for entry in self.manifests.bare_entries:
-            if (listed := entry_copy(entry)) and (level := self._entry_level(entry)):
-                self.manifests.declare(listed, next_version(listed.version, level))
+        for copy, level in self._entry_levels():
+            self.manifests.declare(copy, next_version(copy.version, level))
         return self.manifests.writes
 
-    def _entry_level(self, entry: Entry) -> Level | None:
+    def _entry_levels(self) -> Iterator[tuple[Copy, Level]]:
         """A plugin that is only a marketplace's entry has no release, and follows its atoms'.
 
-        None if its version already allows for them, as after an earlier bump on this branch.
+        It is left out if its version allows for them, as after an earlier bump on this branch.
         """
-        if not any(entry.holds(atom.path) for atom in self.final.known):
-            return None
-        changes = {i: change for i, change in self.changes.items() if entry.holds(change.path)}
-        gains = {i for i, change in changes.items() if _arrives_with_programs(change)}
-        level = Level.MAJOR if gains else highest(change.level for change in changes.values())
-        pending = (r for i in self.unsettled for r in self._pending(i) if entry.holds(r.path))
-        is_raised = any(r.id in gains or r.level.rank >= level.rank for r in pending)
-        return level if changes and not is_raised else None
+        if not (entries := self.manifests.bare_entries) or not self.changes:
+            return
+        known, changed = ByPlace(self.final.known), ByPlace(self.changes.values())
+        pending = (release for i in self.unsettled for release in self._pending(i))
+        earlier = ByPlace(_Pending(release.id, release.path, release.level) for release in pending)
+        for entry in entries:
+            changes = list(changed.held_by(entry))
+            if not (changes and (listed := entry_copy(entry)) and any(known.held_by(entry))):
+                continue
+            gains = {change.id for change in changes if _arrives_with_programs(change)}
+            level = Level.MAJOR if gains else highest(change.level for change in changes)
+            if not any(r.id in gains or r.level.rank >= level.rank for r in earlier.held_by(entry)):
+                yield listed, level
 
     def _moves(self, now: datetime) -> Iterator[tuple[Move, str]]:
         for identifier in sorted(self.chosen - self.changes.keys()):

@@ -2,11 +2,13 @@
 
 import posixpath
 import re
+import sys
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar
 
 from cortex.cache.facts import Paths, cached_together
 from cortex.documents.document import Syntax, read_document
@@ -29,6 +31,14 @@ _KEPT = ("name", "version", "hooks", "mcpServers", "lspServers", *_PARTS)
 PLUGINS = [dialect for dialect in DIALECTS.values() if dialect.members]
 
 
+class _Placed(Protocol):
+    @property
+    def path(self) -> str: ...
+
+
+T = TypeVar("T", bound=_Placed)
+
+
 @dataclass(frozen=True, slots=True)
 class Entry:
     path: str
@@ -42,14 +52,35 @@ class Entry:
     folder: str | None
     """None unless its source is a folder of this workspace."""
 
-    def holds(self, path: str) -> bool:
-        """Several entries may share a folder, and each list its own part of it."""
+    @property
+    def places(self) -> list[str]:
+        """The files and folders that it holds.
+
+        Several entries may share a folder, and each list its own part of it.
+        """
         folder, values = self.folder or "", map(self.fields.get, _PARTS)
         listed = [each for value in values for _, each in listed_paths(value, folder)]
         if listed or not folder:
             usual = ("hooks", ".mcp.json", *(() if listed else _PARTS))
             listed += [posixpath.join(folder, name) for name in usual]
-        return any(f"{path}/".startswith(f"{each}/".lstrip("/")) for each in listed or [folder])
+        return listed or [folder]
+
+
+class ByPlace(Generic[T]):
+    """Things that have a path, so that each entry finds its own without going through them all."""
+
+    def __init__(self, things: Iterable[T]) -> None:
+        self._things = sorted(things, key=_as_folder)
+
+    def held_by(self, entry: Entry) -> Iterator[T]:
+        for place in (f"{each}/".lstrip("/") for each in entry.places):
+            start = bisect_left(self._things, place, key=_as_folder)
+            end = bisect_left(self._things, place + chr(sys.maxunicode), key=_as_folder)
+            yield from self._things[start:end]
+
+
+def _as_folder(thing: _Placed) -> str:
+    return f"{thing.path}/"
 
 
 def read_entries(state: State) -> tuple[list[Entry], list[Finding]]:
