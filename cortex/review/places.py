@@ -47,7 +47,7 @@ def aliases(tree: Tree) -> dict[str, str]:
 def linked_changes(old: State, new: State, paths: Sequence[str]) -> Sequence[Change]:
     """Of the atoms that a host finds through such a link, unless a change of their own tells it."""
     before, after = aliases(old.tree), aliases(new.tree)
-    if not (before or after):
+    if before == after and set(paths).isdisjoint(after.values()):
         return ()
     listed = _catalogued(new) | (_catalogued(old) - after.keys())
     edited = set(paths) - listed
