@@ -10,6 +10,7 @@ from cortex.layout import SETTINGS_PATH
 from cortex.model.atom import Atom
 from cortex.model.source import Candidate, Claim
 from cortex.releases.history import History
+from cortex.releases.ledger import RELEASES, YANKS
 from cortex.releases.levels import (
     FIRST_VERSION,
     Reason,
@@ -218,7 +219,7 @@ def compare_states(old: State, new: State) -> Diff:
             changes[identifier] = replace(change, affects=tuple(affects))
     faults = (fault for file in files for fault in file.faults)
     problems = tuple(finding for finding in (*after.findings, *faults) if finding.is_error)
-    yanks = tuple(record for record in _new_records(old, new) if isinstance(record, Yank))
+    yanks = tuple(each for each in _new_records(old, new, YANKS) if isinstance(each, Yank))
     return Diff(in_review_order(changes.values()), problems, yanks)
 
 
@@ -228,9 +229,9 @@ def _is_unchanged(old: Outline | None, new: Outline | None, *changed: Collection
     return all(getattr(old, name) == getattr(new, name) for name in _TELLING)
 
 
-def _new_records(old: State, new: State) -> list[Record]:
-    records = new.history.records
-    return [records[path] for path in records if path not in old.history.records]
+def _new_records(old: State, new: State, folder: str) -> Iterator[Record]:
+    records, earlier = new.history.records, old.history.records
+    return records.each([p for p in records if p not in earlier and p.startswith(folder)])
 
 
 def _new_notes(
@@ -238,7 +239,7 @@ def _new_notes(
 ) -> dict[str, list[AuthorNote]]:
     """What authors said between the two sides, whether or not a bump has consumed it yet."""
     notes, said = notes_by_id(files), notes_by_id(earlier)
-    for record in _new_records(old, new):
+    for record in _new_records(old, new, RELEASES):
         if isinstance(record, Release) and record.requested.notes:
             notes.setdefault(record.id, []).extend(record.requested.notes)
     return {i: [note for note in each if note not in said.get(i, ())] for i, each in notes.items()}

@@ -207,7 +207,7 @@ def _mission_entries(context: Context, state: State, about: str | None) -> Itera
 
 def _release_entries(context: Context, state: State, about: str | None) -> Iterator[LogEntry]:
     every = state.history.releases
-    for _, releases in sorted(every.items()) if about is None else [(about, every.get(about, []))]:
+    for releases in every.each(sorted(every)) if about is None else [every.get(about, [])]:
         yield from (release_entry(r, state.history.reasons(r)) for r in reversed(releases))
 
 
