@@ -4,18 +4,21 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
-from typing import TypeVar
+from sys import intern
+from typing import SupportsBytes, TypeVar
 
 from cortex.limits import FILE, Limit
 from cortex.problems import Refusal, Unreadable
 from cortex.storage.cache_file import CacheFile
 from cortex.storage.parallel import in_background
 from cortex.storage.repository import Repository
+from cortex.storage.spool import Spool
 from cortex.storage.tree import Entry, Mode, Tree
 
 T = TypeVar("T")
 MODES = {mode.value: mode for mode in Mode}
 _WORTH_KEEPING = 1000
+_MOST_AHEAD = 8 * FILE.size
 _RAW_DIFF = ("-z", "--no-renames", "--no-abbrev", "--relative", "--ignore-submodules=none")
 
 Listing = dict[str, str]
@@ -27,27 +30,31 @@ class _BlobTree(Tree):
 
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
-        self._blobs: dict[str, bytes | Unreadable] = {}
+        self._blobs: dict[str, SupportsBytes | Unreadable] = {}
 
     def prefetch(self, paths: Iterable[str]) -> None:
         blobs = dict.fromkeys(self.entries[path].blob or "" for path in paths)
-        wanted, size = [blob for blob in blobs if blob not in self._blobs], 0
+        # A spool of its own, since a fork must not write to its parent's.
+        wanted, spool, size = [blob for blob in blobs if blob not in self._blobs], Spool(), 0
         for blob, data in zip(wanted, self.repository.each_blob(wanted), strict=True):
-            self._blobs[blob] = data
-            if (size := size + (len(data) if isinstance(data, bytes) else 0)) > FILE.size:
+            self._blobs[blob] = spool.content(data) if isinstance(data, bytes) else data
+            if (size := size + (len(data) if isinstance(data, bytes) else 0)) > _MOST_AHEAD:
                 break
 
     def read(self, path: str) -> bytes:
         self.prefetch([path])
-        if isinstance(data := self._blobs[self.entries[path].blob or ""], Unreadable):
+        if isinstance(data := self._fetched(self.entries[path].blob or ""), Unreadable):
             raise data
         return data
 
     def read_each(self, paths: Sequence[str], limit: Limit = FILE) -> Iterator[bytes | Unreadable]:
         blobs = [self.entries[path].blob or "" for path in paths]
-        held = {blob: self._blobs[blob] for blob in blobs if blob in self._blobs}
+        held = {blob for blob in blobs if blob in self._blobs}
         others = self.repository.each_blob([blob for blob in blobs if blob not in held], limit)
-        return (held[blob] if blob in held else next(others) for blob in blobs)
+        return (self._fetched(blob) if blob in held else next(others) for blob in blobs)
+
+    def _fetched(self, blob: str) -> bytes | Unreadable:
+        return data if isinstance(data := self._blobs[blob], Unreadable) else bytes(data)
 
     def _entries(self, listing: Listing) -> dict[str, Entry]:
         """Two trees of a repository share most of theirs, and to copy is quicker than to make."""
@@ -122,7 +129,7 @@ class CommitTree(_BlobTree):
     def _listed(self) -> Listing:
         output = self.repository.paths("ls-tree", "-r", "-z", self.commit, "--", *self._only)
         rows = (row.partition("\t") for row in output)
-        return {path: about.replace(" blob", "") for about, _, path in rows}
+        return {intern(path): about.replace(" blob", "") for about, _, path in rows}
 
     def _changes_from(self, earlier: str) -> Listing | None:
         """None if the earlier commit is gone."""
@@ -168,7 +175,7 @@ def _changes(raw_diff: bytes) -> Listing:
         if status == "U":
             message = f"{path} has an unresolved merge conflict"
             raise Refusal("unfinished-merge", 409, message, 'Resolve it, then "git add" it.')
-        changes[path] = f"{mode} {blob}"
+        changes[intern(path)] = f"{mode} {blob}"
     return changes
 
 

@@ -13,24 +13,24 @@ from typing import IO, Any, SupportsBytes, TypeVar
 from cortex.problems import Refusal
 
 T = TypeVar("T")
-_HELD = 1000
+_HELD_BYTES = 16 * 2**20
 
 
 class Spool:
     """The first values that it is given stay in memory, as they are."""
 
     def __init__(self) -> None:
-        self._count = 0
+        self._size = 0
 
     def content(self, data: bytes) -> SupportsBytes:
-        return self._write(data) if data and self._is_full() else data
+        self._size += len(data)
+        return self._write(data) if data and self._size > _HELD_BYTES else data
 
     def sequence(self, items: Sequence[T]) -> Sequence[T]:
-        if not self._is_full():
-            return items
         import pickle
 
-        return _Items(self._write(pickle.dumps(tuple(items))), len(items))
+        kept = self.content(pickle.dumps(tuple(items)))
+        return _Items(kept, len(items)) if isinstance(kept, _Part) else items
 
     def read(self, start: int, end: int) -> bytes:
         """A mapping has no position for threads and forks to share."""
@@ -38,10 +38,6 @@ class Spool:
 
         with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as whole:
             return whole[start:end]
-
-    def _is_full(self) -> bool:
-        self._count += 1
-        return self._count > _HELD
 
     def _write(self, data: bytes) -> "_Part":
         try:

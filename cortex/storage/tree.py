@@ -47,7 +47,10 @@ class Entry(NamedTuple):
 
 
 class Tree(ABC):
-    """The files of a workspace at one moment. Paths are relative to it, with `/`."""
+    """The files of a workspace at one moment. Paths are relative to it, with `/`.
+
+    Listings intern them, and caches keep that, so all trees and caches share one copy of each.
+    """
 
     is_portable = False
     """Whether another process can be given it, and read its files for itself."""

@@ -7,6 +7,7 @@ import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from itertools import chain
+from sys import intern
 
 from cortex.layout import STATE_FOLDER
 from cortex.limits import FILE, OPENING_BYTES
@@ -197,7 +198,7 @@ class WorkingTree(Tree):
         entries: _Listing = {}
         root, now = self._root, time.time_ns()
         plain, executable, link = Mode.FILE.value, Mode.EXECUTABLE.value, Mode.SYMLINK.value
-        for path in paths:
+        for path in map(intern, paths):
             try:
                 status = os.lstat(root + path)
             except (FileNotFoundError, NotADirectoryError):

@@ -28,7 +28,7 @@ SKILLS = 20
 def be_frugal(monkeypatch):
     def start():
         monkeypatch.setattr("cortex.cache.lazy._TEXTS_HELD", 1)
-        monkeypatch.setattr("cortex.storage.spool._HELD", 0)
+        monkeypatch.setattr("cortex.storage.spool._HELD_BYTES", 0)
 
     return start
 
