@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import click
@@ -18,6 +19,7 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\U00
 _ORDER = r"(?<=#)#(?=\[\w|vso\[)"
 _ORDER_LINE = r"(?m)^([^\S\n]*+):(?=:[\w-]+(?: [^\n]*)?::)"
 _ITEMS_AT_ONCE = 500
+_LINES_AT_ONCE = 20_000
 _STYLES = {
     "reset": 0,
     "red": 31,
@@ -59,8 +61,9 @@ def show_text(text: str, err: bool = False, *, is_for_runner: bool = False) -> N
 
 def show_lines(lines: Iterable[str], err: bool = False) -> None:
     """Each stays one line, whatever name or message is in it."""
-    if text := "\n".join(line.replace("\n", "<U+000A>") for line in lines):
-        show_text(text, err)
+    rest = (line.replace("\n", "<U+000A>") for line in lines)
+    while (some := list(islice(rest, _LINES_AT_ONCE))) not in ([], [""]):
+        show_text("\n".join(some), err)
 
 
 def show(line: str = "", err: bool = False) -> None:
@@ -113,11 +116,14 @@ def one_line(text: str, most: int = 1000) -> str:
 
 def table(rows: Sequence[Sequence[str]], indent: str = "") -> Iterator[str]:
     """Rows in aligned columns. The last is not padded."""
-    lengths = [[len(_STYLE.sub("", cell)) for cell in row] for row in rows]
-    widths = [max(column) for column in zip(*lengths, strict=True)]
-    for row, sizes in zip(rows, lengths, strict=True):
-        cells = (cell + " " * (w - n) for cell, w, n in zip(row, widths, sizes, strict=True))
+    widths = [max(_width(row[n]) for row in rows) for n in range(len(rows[0]) if rows else 0)]
+    for row in rows:
+        cells = (cell + " " * (w - _width(cell)) for cell, w in zip(row, widths, strict=True))
         yield (indent + "  ".join(cells)).rstrip()
+
+
+def _width(cell: str) -> int:
+    return len(_STYLE.sub("", cell) if _MARK in cell else cell)
 
 
 @contextlib.contextmanager

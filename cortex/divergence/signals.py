@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
 from itertools import chain, product
+from sys import intern
 from typing import Any
 
 from cortex.catalogue.catalogue import Outline
@@ -26,6 +28,8 @@ _MOST_PARTNERS = 10
 _IDENTITY = ("role", "mission", "mindset", "responsibilities", "scopeIn", "scopeOut")
 
 _Documents = Callable[[Sequence[Atom]], Iterator[Document]]
+_Match = tuple[Atom, Atom, float, str]
+"""Two atoms, with the confidence and the reason."""
 
 
 class Recommendation(StrEnum):
@@ -65,19 +69,20 @@ def pollinate(a: Side, b: Side, ancestor: Side | None, embedder: Embedder | None
     known.clear()
     mine, other = _made_anew(ours, *since[0]), _made_anew(theirs, *since[1])
     matches = _matches(ours, theirs, lambda x: x.id in mine, lambda x: x.id in other, embedder)
-    return _ranked(_signal(*match) for match in matches if not _came_from(match[0], match[1]))
+    return _ranked(_signals(match for match in matches if not _came_from(match[0], match[1])))
 
 
 def similar(atoms: Iterable[Atom], only: str | None, embedder: Embedder | None) -> list[Signal]:
     texts = _Texts(atoms, lambda some: (atom.source.document for atom in some), {})
     matches = _matches(texts, texts, lambda atom: only in (None, atom.id), lambda _: True, embedder)
-    found: dict[tuple[str, str], Signal] = {}
+    # Most pairs are found from both ends.
+    partners: dict[str, dict[str, _Match]] = defaultdict(dict)
     for first, second, confidence, reason in matches:
         if only is None and second.id < first.id:
             first, second = second, first
         if first is not second and not _is_lineage(first, second):
-            found[first.id, second.id] = _signal(first, second, confidence, reason)
-    return _ranked(found.values())
+            partners[first.id][second.id] = first, second, confidence, reason
+    return _ranked(_signals(match for i in list(partners) for match in partners.pop(i).values()))
 
 
 class _Texts:
@@ -148,7 +153,7 @@ def _matches(
     is_ours: Callable[[Atom], bool],
     is_theirs: Callable[[Atom], bool],
     embedder: Embedder | None,
-) -> Iterator[tuple[Atom, Atom, float, str]]:
+) -> Iterator[_Match]:
     """It uses up both sides' collections, since the vectors need their memory."""
     rows = [number for number, group in enumerate(ours.groups) if any(map(is_ours, group))]
     columns = [number for number, group in enumerate(theirs.groups) if any(map(is_theirs, group))]
@@ -186,7 +191,7 @@ def _copies(
 
     def measure(some: Sequence[int]) -> list[Any]:
         found = (ours.overlaps(row, theirs, index) for row in some)
-        return [[(n, each.confidence, _copy_reason(each)) for n, each in row] for row in found]
+        return [[(n, o.confidence, intern(_copy_reason(o))) for n, o in row] for row in found]
 
     return {
         (row, column): (confidence, reason)
@@ -238,17 +243,18 @@ def _is_lineage(first: Atom, second: Atom) -> bool:
     return bool((parents[0] | {first.id}) & (parents[1] | {second.id}))
 
 
-def _signal(first: Atom, second: Atom, confidence: float, reason: str) -> Signal:
-    confidence = round(confidence, 3)
+def _signals(matches: Iterable[_Match]) -> Iterator[Signal]:
+    artefact = cache(Artefact)  # An atom may be in many pairs.
+    for first, second, confidence, reason in matches:
+        a, b = artefact(first.id, first.path), artefact(second.id, second.path)
+        rounded = round(confidence, 3)
+        yield Signal(a, b, rounded, _advice(rounded), reason)
+
+
+def _advice(confidence: float) -> Recommendation:
     if confidence >= _PROMOTE_FROM:
-        advice = Recommendation.PROMOTE
-    else:
-        advice = (
-            Recommendation.INVESTIGATE if confidence >= _INVESTIGATE_FROM else Recommendation.IGNORE
-        )
-    return Signal(
-        Artefact(first.id, first.path), Artefact(second.id, second.path), confidence, advice, reason
-    )
+        return Recommendation.PROMOTE
+    return Recommendation.INVESTIGATE if confidence >= _INVESTIGATE_FROM else Recommendation.IGNORE
 
 
 def _ranked(signals: Iterable[Signal]) -> list[Signal]:

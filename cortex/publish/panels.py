@@ -90,11 +90,12 @@ def likenesses(site: Site) -> Mapping[str, list[Likeness]]:
 def _compared(site: Site) -> Mapping[str, list[Likeness]]:
     """Pairs grow as the square of the copies, so a few of each text stand for the rest."""
     copies = grouped(site.atoms.values(), _digest).values()
-    found = defaultdict(list)
+    found: dict[str, list[Likeness]] = defaultdict(list)
     for signal in similar((atom for same in copies for atom in same[: _MOST + 2]), None, None):
         if signal.recommendation is not Recommendation.IGNORE:
-            found[signal.a.id].append(Likeness(signal.b.id, signal.reason))
-            found[signal.b.id].append(Likeness(signal.a.id, signal.reason))
+            for one, other in ((signal.a, signal.b), (signal.b, signal.a)):
+                if len(found[one.id]) <= _MOST:
+                    found[one.id].append(Likeness(other.id, signal.reason))
     for same in copies:
         found.update({atom.id: found[same[0].id] for atom in same[_MOST + 2 :]})
     return found

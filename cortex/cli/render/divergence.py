@@ -98,15 +98,9 @@ def divergence_markdown(report: Divergence) -> str:
 
 
 def signal_lines(signals: Sequence[Signal]) -> Iterator[str]:
+    advice = {each: styled(english(each), colour) for each, colour in _ADVICE_COLOURS.items()}
     rows = [
-        (
-            f"{s.confidence:.2f}",
-            styled(english(s.recommendation), _ADVICE_COLOURS[s.recommendation]),
-            s.a.id,
-            s.b.id,
-            s.reason,
-        )
-        for s in signals
+        (f"{s.confidence:.2f}", advice[s.recommendation], s.a.id, s.b.id, s.reason) for s in signals
     ]
     if rows:
         yield from table(
