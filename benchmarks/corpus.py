@@ -18,7 +18,7 @@ _COMMENTS = {
 }
 
 
-def released_workspace(root: Path, folders: Sequence[Path], atoms: int) -> int:
+def copied_workspace(root: Path, folders: Sequence[Path], atoms: int) -> int:
     """Copies the folders, whole, until there are about this many atoms; says how many."""
     root.mkdir(parents=True)
     sources = list(folders) or [generated(root.with_name(f"{root.name}-source"))]
@@ -29,6 +29,12 @@ def released_workspace(root: Path, folders: Sequence[Path], atoms: int) -> int:
         total += sizes[copy % len(sizes)]
         copy += 1
     git(root, "init", "--quiet", "--initial-branch=main")
+    return total
+
+
+def released_workspace(root: Path, folders: Sequence[Path], atoms: int) -> int:
+    """The same, released and committed."""
+    total = copied_workspace(root, folders, atoms)
     workspace = Workspace.open(root)
     workspace.init()
     workspace.bump()

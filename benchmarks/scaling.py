@@ -32,7 +32,7 @@ from benchmarks.scaling_jobs import STORIES, Job, standard_input
 from benchmarks.scaling_workspace import Sizes, build
 
 _SIZES = {"atoms": 300, "releases": 1000, "notes": 1000, "events": 1000}
-_MOST_TIMES, _MOST_MIB = 12, 1024
+_MOST_TIMES, MOST_MIB = 12, 1024
 # Under this many seconds, a difference between two runs is mostly noise.
 _NOISE = 0.05
 _IDENTITY = {
@@ -147,10 +147,9 @@ def _compare(job: Job, roots: list[Path], cpu: bool) -> bool:
     costs = [measure(root, job) for root in roots]
     tiny, small, large = (cost.cpu if cpu else cost.wall for cost in costs)
     growth = f"{(large - tiny) / (small - tiny):.1f}" if small - tiny > _NOISE else ""
-    is_met = large <= _MOST_TIMES * small and costs[-1].mib < _MOST_MIB
-    name = f"`{job.line}`" + (job.when and f", {job.when}")
+    is_met = large <= _MOST_TIMES * small and costs[-1].mib < MOST_MIB
     figures = f"{small:.2f} | {large:.2f} | {large / small:.1f} | {growth} | {costs[-1].mib:.0f}"
-    click.echo(f"| {name} | {figures} |{'' if is_met else ' MISSED'}")
+    click.echo(f"| {job.name} | {figures} |{'' if is_met else ' MISSED'}")
     return is_met
 
 
@@ -178,7 +177,7 @@ def main(
                     is_met &= _compare(job, roots, cpu)
                 for root in roots:
                     _restore(root)
-    sys.exit(0 if is_met else f"The limits are {_MOST_TIMES} times, and {_MOST_MIB:,} MiB.")
+    sys.exit(0 if is_met else f"The limits are {_MOST_TIMES} times, and {MOST_MIB:,} MiB.")
 
 
 if __name__ == "__main__":

@@ -24,8 +24,12 @@ class Job:
     """What to ask of it then."""
     status: int = 0
 
+    @property
+    def name(self) -> str:
+        return f"`{self.line}`" + (self.when and f", {self.when}")
 
-def _forget(root: Path) -> None:
+
+def forget_cache(root: Path) -> None:
     shutil.rmtree(root / ".cortex", ignore_errors=True)
 
 
@@ -38,14 +42,14 @@ def _editing(path: str) -> Callable[[Path], None]:
     return edit
 
 
-def _commit(root: Path) -> None:
+def commit_all(root: Path) -> None:
     git(root, "add", "--all")
     git(root, "commit", "--quiet", "--allow-empty", "--message=Work")
 
 
 def _unrelease(root: Path) -> None:
     shutil.rmtree(root / "catalogue/releases")
-    _commit(root)
+    commit_all(root)
 
 
 def _misspell(root: Path) -> None:
@@ -104,7 +108,7 @@ _OUTCOME = {
 
 STORIES: dict[str, list[Job]] = {
     "checking": [
-        Job("validate", "no cache", _forget),
+        Job("validate", "no cache", forget_cache),
         Job("validate", "an atom edited", _ATOM),
         Job("validate", "a note edited", _NOTE),
         Job("validate --staged --since HEAD", "first"),
@@ -135,7 +139,7 @@ STORIES: dict[str, list[Job]] = {
     """),
     "releasing": [
         Job("bump", "a bloc that all profiles use", _editing("catalogue/blocs/bloc-0.md")),
-        Job("bump --check", before=_commit),
+        Job("bump --check", before=commit_all),
         Job("bump", "an atom edited", _ATOM),
         *_jobs("""
             change agent-4 --level minor -m Why
@@ -175,7 +179,7 @@ STORIES: dict[str, list[Job]] = {
         Job("-C ../consumer drift"),
         Job("audit ../consumer"),
         Job("bump", "for the update", _editing("skills/skill-0/SKILL.md")),
-        Job("-C ../consumer update --major", before=_commit),
+        Job("-C ../consumer update --major", before=commit_all),
         *_jobs("""
             install profile-0 --target claude
             drift
