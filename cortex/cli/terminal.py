@@ -88,17 +88,20 @@ def print_json(result: object) -> None:
 
 
 def _json_parts(value: Any, margin: str = "") -> Iterator[str]:
-    """A long list comes a part at a time, since it may hold the text of every atom."""
+    """A long list comes a part at a time, since it may hold the text of every atom.
+
+    Such lists are at most two keys deep.
+    """
     if isinstance(value, list) and len(value) > _ITEMS_AT_ONCE:
         for start in range(0, len(value), _ITEMS_AT_ONCE):
             items = _json_text(value[start : start + _ITEMS_AT_ONCE], margin)[1:]
             yield ("," if start else "[") + items.removesuffix(f"\n{margin}]")
         yield f"\n{margin}]"
-    elif isinstance(value, dict) and value and not margin:
+    elif isinstance(value, dict) and 0 < len(value) <= _ITEMS_AT_ONCE and len(margin) < 4:
         for number, (key, item) in enumerate(value.items()):
-            yield f"{',' if number else '{'}\n  {_json_text(key)}: "
-            yield from _json_parts(outermost(item), "  ")
-        yield "\n}"
+            yield f"{',' if number else '{'}\n{margin}  {_json_text(key)}: "
+            yield from _json_parts(outermost(item), f"{margin}  ")
+        yield f"\n{margin}}}"
     else:
         yield _json_text(value, margin)
 

@@ -9,6 +9,7 @@ import functools
 import hashlib
 import marshal
 import os
+import re
 import site
 import sys
 import zlib
@@ -102,7 +103,10 @@ class CacheFile:
 @functools.lru_cache(maxsize=1)
 def _names_a_secret(paths: str) -> bool:
     """A tree's caches are saved one after another, each with the same paths."""
-    return bool(find_secrets("\0".join(set(paths.replace("/", "\0").split("\0")))))
+    names: set[str] = set()
+    for some in re.finditer(r"(?s).{1,1000000}[^\0]*", paths):
+        names.update(some[0].replace("/", "\0").split("\0"))
+    return bool(find_secrets("\0".join(names)))
 
 
 def read_ahead(root: Path, *patterns: str) -> None:

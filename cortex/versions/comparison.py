@@ -180,7 +180,9 @@ def paired_states(
     before = after.voucher = State(old, repository, earlier, (), scope)
     if not before.history.known and after.history.known:
         # The new side's ids are released, so they are the ones to keep.
-        return State(old, repository, earlier, after.catalogue.known, scope), after
+        before = State(old, repository, earlier, after.catalogue.known, scope)
+        before.like = after
+        return before, after
     after = State(new, repository, settings, before.catalogue.known, scope)
     after.like = after.voucher = before
     return before, after
