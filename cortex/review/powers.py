@@ -4,6 +4,7 @@ from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
 
 from cortex.catalogue.projects import installed_paths
 from cortex.hosts.files import project_of
@@ -26,6 +27,9 @@ from cortex.versions.change import Change, Diff, FileChange, describe, sides
 from cortex.versions.classifier import detect_change_type
 from cortex.versions.script_rules import script_diff, side_program
 from cortex.versions.state import State
+
+if TYPE_CHECKING:
+    from cortex.powers.scripts.reader import Program
 
 
 def with_powers(
@@ -93,6 +97,21 @@ def _files(atom: Atom) -> list[str]:
     return [atom.path, *map(atom.source.side_path, atom.source.side_files)]
 
 
+class _Gist(NamedTuple):
+    """What is told of a program. Its text need not be held."""
+
+    abilities: Sequence[Power]
+    unread: str | None
+    line: int
+
+
+def _gist(program: "Program | None", path: str) -> _Gist | None:
+    if program is None:
+        return None
+    abilities = script_diff([], program.powers(path)).gained
+    return _Gist(abilities, program.unread, program.script.broken_at or 1)
+
+
 def powers_today(state: State, identifiers: Sequence[str]) -> Powers:
     """Of these atoms and what they use, or of the whole workspace."""
     catalogue, survey, found = state.catalogue, Survey(state), PowerDiff()
@@ -119,7 +138,7 @@ def powers_today(state: State, identifiers: Sequence[str]) -> Powers:
                 report.unread(power.subject, line=power.line)
             elif power.kind is not Kind.MODE or power in beyond:
                 held += [report.entry(power, Tense.HELD), *report.abilities(power)]
-    programs = {path: survey.program(path) for path in filter(is_wanted, survey.programs)}
+    programs = {p: _gist(survey.program(p), p) for p in filter(is_wanted, survey.programs)}
     linked = () if named else linked_atoms(state)
     for atom in chain((catalogue.atoms[outline.id] for outline in outlines), linked):
         report = report_on(atom, found)
@@ -133,13 +152,12 @@ def powers_today(state: State, identifiers: Sequence[str]) -> Powers:
             )
         for file in atom.source.files.values():
             owners.setdefault(path := atom.source.side_path(file), atom.id)
-            programs[path] = side_program(atom, file)
-    for path, program in programs.items():
+            programs[path] = _gist(side_program(atom, file), path)
+    for path, gist in ((path, gist) for path, gist in programs.items() if gist):
         report = Report(found, path, owners.get(path), path)
-        if program and program.unread:
-            report.unread(program.unread, line=program.script.broken_at or 1)
-        abilities = script_diff([], program.powers(path)).gained if program else ()
-        held += [report.entry(power, Tense.HELD) for power in abilities]
+        if gist.unread:
+            report.unread(gist.unread, line=gist.line)
+        held += [report.entry(power, Tense.HELD) for power in gist.abilities]
     order = {kind.value: position for position, kind in enumerate(Kind)}
     held.sort(key=lambda entry: (order[entry.kind or ""], entry.path, entry.line))
     return Powers(tuple(dict.fromkeys(held)), tuple(found.unread))
