@@ -16,7 +16,7 @@ def printed(work):
 
     The parent does nothing until a helper has taken a part.
     """
-    program = f"""import os, select, time
+    program = f"""import os, select
 from cortex.storage.parallel import parallel_map
 parent, (started, start) = os.getpid(), os.pipe()
 def work(jobs):
@@ -34,7 +34,8 @@ def test_work_is_shared_and_comes_back_in_order():
 
 
 def test_a_slow_process_is_left_less_to_do():
-    assert int(printed("n if os.getpid() != parent else time.sleep(0.004) or n")) <= 250
+    until_the_helper_ends = "os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)"
+    assert int(printed(f"n if os.getpid() != parent else {until_the_helper_ends} and n")) <= 250
 
 
 def test_what_a_helper_fails_at_is_done_again():
