@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from cortex.cache.facts import FileCache, Request, Vouch
@@ -18,6 +18,7 @@ from cortex.model.native import NATIVE
 from cortex.model.terms import (
     OWN_FOLDERS,
     SKILL_FILE,
+    NearestFolder,
     nested_workspaces,
     relative_path,
     shared_start,
@@ -71,21 +72,6 @@ def discover(
     return search.run(), search.findings
 
 
-class _Nearest(dict[str, str | None]):
-    """The closest of some folders at or above each folder. The top of the tree is ""."""
-
-    def __init__(self, folders: Container[str | None]) -> None:
-        self._folders = folders
-
-    def __missing__(self, folder: str) -> str | None:
-        above = self.above(folder) if folder and folder not in self._folders else None
-        found = self[folder] = folder if folder in self._folders else above
-        return found
-
-    def above(self, path: str) -> str | None:
-        return self[path.rpartition("/")[0]]
-
-
 class _Manifest(NamedTuple):
     path: str
     dialect: Dialect
@@ -98,7 +84,7 @@ def _manifests(paths: Sequence[str], tree: Tree) -> dict[str, _Manifest]:
     found = {f: _Manifest(p, first) for p in named if (f := first.folder(p)) is not None}
     # What is in the folder of a skill, or of the first host's plugin, is part of that one's hash.
     skills = {p.rpartition("/")[0] for p in paths if p.endswith(SKILL_FILE)} if named else set()
-    taken = _Nearest((found.keys() - {""}) | skills)
+    taken = NearestFolder((found.keys() - {""}) | skills)
     reserved = (*first.members, "hooks", "scripts", "bin") if "" in found else ()
     for path in named:
         dialect = next((each for each in others if each.is_main_file(path)), None)
@@ -131,7 +117,7 @@ class _Search:
         workspaces = nested_workspaces(tree, settings)
         self.paths = [p for p in paths if not (p.startswith(workspaces) or settings.excludes(p))]
         self.manifests = _manifests(self.paths, tree)
-        self.plugins = _Nearest(self.manifests)
+        self.plugins = NearestFolder(self.manifests)
         self.listed: dict[str, str] = {}
         self.listed_by: dict[str, list[Listed]] = {}
         self.findings: list[Finding] = []
@@ -217,7 +203,7 @@ class _Search:
         may_own = {p for p in candidates if p.rpartition("/")[2].lower() == SKILL_FILE.lower()}
         may_own.update(p for p in candidates if p.startswith(OWN_FOLDERS) and NATIVE.folder(p))
         summaries = self.summarise(sorted(may_own))
-        owned = _Nearest({DIALECTS[each.dialect].folder(p) for p, each in summaries.items()})
+        owned = NearestFolder({DIALECTS[each.dialect].folder(p) for p, each in summaries.items()})
         free = [
             path
             for path in candidates
@@ -286,7 +272,7 @@ class _Search:
         for path, folder in folders.items():
             if folder is not None:
                 (plugins if DIALECTS[summaries[path].dialect].members else owners)[folder] = path
-        nearest_owner, nearest_plugin = _Nearest(owners), _Nearest(plugins)
+        nearest_owner, nearest_plugin = NearestFolder(owners), NearestFolder(plugins)
         holdings: dict[str, list[str]] = {}
         for path in (path for path in self.paths if path not in summaries):
             folder = nearest_owner.above(path)

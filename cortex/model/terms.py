@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from enum import StrEnum
 from functools import lru_cache
 from itertools import filterfalse
@@ -139,6 +139,21 @@ def shared_start(first: list[str], second: list[str]) -> int:
 
 def relative_path(path: str, folder: str | None) -> str:
     return path[len(folder) + 1 :] if folder else path
+
+
+class NearestFolder(dict[str, str | None]):
+    """The closest of some folders at or above each folder. The top of the tree is ""."""
+
+    def __init__(self, folders: Container[str | None]) -> None:
+        self._folders = folders
+
+    def __missing__(self, folder: str) -> str | None:
+        above = self.above(folder) if folder and folder not in self._folders else None
+        found = self[folder] = folder if folder in self._folders else above
+        return found
+
+    def above(self, path: str) -> str | None:
+        return self[path.rpartition("/")[0]]
 
 
 def subject_folders(place: str) -> list[str]:

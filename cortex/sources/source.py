@@ -12,7 +12,7 @@ from cortex.documents.spelling import did_you_mean
 from cortex.hosts.registry import DIALECTS
 from cortex.model.hashing import SideDigest, has_digest
 from cortex.model.host import Host
-from cortex.model.terms import AtomType, Status
+from cortex.model.terms import AtomType, NearestFolder, Status
 from cortex.pins.instance import HERE, Provenance
 from cortex.problems import Refusal, Unreadable, refusal_for
 from cortex.releases.history import History
@@ -63,11 +63,11 @@ class Source:
 
     def plugin_of(self, path: str) -> str | None:
         """The folder of the nearest plugin above a path."""
-        return _nearest(path, self._folders[True])
+        return NearestFolder(self._folders[True])[path]
 
     def skill_at(self, path: str) -> str | None:
         """The id of the atom whose folder holds a path."""
-        folder = _nearest(path, self._folders[False])
+        folder = NearestFolder(self._folders[False])[path]
         return self._folders[False][folder] if folder else None
 
     @cached_property
@@ -251,13 +251,6 @@ class Source:
         hint = did_you_mean(identifier, atoms, otherwise)
         hint = f"Did you mean {' or '.join(namesakes[:8])}?" if namesakes else hint
         return Refusal("unknown-atom", 404, f'{self.name} has no atom "{identifier}"', hint)
-
-
-def _nearest(path: str, folders: Mapping[str, str]) -> str | None:
-    """The closest of these at or above a path. The top of the tree has the empty name."""
-    while path and path not in folders:
-        path = path.rpartition("/")[0]
-    return path if path in folders else None
 
 
 def quotes_governance(releases: Iterable[Release], target: Host | None) -> bool:
