@@ -18,6 +18,7 @@ T = TypeVar("T")
 _MOST_PROCESSES = 8
 # What a process and its forks may take together.
 _MEMORY = 950 * 2**20
+_MOST_IN_A_ROUND = 16_000
 _FORKS_IN_A_START = 12
 # A part is at least this fraction of one process's share, since it may start a git of its own.
 # That also keeps the parts of all processes within the 256 that `_queue` can number.
@@ -63,6 +64,10 @@ def parallel_map(
     """
     if len(jobs) < 2 * worth_one or not ((can_fork := _can_fork()) or is_portable):
         return work(jobs)
+    if can_fork and len(jobs) > _MOST_IN_A_ROUND:
+        # A fork holds its results and a copy of all that it has touched, until it ends.
+        halves = jobs[: len(jobs) // 2], jobs[len(jobs) // 2 :]
+        return [each for half in halves for each in parallel_map(work, half, worth_one)]
     if can_fork:
         count = min(_cores(), len(jobs) // worth_one, 1 + _room_for_forks())
     else:

@@ -43,6 +43,16 @@ def test_what_a_helper_fails_at_is_done_again():
     assert printed("n + 0 // (n - 1)").startswith("ZeroDivisionError")
 
 
+def test_very_many_jobs_are_done_in_rounds_by_new_forks():
+    program = """import os
+from cortex.storage import parallel
+parallel._cores, parallel._MOST_IN_A_ROUND, forks = lambda: 2, 300, []
+os.register_at_fork(before=lambda: forks.append(1))
+assert parallel.parallel_map(list, range(1001), 10) == list(range(1001))
+print(len(forks))"""
+    assert int(subprocess.check_output([sys.executable, "-c", program], cwd=PROJECT)) == 4
+
+
 @pytest.mark.parametrize(("times_its_size", "processes"), [(1.1, 1), (1.6, 3), (9, 8)])
 def test_there_are_only_as_many_forks_as_fit_in_memory(times_its_size, processes):
     program = f"""import os
