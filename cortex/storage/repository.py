@@ -11,6 +11,7 @@ import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -181,8 +182,13 @@ class Repository:
         _, output, _ = self.attempt("check-ignore", *options, stdin=names)
         rows = zip(*[iter(os.fsdecode(output).split("\0"))] * 4, strict=False)
         found = {path: f"{file}:{line}" for file, line, rule, path in rows if rule[:1] != "!"}
-        tracked = set(self.paths("ls-files", "-z")) if found else ()
-        return {path: place for path, place in found.items() if path not in tracked}
+        # A folder that is tracked is a submodule, which has its own patterns.
+        tracked = set(self.paths("ls-files", "-z") if found else ())
+        return {
+            path: place
+            for path, place in found.items()
+            if tracked.isdisjoint(accumulate(path.split("/"), "{}/{}".format))
+        }
 
     def has_committed(self, *paths: str) -> bool:
         """Whether any commit that this clone knows of has had one of the files."""

@@ -63,6 +63,12 @@ def test_a_tracked_file_is_written_though_a_pattern_matches_it(repo):
     assert "version: 1.0.0" not in repo.read("agents/reviewer.md")
 
 
+def test_a_pattern_does_not_reach_into_a_submodule(repo):
+    inner = Repo.create(repo.root / "catalogue").write({"README.md": "Records"}).commit()
+    repo.write({".gitignore": "*.json\n", "agents/reviewer.md": agent()}).commit().workspace.bump()
+    assert "releases/reviewer/1.0.0.json" in inner.files()
+
+
 def test_nor_is_any_other_record_written_where_git_would_ignore_it(repo):
     workspace = repo.write({".gitignore": "notes/\nmissions/\n"}).workspace
     for write in (lambda: workspace.memory.store("A"), lambda: workspace.missions.create(MISSION)):
