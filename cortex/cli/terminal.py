@@ -6,20 +6,17 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
-from typing import Any
 
 import click
 
-from cortex.jsonable import jsonable, outermost
-from cortex.secrets import redact, redact_json
+from cortex.cli.json_parts import json_parts
+from cortex.secrets import redact
 
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 # The runners of GitHub and Azure obey these, wherever in a job's output they come from.
 _ORDER = r"(?<=#)#(?=\[\w|vso\[)"
 _ORDER_LINE = r"(?m)^([^\S\n]*+):(?=:[\w-]+(?: [^\n]*)?::)"
-_ITEMS_AT_ONCE = 500
-_LINES_AT_ONCE = 20_000
+_BYTES_AT_ONCE = 2**20
 _STYLES = {
     "reset": 0,
     "red": 31,
@@ -61,9 +58,8 @@ def show_text(text: str, err: bool = False, *, is_for_runner: bool = False) -> N
 
 def show_lines(lines: Iterable[str], err: bool = False) -> None:
     """Each stays one line, whatever name or message is in it."""
-    rest = (line.replace("\n", "<U+000A>") for line in lines)
-    while (some := list(islice(rest, _LINES_AT_ONCE))) not in ([], [""]):
-        show_text("\n".join(some), err)
+    if text := "\n".join(line.replace("\n", "<U+000A>") for line in lines):
+        show_text(text, err)
 
 
 def show(line: str = "", err: bool = False) -> None:
@@ -80,35 +76,16 @@ def reveal(text: str, err: bool = False) -> None:
 
 
 def print_json(result: object) -> None:
-    for text in _json_parts(outermost(result)):
+    """Most go in one write, which a reader that stops early cannot break."""
+    waiting = b""
+    for text in json_parts(result):
         text = _UNSAFE.sub(lambda found: json.dumps(found[0])[1:-1], text)
         text = re.sub(_ORDER, r"\\u0023", text) if "##" in text else text
-        click.echo(text.encode("utf-8", "backslashreplace"), nl=False)
-    click.echo(b"")
-
-
-def _json_parts(value: Any, margin: str = "") -> Iterator[str]:
-    """A long list comes a part at a time, since it may hold the text of every atom.
-
-    Such lists are at most two keys deep.
-    """
-    if isinstance(value, list) and len(value) > _ITEMS_AT_ONCE:
-        for start in range(0, len(value), _ITEMS_AT_ONCE):
-            items = _json_text(value[start : start + _ITEMS_AT_ONCE], margin)[1:]
-            yield ("," if start else "[") + items.removesuffix(f"\n{margin}]")
-        yield f"\n{margin}]"
-    elif isinstance(value, dict) and 0 < len(value) <= _ITEMS_AT_ONCE and len(margin) < 4:
-        for number, (key, item) in enumerate(value.items()):
-            yield f"{',' if number else '{'}\n{margin}  {_json_text(key)}: "
-            yield from _json_parts(outermost(item), f"{margin}  ")
-        yield f"\n{margin}}}"
-    else:
-        yield _json_text(value, margin)
-
-
-def _json_text(value: object, margin: str = "") -> str:
-    text = json.dumps(redact_json(jsonable(value)), indent=2, ensure_ascii=False)
-    return text.replace("\n", f"\n{margin}")
+        if len(waiting) > _BYTES_AT_ONCE:
+            click.echo(waiting, nl=False)
+            waiting = b""
+        waiting += text.encode("utf-8", "backslashreplace")
+    click.echo(waiting)
 
 
 def one_line(text: str, most: int = 1000) -> str:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
 import click
@@ -41,6 +42,7 @@ _STORIES = {
     ("modified", "b"): "changed on B",
     ("modified", "both"): "changed on both",
 }
+_LINES_AT_ONCE = 20_000
 _ADVICE_COLOURS = {"promote_to_souche": "green", "investigate": "yellow", "ignore": "dim"}
 
 
@@ -175,4 +177,7 @@ def show_signals(result: Signals, form: str) -> None:
     if form == "json":
         print_json(result)
     else:
-        show_lines(signal_lines(result.signals))
+        # A catalogue that is full of copies has a million lines of them.
+        lines = signal_lines(result.signals)
+        while some := list(islice(lines, _LINES_AT_ONCE)):
+            show_lines(some)
