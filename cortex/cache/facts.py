@@ -237,10 +237,10 @@ class FileCache:
     def _start(self, name: str, like: "FileCache | None") -> tuple[str | None, dict[str, Any]]:
         """The nearest that is kept to this tree, after the name of the file that it came from."""
         for file in self._files(name):
-            # Two trees that start from one file need it loaded only once, unless the other has
-            # put its own derived value in the place of one that would serve here.
-            is_ours = file.name.split(".")[1] == self.key
-            if like and like._origin == file.name and (like.key == self.key or not is_ours):
+            # Two trees that start from one file need it loaded only once. But a derived value
+            # for our key is lost in one that has another.
+            has_our_key = file.name.split(".")[1] == self.key
+            if like and like._origin == file.name and (like.key == self.key or not has_our_key):
                 return file.name, like._copy()
             if kept := file.load():
                 if like:

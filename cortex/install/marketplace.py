@@ -90,7 +90,7 @@ def build_marketplace(source: Source, name: str, owner: str) -> Marketplace:
             side = file.side_file
             data = source.side_file(held[file.atom], side) if side else as_bytes(file.text or "")
             path = f"{plugin.folder}/{file.path}"
-            files.append(Write(path, spool.content(data), file.executable))
+            files.append(spool.stow(Write(path, data, file.executable), "data"))
     listed = tuple(plugins[key] for key in sorted(plugins))
     entries = [_manifest(plugin) | {"source": f"./{plugin.folder}"} for plugin in listed]
     index = {"name": name, "owner": {"name": owner}, "plugins": entries}

@@ -236,7 +236,10 @@ class History:
             raise fault.refusal(release.record_path) from None
 
     def _content(self, release: Release, redacted: bool) -> Document | Callable[[], Document]:
-        """A release from elsewhere, such as a pin's, could not be read again."""
+        """Only one that has just come from `records` is known to be there to be read again.
+
+        Another, such as a pin's, may have the same path and not the same text.
+        """
         if self.records.made.get(release.record_path) is release:
             return partial(self._document, release.record_path, redacted)
         return _parsed(release, redacted)

@@ -37,8 +37,9 @@ def record_changes(
         if release.id in edited and now and not _gains(now, atom):
             continue
         version = last.version if last else None
-        if change := describe(was, atom, detect_change_type(was, atom).reasons, version, spool):
-            yield replace(change, path=release.record_path, to=release.version)
+        if change := describe(was, atom, detect_change_type(was, atom).reasons, version):
+            change = replace(change, path=release.record_path, to=release.version)
+            yield spool.stow(change, "fields")
 
 
 def check_new_releases(old: State, new: State) -> Iterator[Finding]:

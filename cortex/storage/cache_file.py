@@ -104,6 +104,7 @@ class CacheFile:
 def _names_a_secret(paths: str) -> bool:
     """A tree's caches are saved one after another, each with the same paths."""
     names: set[str] = set()
+    # A megabyte at a time, since a list of every name in every path would take ten times the room.
     for some in re.finditer(r"(?s).{1,1000000}[^\0]*", paths):
         names.update(some[0].replace("/", "\0").split("\0"))
     return bool(find_secrets("\0".join(names)))

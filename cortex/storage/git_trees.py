@@ -37,7 +37,7 @@ class _BlobTree(Tree):
         # A spool of its own, since a fork must not write to its parent's.
         wanted, spool, size = [blob for blob in blobs if blob not in self._blobs], Spool(), 0
         for blob, data in zip(wanted, self.repository.each_blob(wanted), strict=True):
-            self._blobs[blob] = spool.content(data) if isinstance(data, bytes) else data
+            self._blobs[blob] = spool.keep(data) if isinstance(data, bytes) else data
             if (size := size + (len(data) if isinstance(data, bytes) else 0)) > _MOST_AHEAD:
                 break
 

@@ -5,32 +5,40 @@ A result must stay as it is when the workspace changes, so its texts cannot be r
 
 import contextlib
 import weakref
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import cached_property
 from typing import IO, Any, SupportsBytes, TypeVar
-
-from cortex.problems import Refusal
 
 T = TypeVar("T")
 _HELD_BYTES = 16 * 2**20
 
 
 class Spool:
-    """The first values that it is given stay in memory, as they are."""
+    """The first values stay in memory, and so do all from the moment that the disk is full."""
 
     def __init__(self) -> None:
         self._size = 0
+        self._has_failed = False
 
-    def content(self, data: bytes) -> SupportsBytes:
+    def keep(self, data: bytes) -> SupportsBytes:
         self._size += len(data)
-        return self._write(data) if data and self._size > _HELD_BYTES else data
+        if data and self._size > _HELD_BYTES and not self._has_failed:
+            try:
+                start = self._file.tell()
+                self._file.write(data)
+                self._file.flush()
+                return _Part(self, start, start + len(data))
+            except OSError:
+                self._has_failed = True
+        return data
 
-    def sequence(self, items: Sequence[T]) -> Sequence[T]:
+    def stow(self, holder: T, name: str) -> T:
+        """The same object, whose `stowable` field of this name may now be in the file."""
         import pickle
 
-        kept = self.content(pickle.dumps(tuple(items)))
-        return _Items(kept, len(items)) if isinstance(kept, _Part) else items
+        if isinstance(part := self.keep(pickle.dumps(getattr(holder, name))), _Part):
+            object.__setattr__(holder, name, part)
+        return holder
 
     def read(self, start: int, end: int) -> bytes:
         """A mapping has no position for threads and forks to share."""
@@ -38,17 +46,6 @@ class Spool:
 
         with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as whole:
             return whole[start:end]
-
-    def _write(self, data: bytes) -> "_Part":
-        try:
-            start = self._file.tell()
-            self._file.write(data)
-            self._file.flush()
-        except OSError as fault:
-            message = f"cannot write a temporary file: {fault.strerror or fault}"
-            hint = "Free some space, or set TMPDIR to a folder that has more."
-            raise Refusal("cannot-write", 409, message, hint) from None
-        return _Part(self, start, start + len(data))
 
     @cached_property
     def _file(self) -> IO[bytes]:
@@ -59,57 +56,54 @@ class Spool:
         return file
 
 
+def stowable(name: str) -> Callable[[type[T]], type[T]]:
+    """For a dataclass with slots. Its field of this name reads the same, wherever it is kept."""
+
+    def decorate(kind: type[T]) -> type[T]:
+        setattr(kind, name, _Field(getattr(kind, name)))
+        return kind
+
+    return decorate
+
+
 def _close(file: IO[bytes]) -> None:
     # After a failed write it would try that again, and nobody wants the content now.
     with contextlib.suppress(OSError):
         file.close()
 
 
-@dataclass(frozen=True, slots=True, eq=False)
 class _Part:
-    spool: Spool
-    start: int
-    end: int
+    __slots__ = ("_end", "_spool", "_start")
+
+    def __init__(self, spool: Spool, start: int, end: int) -> None:
+        self._spool, self._start, self._end = spool, start, end
 
     def __bytes__(self) -> bytes:
-        return self.spool.read(self.start, self.end)
-
-    def __eq__(self, other: object) -> bool:
-        return bytes(self) == other
-
-    def __hash__(self) -> int:
-        return hash(bytes(self))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return bytes, (bytes(self),)
+        return self._spool.read(self._start, self._end)
 
 
-class _Items(Sequence[T]):
-    """It stands for a tuple."""
+class _Loaded(tuple[Any, ...]):
+    """It knows where it came from, so that `replace` leaves it in the file."""
 
-    def __init__(self, part: _Part, length: int) -> None:
-        self._part, self._length = part, length
-
-    def __len__(self) -> int:
-        return self._length
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._loaded()[index]
-
-    def __iter__(self) -> Iterator[T]:
-        return iter(self._loaded())
-
-    def __eq__(self, other: object) -> bool:
-        return self._loaded() == other
-
-    def __repr__(self) -> str:
-        return repr(self._loaded())
+    part: _Part | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return tuple, (self._loaded(),)
+        return tuple, (tuple(self),)
 
-    def _loaded(self) -> tuple[T, ...]:
+
+class _Field:
+    def __init__(self, slot: Any) -> None:
+        self._slot = slot
+
+    def __get__(self, holder: object, kind: type | None = None) -> Any:
+        if not isinstance(kept := self._slot.__get__(holder, kind), _Part):
+            return kept
         import pickle
 
-        items: tuple[T, ...] = pickle.loads(bytes(self._part))
-        return items
+        if isinstance(value := pickle.loads(bytes(kept)), tuple):
+            value = _Loaded(value)
+            value.part = kept
+        return value
+
+    def __set__(self, holder: object, value: Any) -> None:
+        self._slot.__set__(holder, (value.part or value) if isinstance(value, _Loaded) else value)

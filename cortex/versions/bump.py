@@ -221,7 +221,8 @@ class BumpPlanner:
 
     def plan(self, now: datetime) -> Bump:
         records = self.state.history.records
-        edits = dict(self._declarations())
+        files, spool = record_files(self.state.tree), Spool()
+        edits = {i: spool.stow(edit, "data") for i, edit in self._declarations()}
         changed = list(filter(None, map(self.catalogue.atoms.get, self.changes)))
         held = ((a, f) for a in changed for f in (*a.source.side_files, *(a.source.linked or ())))
         paths = [*(atom.path for atom in changed), *(self._stored_at(*each) for each in held)]
@@ -229,15 +230,13 @@ class BumpPlanner:
         # One at a time, since each holds the whole of its atom's text.
         releases = (self._release(c, now, edits.get(c.id), blobs) for c in self.changes.values())
         moves = list(self._moves(now))
-        wanted, fresh, spool = set(), {}, Spool()
+        wanted, fresh = set(), {}
         for record in chain[Release | Move](releases, (move for move, _ in moves)):
-            wanted.add(record.record_path)
-            if records.get(record.record_path) != record:
-                fresh[record.record_path] = spool.content(record.to_bytes())
+            wanted.add(path := record.record_path)
+            if records.get(path) != record:
+                fresh[path] = spool.stow(Write(files.get(path, path), record.to_bytes()), "data")
         dropped = [records[path] for path in sorted(self.replaced - wanted)]
-        files = record_files(self.state.tree)
-        steps: list[Step] = [Write(files.get(path, path), data) for path, data in fresh.items()]
-        steps += edits.values()
+        steps: list[Step] = [*fresh.values(), *edits.values()]
         steps += self._repeated_versions()
         steps += [Delete(files[record.record_path]) for record in dropped]
         steps += [Delete(file.path) for file in self.change_files if file.id in self.changes]

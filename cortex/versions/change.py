@@ -1,6 +1,6 @@
 """One atom's change: what it was, what it is, and how much that matters."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from cortex.documents.settings import SettingsChange
@@ -11,7 +11,7 @@ from cortex.powers.entries import PowerDiff
 from cortex.problems import Finding
 from cortex.releases.levels import Level, Reason, Rule, order, parse_version
 from cortex.releases.release import Action, Yank
-from cortex.storage.spool import Spool
+from cortex.storage.spool import stowable
 from cortex.versions.classifier import Classification, FieldChange, field_changes
 from cortex.versions.script_rules import compared_files
 
@@ -22,6 +22,7 @@ class ProjectPin:
     version: str
 
 
+@stowable("fields")
 @dataclass(frozen=True, slots=True)
 class Change:
     id: str
@@ -32,7 +33,7 @@ class Change:
     to: str | None
     """The version that it has or will get. None for an atom that `bump` leaves out."""
     reasons: tuple[Reason, ...]
-    fields: Sequence[FieldChange]
+    fields: tuple[FieldChange, ...]
     affects: tuple[str, ...] = ()
     """The ids of the atoms that use it, at any remove."""
     projects: tuple[ProjectPin, ...] = ()
@@ -70,16 +71,9 @@ class Diff:
 
 
 def describe(
-    old: Atom | None,
-    new: Atom | None,
-    reasons: Iterable[Reason],
-    version: str | None,
-    spool: Spool | None = None,
+    old: Atom | None, new: Atom | None, reasons: Iterable[Reason], version: str | None
 ) -> Change | None:
-    """The change from `version`, with no new version yet. None if there is no reason for one.
-
-    Whoever may describe a whole catalogue gives a `spool`, for the texts.
-    """
+    """The change from `version`, with no new version yet. None if there is no reason for one."""
     atom, judged = new or old, Classification.of(reasons)
     if atom is None or judged.level is None:
         return None
@@ -93,7 +87,7 @@ def describe(
         version,
         None,
         judged.reasons,
-        spool.sequence(fields) if spool else fields,
+        fields,
         _old=old,
         _new=new,
     )

@@ -69,9 +69,10 @@ def upcoming_changes(
             old = history.atom(current)
         if reasons or identifier in forced:
             reasons += note_reasons(request.notes, reasons)
-        if change := describe(old, atom, reasons, latest.version if latest else None, spool):
+        if change := describe(old, atom, reasons, latest.version if latest else None):
             change = with_version(change, latest.version if latest else None, request)
-            changes[identifier] = replace(change, affects=tuple(catalogue.dependents(identifier)))
+            change = replace(change, affects=tuple(catalogue.dependents(identifier)))
+            changes[identifier] = spool.stow(change, "fields")
     return changes
 
 
@@ -214,11 +215,11 @@ def compare_states(old: State, new: State) -> Diff:
         reasons += note_reasons(notes.get(identifier, ()), reasons)
         latest = old.history.latest(identifier)
         version = latest.version if latest else declared_version(was)
-        if change := describe(was, now, reasons, version, spool):
+        if change := describe(was, now, reasons, version):
             affects = (after if now else before).dependents(identifier)
             declared = manifests.declared(now, is_first=latest is None)
             change = _versioned(change, now, new, declared, waiting.get(identifier, []))
-            changes[identifier] = replace(change, affects=tuple(affects))
+            changes[identifier] = spool.stow(replace(change, affects=tuple(affects)), "fields")
     faults = (fault for file in files for fault in file.faults)
     problems = tuple(finding for finding in (*after.findings, *faults) if finding.is_error)
     yanks = tuple(each for each in _new_records(old, new, YANKS) if isinstance(each, Yank))

@@ -1,22 +1,22 @@
 """What spares memory in a large catalogue changes no answer. Here it starts at the first atom."""
 
 import copy
-import errno
 import gc
 import json
 import os
 import pickle
 import tempfile
+from dataclasses import asdict, replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cortex import Refusal
-from cortex.cli import terminal
+from cortex.cli import json_parts, terminal
 from cortex.documents.document import Document
 from cortex.jsonable import jsonable
 from cortex.releases.release import Release
+from cortex.storage.plan import Write
 from cortex.storage.spool import Spool
 from cortex.versions.classifier import FieldChange
 from tests.support import agent, bloc, profile, skill
@@ -79,39 +79,46 @@ def test_few_texts_stay_in_memory(repo, be_frugal, ask):
     texts = [each.body for each in alive if type(each) is Document]
     texts += [each.source for each in alive if type(each) is Release]
     texts += [each.new for each in alive if type(each) is FieldChange]
+    texts += [gc.get_referents(each) for each in alive if type(each) is Write]
     assert result and sum("Ibex" in str(text) for text in texts) < SKILLS / 2
 
 
-def test_a_result_outlasts_its_files_and_can_be_copied(repo, be_frugal):
+def test_a_result_outlasts_its_files_and_is_plain_data(repo, be_frugal):
     workspace = repo.write(catalogue("read")).workspace
     usual = workspace.bump(dry_run=True)
     be_frugal()
     frugal = workspace.bump(dry_run=True)
     repo.write(catalogue("never skim"))
-    assert frugal == usual
-    fields, expected = frugal.changes[0].fields, usual.changes[0].fields
-    assert (len(fields), fields[-1], repr(fields)) == (len(expected), expected[-1], repr(expected))
-    assert (copy.deepcopy(fields), pickle.loads(pickle.dumps(frugal.plan))) == (
-        expected,
-        usual.plan,
-    )
+    assert (frugal, repr(frugal)) == (usual, repr(usual))
+    fields, step = frugal.changes[0].fields, frugal.plan[0]
+    assert isinstance(fields, tuple) and pickle.loads(pickle.dumps(fields)) == fields
+    assert (asdict(step), hash(step)) == (asdict(usual.plan[0]), hash(usual.plan[0]))
+    assert (copy.deepcopy(step), replace(step, data=b"new").data) == (usual.plan[0], b"new")
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="this system has no /dev/full")
-def test_a_full_temporary_folder_is_named_and_nothing_is_released(repo, be_frugal, monkeypatch):
-    before = repo.write(catalogue("read")).files()
+def test_a_full_temporary_folder_changes_no_answer(repo, be_frugal, monkeypatch):
+    usual = repo.write(catalogue("read")).workspace.bump(dry_run=True)
     be_frugal()
     monkeypatch.setattr(tempfile, "TemporaryFile", lambda: open("/dev/full", "r+b"))  # noqa: SIM115
-    with pytest.raises(Refusal, match=os.strerror(errno.ENOSPC)) as refused:
-        repo.workspace.bump()
-    assert ("TMPDIR" in refused.value.hint, repo.files()) == (True, before)
+    assert repo.workspace.bump(dry_run=True) == usual
+
+
+def test_json_of_a_usual_size_goes_in_one_write(monkeypatch):
+    writes = []
+    monkeypatch.setattr("click.echo", lambda data, **_: writes.append(data))
+    terminal.print_json(data := {"atoms": list(range(2000)), "problems": []})
+    assert list(map(json.loads, writes)) == [data]
+    monkeypatch.setattr(terminal, "_BYTES_AT_ONCE", 100)
+    terminal.print_json(data)
+    assert len(writes) > 3 and b"".join(writes[1:]) == writes[0]
 
 
 def test_a_spool_gives_back_each_content_between_writes(be_frugal):
     be_frugal()
     spool, kept = Spool(), {}
     for data in (b"", b"one", os.urandom(70_000), b"\0"):
-        kept[data] = spool.content(data)
+        kept[data] = spool.keep(data)
         assert [bytes(each) for each in kept.values()] == list(kept)
 
 
@@ -125,6 +132,6 @@ _DATA = st.recursive(
 @given(_DATA, st.integers(1, 3))
 def test_json_in_parts_is_the_json_of_the_whole(data, at_once):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(terminal, "_ITEMS_AT_ONCE", at_once)
-        text = "".join(terminal._json_parts(data))
+        patch.setattr(json_parts, "_ITEMS_AT_ONCE", at_once)
+        text = "".join(json_parts.json_parts(data))
     assert text == json.dumps(data, indent=2, ensure_ascii=False)
