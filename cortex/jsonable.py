@@ -1,7 +1,7 @@
 """Turns results into the plain data that every door serves as JSON."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from enum import Enum
 from pathlib import PurePath
@@ -31,7 +31,7 @@ def outermost(value: object) -> Any:
         return {camel_case(name): getattr(value, name) for name in shown}
     if isinstance(value, Mapping):
         return {str(key): item for key, item in value.items()}
-    if isinstance(value, Sequence) and not isinstance(value, bytes):
+    if isinstance(value, list | tuple):
         return list(value)
     if isinstance(value, set | frozenset):
         return sorted(jsonable(item) for item in value)

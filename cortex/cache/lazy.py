@@ -58,12 +58,6 @@ class LazyMapping(Mapping[str, T]):
 class RecentMapping(LazyMapping[T]):
     """For values that hold a text. One that has been let go is made again."""
 
-    def values(self) -> ValuesView[T]:
-        return ValuesView(self)
-
-    def items(self) -> ItemsView[str, T]:
-        return ItemsView(self)
-
     def each(self, keys: Sequence[str]) -> Iterator[T]:
         """They are made a batch at a time."""
         for start in range(0, len(keys), _TEXTS_HELD):
