@@ -65,11 +65,12 @@ class History:
         self._ledger = ledger or draw_ledger(summaries, {fault.path for fault in self.faults})
 
     @classmethod
-    def of(cls, records: Iterable[Record]) -> History:
+    def of(cls, records: Iterable[Record], read_blobs: ReadBlobs = lambda _: {}) -> History:
         from cortex.releases.release import summary_of
 
         held = {record.record_path: record for record in records}
-        return cls(RecentMapping(held, lambda _: held), {p: summary_of(r) for p, r in held.items()})
+        summaries = {path: summary_of(record) for path, record in held.items()}
+        return cls(RecentMapping(held, lambda _: held), summaries, (), read_blobs)
 
     @cached_property
     def standings(self) -> Mapping[str, Standing]:

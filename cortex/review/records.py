@@ -6,11 +6,13 @@ from dataclasses import replace
 from cortex.catalogue.file_facts import screen
 from cortex.model.atom import Atom
 from cortex.problems import Finding, Refusal, error
+from cortex.releases.ledger import RELEASES
 from cortex.releases.levels import Rule, next_version, order
 from cortex.releases.release import Release
 from cortex.storage.spool import Spool
 from cortex.versions.change import Change, describe
 from cortex.versions.classifier import detect_change_type
+from cortex.versions.comparison import new_records
 from cortex.versions.state import State
 
 
@@ -68,9 +70,7 @@ def check_new_releases(old: State, new: State) -> Iterator[Finding]:
 
 
 def _new_releases(old: State, new: State, touched: Collection[str] = ()) -> Iterator[Release]:
-    records, earlier = new.history.records, old.history.records
-    paths = [path for path in records if path not in earlier or path in touched]
-    return (record for record in records.each(paths) if isinstance(record, Release))
+    return (each for each in new_records(old, new, RELEASES, touched) if isinstance(each, Release))
 
 
 def _describes(release: Release, state: State) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
-from cortex.cache.lazy import RecentMapping, is_full
+from cortex.cache.lazy import is_full
 from cortex.catalogue.catalogue import Catalogue
 from cortex.documents.spelling import did_you_mean
 from cortex.hosts.registry import DIALECTS
@@ -17,7 +17,7 @@ from cortex.pins.instance import HERE, Provenance
 from cortex.problems import Refusal, Unreadable, refusal_for
 from cortex.releases.history import History
 from cortex.releases.ledger import missing_record, record_owner, release_path
-from cortex.releases.release import Release, ReleasedFile, Yank, summary_of
+from cortex.releases.release import Release, ReleasedFile, Yank
 from cortex.secrets import find_secrets
 from cortex.sources.references import references, texts_of
 from cortex.storage.tree import Mode, pointed_digest
@@ -57,9 +57,7 @@ class Source:
 
     def with_content(self, records: Iterable[Release]) -> History:
         """A pin's records, whose side files are then read from here."""
-        held = {record.record_path: record for record in records}
-        summaries = {path: summary_of(record) for path, record in held.items()}
-        return History(RecentMapping(held, lambda _: held), summaries, (), self.read_blobs)
+        return History.of(records, self.read_blobs)
 
     def plugin_of(self, path: str) -> str | None:
         """The folder of the nearest plugin above a path."""

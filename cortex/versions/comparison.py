@@ -222,7 +222,7 @@ def compare_states(old: State, new: State) -> Diff:
             changes[identifier] = spool.stow(replace(change, affects=tuple(affects)), "fields")
     faults = (fault for file in files for fault in file.faults)
     problems = tuple(finding for finding in (*after.findings, *faults) if finding.is_error)
-    yanks = tuple(each for each in _new_records(old, new, YANKS) if isinstance(each, Yank))
+    yanks = tuple(each for each in new_records(old, new, YANKS) if isinstance(each, Yank))
     return Diff(in_review_order(changes.values()), problems, yanks)
 
 
@@ -232,9 +232,13 @@ def _is_unchanged(old: Outline | None, new: Outline | None, *changed: Collection
     return all(getattr(old, name) == getattr(new, name) for name in _TELLING)
 
 
-def _new_records(old: State, new: State, folder: str) -> Iterator[Record]:
+def new_records(
+    old: State, new: State, folder: str, touched: Collection[str] = ()
+) -> Iterator[Record]:
+    """Those of one kind. One that is `touched` was rewritten, and is as new."""
     records, earlier = new.history.records, old.history.records
-    return records.each([p for p in records if p not in earlier and p.startswith(folder)])
+    fresh = (path for path in records if path not in earlier or path in touched)
+    return records.each([path for path in fresh if path.startswith(folder)])
 
 
 def _new_notes(
@@ -242,7 +246,7 @@ def _new_notes(
 ) -> dict[str, list[AuthorNote]]:
     """What authors said between the two sides, whether or not a bump has consumed it yet."""
     notes, said = notes_by_id(files), notes_by_id(earlier)
-    for record in _new_records(old, new, RELEASES):
+    for record in new_records(old, new, RELEASES):
         if isinstance(record, Release) and record.requested.notes:
             notes.setdefault(record.id, []).extend(record.requested.notes)
     return {i: [note for note in each if note not in said.get(i, ())] for i, each in notes.items()}
